@@ -1,0 +1,1 @@
+"""Numbers only: nothing here imports IPython, widgets or plotting."""
