@@ -1,0 +1,167 @@
+"""Arithmetic on columns, as in `log(x + 1)`: read as a syntax tree and interpreted, never executed."""
+
+import ast
+import copy
+import operator
+import re
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from jlink.core.errors import JlinkError, require_column, suggest
+
+NAME = r"[^\W\d][\w.]*"
+TOKEN = re.compile(
+    rf"""(?P<quoted>`(?:[^`]|``)*`)|(?P<text>"[^"]*"|'[^']*')|(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"""
+    rf"""|(?P<function>{NAME}(?=\s*\())|(?P<keyword>{NAME}(?=\s*=(?!=)))|(?P<name>{NAME})|\*\*|[<>=!]=|\S"""
+)
+FUNCTIONS: dict[str, Callable[[Any], Any]] = {"I": np.positive} | {
+    name: getattr(np, name) for name in ("log", "log2", "log10", "log1p", "exp", "sqrt", "abs", "sin", "cos")
+}
+ARITHMETIC: dict[type, Callable[..., Any]] = {
+    ast.Add: np.add,
+    ast.Sub: np.subtract,
+    ast.Mult: np.multiply,
+    ast.Div: np.divide,
+    ast.Pow: np.power,
+    ast.USub: np.negative,
+    ast.UAdd: np.positive,
+}
+COMPARISONS: dict[type, Callable[[Any, Any], Any]] = {
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+}
+
+Column = np.ndarray | pd.Categorical
+
+
+def quote(column: str) -> str:
+    """A column's name as it is written in a formula."""
+    return column if re.fullmatch(NAME, column) else "`" + column.replace("`", "``") + "`"
+
+
+@dataclass(frozen=True)
+class Expression:
+    """A tree whose `ast.Name` leaves hold column names."""
+
+    source: str
+    tree: ast.expr = field(compare=False)
+
+    @classmethod
+    def of(cls, tree: ast.expr) -> "Expression":
+        written = copy.deepcopy(tree)
+        for leaf in _leaves(written):
+            leaf.id = quote(leaf.id)
+        return cls(ast.unparse(written), tree)
+
+    @classmethod
+    def parse(cls, text: str, columns: Collection[str]) -> "Expression":
+        names: list[str] = []
+        code = []
+        for token in TOKEN.finditer(text):
+            word = token[0]
+            if token.lastgroup in ("quoted", "name"):
+                names.append(word[1:-1].replace("``", "`") if token.lastgroup == "quoted" else word)
+                require_column(names[-1], columns, "the table")
+                word = f"_{len(names) - 1}"
+            elif token.lastgroup == "function":
+                word = word.removeprefix("np.").removeprefix("numpy.")
+                if word not in (known := [*FUNCTIONS, "C", "offset", "cbind"]):
+                    raise JlinkError(f"no function {word!r} in formulas; {suggest(word, known)}")
+                word = token[0]
+            code.append("**" if word == "^" else word)
+        try:
+            tree = ast.parse(" ".join(code), mode="eval").body
+            for leaf in _leaves(tree):
+                leaf.id = names[int(leaf.id[1:])]
+            return cls.of(tree)
+        except (SyntaxError, ValueError, IndexError, RecursionError):
+            raise JlinkError(f"cannot read {text.strip()!r} in the formula") from None
+
+    @property
+    def label(self) -> str:
+        return self.tree.id if isinstance(self.tree, ast.Name) else self.source
+
+    @property
+    def columns(self) -> list[str]:
+        return [leaf.id for leaf in _leaves(self.tree)]
+
+    def arguments(self, function: str, count: int = 1) -> list["Expression"]:
+        """What `function` is applied to, if this is a call of it; otherwise nothing."""
+        if not (isinstance(self.tree, ast.Call) and ast.unparse(self.tree.func) == function):
+            return []
+        if len(self.tree.args) != count:
+            raise JlinkError(f"{function}() takes {count} column{'s' * (count > 1)}, unlike {self.source}")
+        return [Expression.of(argument) for argument in self.tree.args]
+
+    def evaluate(self, columns: Mapping[str, Column]) -> Column:
+        with np.errstate(all="ignore"):  # the caller names the rows that have no finite value
+            values = _evaluate(self.tree, columns)
+        if np.ndim(values) == 0:
+            raise JlinkError(f"{self.source} names no column")
+        if isinstance(values, np.ndarray) and values.dtype == bool:
+            return pd.Categorical.from_codes(values.astype(np.int8), [False, True])
+        return values
+
+    def numbers(self, columns: Mapping[str, Column]) -> np.ndarray:
+        return _as_numbers(self.evaluate(columns), self.tree)
+
+
+def _leaves(tree: ast.AST) -> list[ast.Name]:
+    if isinstance(tree, ast.Name):
+        return [tree]
+    skipped = tree.func if isinstance(tree, ast.Call) else None
+    return [leaf for child in ast.iter_child_nodes(tree) if child is not skipped for leaf in _leaves(child)]
+
+
+def _as_numbers(values: Any, node: ast.expr) -> Any:
+    is_text = isinstance(values, pd.Categorical) and values.categories.dtype.kind not in "biuf"
+    if is_text or isinstance(values, str):
+        raise JlinkError(f"{Expression.of(node).source} holds text, where the formula needs numbers")
+    return np.asarray(values, dtype=float)
+
+
+def _evaluate(node: ast.expr, columns: Mapping[str, Column]) -> Any:
+    def numbers(part: ast.expr) -> Any:
+        return _as_numbers(_evaluate(part, columns), part)
+
+    match node:
+        case ast.Name(column):
+            return columns[column]
+        case ast.Constant(str(text)):
+            return text
+        case ast.Constant(int() | float() as number):
+            return float(str(number))
+        case ast.UnaryOp(sign, operand) if type(sign) in ARITHMETIC:
+            return ARITHMETIC[type(sign)](numbers(operand))
+        case ast.BinOp(left, sign, right) if type(sign) in ARITHMETIC:
+            return ARITHMETIC[type(sign)](numbers(left), numbers(right))
+        case ast.Compare(left, [ast.Eq() | ast.NotEq() as sign], [ast.Constant(str(text))]):
+            values = _evaluate(left, columns)
+            if not isinstance(values, pd.Categorical):
+                raise JlinkError(f"{Expression.of(left).source} holds numbers; compare it without quotes")
+            levels = [str(level) for level in values.categories]
+            return COMPARISONS[type(sign)](values.codes, levels.index(text) if text in levels else -2)
+        case ast.Compare(left, [sign], [right]) if type(sign) in COMPARISONS:
+            sides = numbers(left), numbers(right)
+            if np.isnan(sides[0] - sides[1]).any():
+                return sides[0] - sides[1]  # an undefined side must not pass for False
+            return COMPARISONS[type(sign)](*sides)
+        case ast.Call(ast.Name("I"), [argument], []):
+            return _evaluate(argument, columns)
+        case ast.Call(ast.Name(name) | ast.Attribute(attr=name), [argument], []) if name in FUNCTIONS:
+            return FUNCTIONS[name](numbers(argument))
+        case ast.Call(ast.Name("C"), [argument], []):
+            return pd.Categorical(np.atleast_1d(v) if np.ndim(v := _evaluate(argument, columns)) == 0 else v)
+        case ast.Call(ast.Name("C") as call, [argument], [ast.keyword("ref", ast.Constant(first))]):
+            values = _evaluate(ast.Call(call, [argument], []), columns)
+            order = sorted(values.categories, key=lambda level: level != first and str(level) != first)
+            return values.reorder_categories(order)
+    raise JlinkError(f"formulas cannot compute {Expression.of(node).source}")

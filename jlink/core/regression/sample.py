@@ -1,0 +1,71 @@
+"""The rows of a fit, and an account of those left out."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from jlink.core.errors import JlinkError
+from jlink.core.regression.variables import Variables, counted, listed
+
+
+@dataclass(frozen=True)
+class Sample:
+    complete: Variables  # the rows with no missing value, excluded ones too
+    kept: np.ndarray  # which of them are fitted
+    incomplete: pd.Index
+    missing: dict[str, int]  # by column
+
+    @classmethod
+    def of(cls, variables: Variables) -> "Sample":
+        index = variables.index.to_flat_index()
+        variables = replace(variables, index=index if index.is_unique else pd.RangeIndex(len(index)))
+        whole = variables.complete()
+        missing = {} if whole.all() else {n: int(g.sum()) for n, g in variables.missing().items() if g.any()}
+        sample = cls(variables.take(whole), np.ones(whole.sum(), bool), variables.index[~whole], missing)
+        if not whole.any():
+            raise JlinkError(" ".join(["too few rows: none is complete.", *sample.notes]))
+        return sample
+
+    @cached_property
+    def variables(self) -> Variables:
+        return self.complete.take(self.kept)
+
+    @property
+    def excluded(self) -> pd.Index:
+        return self.complete.index[~self.kept]
+
+    def excluding(self, labels: Any) -> "Sample":
+        """The same table with just these rows excluded. A label may be typed as text, as in a magic."""
+        labels = list(labels) if pd.api.types.is_list_like(labels) else [labels]
+        if any(isinstance(label, bool | np.bool_) for label in labels):
+            raise JlinkError("exclude takes row labels, not True and False; give table.index[condition]")
+        kept = np.ones(len(self.kept), bool)
+        if labels:
+            index, wanted = self.complete.index, pd.Index(labels, tupleize_cols=False)
+            found = index.get_indexer(wanted)
+            if (found < 0).any():
+                written = {str(label): at for at, label in enumerate(index.append(self.incomplete))}
+                found = np.array(
+                    [written.get(str(w), -1) if at < 0 else at for w, at in zip(wanted, found, strict=True)]
+                )
+            if (found < 0).any():
+                raise JlinkError(
+                    f"no row {listed(wanted[found < 0])} to exclude; rows are labelled {listed(index)}"
+                )
+            kept[found[found < len(kept)]] = False
+        if not kept.any():
+            raise JlinkError("too few rows: all are excluded")
+        return replace(self, kept=kept)
+
+    @property
+    def notes(self) -> list[str]:
+        notes = []
+        if self.missing:
+            columns = ", ".join(f"{name}: {count:,}" for name, count in self.missing.items())
+            notes.append(f"{counted(len(self.incomplete), 'row')} dropped for missing values ({columns}).")
+        if len(excluded := self.excluded):
+            notes.append(f"{counted(len(excluded), 'row')} excluded: {listed(excluded, 50)}.")
+        return notes

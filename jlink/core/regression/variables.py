@@ -1,0 +1,107 @@
+"""The columns that a formula uses, as numbers or categories, on the rows where none is missing."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from jlink.core.errors import JlinkError
+from jlink.core.regression.expressions import Column, quote
+
+NO_NUMBER = ["", ".", "-", "na", "n/a", "#n/a", "nan", "null", "none", "<na>"]
+MOST_LEVELS = 50  # beyond this, text is a category only if the formula says C(...)
+
+
+def listed(items: Iterable[object], most: int = 5) -> str:
+    shown = [str(item) for item, _ in zip(items, range(most + 1), strict=False)]
+    return ", ".join(shown[:most]) + (", …" if len(shown) > most else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def name_rows(labels: pd.Index) -> str:
+    return f"row {labels[0]}" if len(labels) == 1 else f"{len(labels):,} rows ({listed(labels)})"
+
+
+@dataclass(frozen=True)
+class Variables:
+    columns: dict[str, Column]
+    index: pd.Index
+
+    def take(self, keep: np.ndarray) -> "Variables":
+        if keep.all():
+            return self
+        columns = {name: values[keep] for name, values in self.columns.items()}
+        return replace(self, columns=columns, index=self.index[keep])
+
+    def missing(self) -> dict[str, np.ndarray]:
+        return {name: pd.isna(values) for name, values in self.columns.items()}
+
+    def complete(self) -> np.ndarray:
+        return ~np.any([np.zeros(len(self.index), bool), *self.missing().values()], axis=0)
+
+
+def column_names(table: pd.DataFrame) -> tuple[str, ...]:
+    return tuple(str(name) for name in table.columns)
+
+
+def read_variables(table: pd.DataFrame, names: Iterable[str], categories: Collection[str] = ()) -> Variables:
+    """Type the named columns. Those in `categories` were declared so, and their text is taken as it is."""
+    known = column_names(table)
+    columns = {}
+    for name in names:
+        if known.count(name) > 1:
+            raise JlinkError(f"the table has {known.count(name)} columns named {name!r}; rename them")
+        columns[name] = _typed(table.iloc[:, known.index(name)], name, name in categories)
+    return Variables(columns, table.index)
+
+
+def _typed(column: pd.Series, name: str, declared: bool) -> Column:
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column.array
+    if column.dtype == object:
+        column = column.infer_objects()
+    if column.dtype.kind in "iuf":
+        if declared:
+            return pd.Categorical(column.convert_dtypes())
+        return column.to_numpy(dtype=float, na_value=np.nan)
+    if column.dtype.kind in "Mm" and not declared:
+        raise JlinkError(
+            f"column {name!r} holds dates or durations; turn them into a number, such as days or years"
+        )
+    if column.dtype.kind == "b" or pd.api.types.infer_dtype(column) == "boolean":
+        return pd.Categorical.from_codes(column.astype("Int8").fillna(-1).to_numpy(np.int8), [False, True])
+    codes, distinct = pd.factorize(column.astype("str"))
+    words = distinct.str.strip()
+    numbers = pd.to_numeric(words, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    stray = np.isnan(numbers) & ~words.str.lower().isin(NO_NUMBER)
+    is_code = words.str.fullmatch(r"0\d+").any()  # 01, 02, … label regions; they measure nothing
+    if not stray.any() and not is_code:
+        return _typed(pd.Series(np.append(numbers, np.nan)[codes]), name, declared)
+    levels = pd.Categorical(words.where(words != ""))
+    if not declared:
+        _require_categories(name, levels.categories, words[stray])
+    return pd.Categorical.from_codes(np.append(levels.codes, -1)[codes], levels.categories)
+
+
+def _require_categories(name: str, levels: pd.Index, stray: pd.Index) -> None:
+    remedy = f"or write C({quote(name)}) if they are categories"
+    plain = levels.str.fullmatch(r"[-+]?[\d.,' ]*\d").sum()
+    if len(stray) and plain > len(levels) / 2:
+        raise JlinkError(
+            f"column {name!r} holds numbers, but also text that is not a plain number "
+            f"({listed(map(repr, stray))}); mend or blank those cells, {remedy}"
+        )
+    if len(levels) > MOST_LEVELS:
+        raise JlinkError(
+            f"column {name!r} holds {len(levels):,} different texts ({listed(map(repr, levels), 3)}), and each "
+            f"would get a coefficient; turn them into numbers, {remedy}"
+        )
+    if (twins := levels.str.casefold().duplicated(keep=False)).any():
+        raise JlinkError(
+            f"column {name!r} has values that differ only in letter case ({listed(map(repr, levels[twins]))}); "
+            f"spell them alike, or write C({quote(name)}) to keep them apart"
+        )
