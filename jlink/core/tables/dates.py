@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from jlink.core.errors import require_choice
-from jlink.core.tables.numbers import matches
+from jlink.core.tables.numbers import as_array, matches
 
 # Where the year, month and day stand in each order.
 ORDERS = {"dmy": [2, 1, 0], "mdy": [2, 0, 1], "ymd": [0, 1, 2]}
@@ -57,8 +57,7 @@ def date_order(texts: pa.Array) -> str | None:
 def parts_and_order(texts: pa.Array, order: str | None = None) -> tuple[np.ndarray, str | None]:
     if order is not None:
         require_choice("date order", order, ORDERS)
-    if isinstance(texts, pa.ChunkedArray):
-        texts = texts.combine_chunks()
+    texts = as_array(texts)
     parts = np.zeros((len(texts), 3), np.int32)
     iso = matches(texts, r"^\d{4}-\d\d-\d\d($|[T ]\d\d?:)")
     parts[iso] = _iso_parts(texts.filter(iso))

@@ -1,20 +1,113 @@
 """Read a table from a file."""
 
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from jlink.core.errors import JlinkError
-from jlink.core.tables.frames import checked
+from jlink.core.errors import JlinkError, require_choice, suggest
+from jlink.core.tables.columns import Options
+from jlink.core.tables.dates import ORDERS
+from jlink.core.tables.layout import table
+from jlink.core.tables.stored import PACKAGES, PARQUET, read_stored
+
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
 
-def read(path: str | PathLike[str], sheet: str | int | None = None) -> pd.DataFrame:
-    file = Path(path).expanduser()
-    if not file.is_file():
-        raise JlinkError(f"no file {str(path)!r}")
-    if file.suffix == ".parquet":
-        return checked(pd.read_parquet(file), file.name)
-    if file.suffix in (".xlsx", ".xls", ".ods"):
-        return checked(pd.read_excel(file, sheet or 0, engine="calamine"), file.name)
-    return checked(pd.read_csv(file, keep_default_na=False, na_values=["", "NA"]), file.name)
+def read(
+    path: str | PathLike[str],
+    sheet: str | int | None = None,
+    *,
+    header: int | bool | None = None,
+    skip: int | Iterable[int] = (),
+    separator: str | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    dates: str | None = None,
+    missing: str | Iterable[str] | None = None,
+    text: str | Iterable[str] = (),
+) -> pd.DataFrame:
+    """Read a CSV or other text file, a workbook, or a Parquet, Stata, SPSS or SAS file.
+
+    Columns become numbers, dates or booleans wherever that loses nothing. Options are needed only where a
+    file is ambiguous, and the error then names the one to use.
+
+    Parameters
+    ----------
+    sheet : a sheet's name, or its position from 0. By default, the only sheet with a table.
+    header : the line of the column names, from 1, or False if there are none.
+    skip : lines to leave out, from 1.
+    separator, encoding : of a text file, such as ";" and "cp1252".
+    decimal : "," or ".", for columns such as 1,234 that do not show their decimal mark.
+    dates : "dmy", "mdy" or "ymd", for columns such as 01/02/03 that do not show their order or century.
+    missing : the spellings of a missing value, in place of the usual ones. Empty cells are always missing.
+    text : columns to keep as text.
+    """
+    file = _located(path)
+    suffix = file.suffix.lower()
+    if decimal is not None:
+        require_choice("decimal mark", decimal, ",.")
+    if dates is not None:
+        require_choice("date order", dates, ORDERS)
+    if separator is not None and not (isinstance(separator, str) and re.fullmatch(r"[\t !#-~]", separator)):
+        raise JlinkError(f"separator must be one character, such as ';' or '\\t', not {separator!r}")
+    if sheet is not None and suffix not in _WORKBOOKS:
+        raise JlinkError(f"{file.name} is not a workbook and has no sheets; leave out sheet={sheet!r}")
+    lines = set(_listed(skip))
+    if not all(isinstance(line, Integral) and int(line) >= 1 for line in lines):
+        raise JlinkError(f"skip must hold line numbers, counted from 1, not {skip!r}")
+    spellings = None if missing is None else [str(spelling) for spelling in _listed(missing)]
+    options = Options(decimal, dates, spellings, _listed(text))
+    try:
+        if suffix in PARQUET or suffix in PACKAGES:
+            if lines or header is not None:
+                raise JlinkError(f"{file.name} has no lines; leave out header and skip")
+            return read_stored(file, encoding, options)
+        if suffix in _WORKBOOKS:
+            from jlink.core.tables.sheets import read_sheet
+
+            grid = read_sheet(file, sheet, header, lines)
+        else:
+            from jlink.core.tables.delimited import read_delimited
+
+            grid = read_delimited(file, header, lines, separator, encoding)
+    except (JlinkError, MemoryError, ImportError):
+        raise
+    except OSError as error:
+        raise JlinkError(
+            f"{file.name} cannot be opened ({error}); check the file and its permissions"
+        ) from error
+    except Exception as error:  # each reader has errors of its own for a damaged file
+        raise JlinkError(
+            f"{file.name} is damaged, locked by a password or not a {suffix} file ({error}); save it again"
+        ) from error
+    return table(grid, options, header_known=header is not None)
+
+
+def _listed(given: Any) -> list[Any]:
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def _located(path: object) -> Path:
+    if not isinstance(path, str | PathLike):
+        raise JlinkError(f"read takes the path of a file, not a value of type {type(path).__name__}")
+    given = str(os.fspath(path))
+    if re.match(r"\w\w+:/", given):
+        raise JlinkError(
+            f"{given} is an address, and jlink uses no network; download the file and give its path"
+        )
+    file = Path(os.path.expanduser(given))
+    if os.path.isdir(file):
+        raise JlinkError(f"{given!r} is a folder; give the path of a file in it")
+    if not os.path.isfile(file):
+        nearest = ""
+        with suppress(OSError, ValueError):
+            nearest = "; " + suggest(file.name, sorted(n for n in os.listdir(file.parent) if n[0] != "."))
+        raise JlinkError(f"no file {file.name[:200]!r} in {str(file.parent.absolute())[:200]}{nearest}")
+    return file

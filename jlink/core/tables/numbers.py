@@ -1,5 +1,7 @@
 """Numbers as people write them: decimal commas, thousands separators, currency signs."""
 
+from contextlib import suppress
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -21,6 +23,10 @@ def _pattern(decimal: str) -> str:
 
 def matches(texts: pa.Array, pattern: str) -> np.ndarray:
     return pc.match_substring_regex(texts, pattern).fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def as_array(texts: pa.Array | pa.ChunkedArray) -> pa.Array:
+    return texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
 
 
 def _tidy(texts: pa.Array) -> pa.Array:
@@ -47,10 +53,16 @@ def decimal_mark(texts: pa.Array) -> str | None:
 
 def parse_numbers(texts: pa.Array, decimal: str | None = None) -> np.ndarray:
     """Floats, NaN where a text is no number. The mark is `decimal`, or the column's own, or a point."""
+    if decimal == ".":
+        with suppress(pa.ArrowInvalid):
+            return _floats(texts)
     decimal = decimal or decimal_mark(texts) or "."
     texts = _tidy(texts)
     texts = pc.if_else(matches(texts, _pattern(decimal)), texts, None)
     for separator in " '’" + ("," if decimal == "." else "."):
         texts = pc.replace_substring(texts, separator, "")
-    numbers = pc.replace_substring(texts, ",", ".").cast(pa.float64())
-    return np.array(numbers.to_numpy(zero_copy_only=False))
+    return _floats(pc.replace_substring(texts, ",", "."))
+
+
+def _floats(texts: pa.Array) -> np.ndarray:
+    return np.array(texts.cast(pa.float64()).to_numpy(zero_copy_only=False))

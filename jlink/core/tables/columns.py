@@ -1,0 +1,217 @@
+"""Turn columns of text into numbers, dates and booleans, wherever that loses nothing."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from jlink.core.errors import JlinkError
+from jlink.core.tables import missing
+from jlink.core.tables.dates import TIME, is_possible, parts_and_order
+from jlink.core.tables.numbers import decimal_mark, matches, parse_numbers
+from jlink.core.work import in_threads
+
+_HEAD = 50  # values that must pass a test before the whole column is put to it
+_CODE = (
+    r"^([+-]?0\d|\+\d{7}|-?\d{16,}$|\d+[Ee]\d{3})"  # as a number, these would lose a zero, a plus or digits
+)
+_CLOCK = r"[T ](?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d(?:\.\d+)?))? ?(?P<half>[AaPp][Mm])?$"
+_TRUE = ("true", "vero", "sant", "wahr", "vrai", "verdadero")
+_FALSE = ("false", "falso", "falskt", "falsch", "faux")
+
+
+@dataclass
+class Column:
+    texts: pa.Array  # trimmed, and "" where the cell is empty
+    stored: np.ndarray | None = None  # the numbers that a spreadsheet holds as such, NaN elsewhere
+
+
+@dataclass(frozen=True)
+class Options:
+    decimal: str | None = None
+    dates: str | None = None
+    missing: Collection[str] | None = None
+    text: Collection[str] = ()
+
+
+@dataclass
+class _Typed:
+    """A column's values, and what it tells about the habits of its file."""
+
+    values: Any = None  # None for text
+    decimal: str | None = None
+    order: str | None = None
+    open_number: str | None = None  # a value such as 1,234, when the column does not say how to read it
+    open_dates: bool = False
+    absent: set[str] = field(default_factory=set)  # the spellings of missing found in it
+    lookalikes: set[str] = field(default_factory=set)
+
+
+def trimmed(texts: pa.Array) -> pa.Array:
+    if len(texts) and texts[0].as_py().startswith('="'):  # how exports shield leading zeros from Excel
+        texts = pc.replace_substring_regex(texts, '^="(.*)"$', r"\1")
+    return pc.utf8_trim(texts, " \t\r\n\u00a0\u202f\u3000\u200b\ufeff")
+
+
+def typed_columns(
+    columns: dict[str, Column], options: Options, name: str, separator: str = ""
+) -> dict[str, Any]:
+    """Each column by its own evidence, then those left open by the evidence of the others."""
+    spellings = missing.ALL if options.missing is None else {"", *options.missing}
+
+    def convert(label: str) -> _Typed:
+        return _convert(columns[label], spellings, label in options.text)
+
+    large = any(len(column.texts) > 50_000 for column in columns.values())
+    results = in_threads(convert, columns, f"Reading {name}") if large else map(convert, columns)
+    typed = dict(zip(columns, results, strict=True))
+    decimal = options.decimal or _only({column.decimal for column in typed.values()})
+    order = options.dates or _only({column.order for column in typed.values()} - {"ymd"})
+    meant_missing = set().union(*(column.absent - column.lookalikes for column in typed.values()))
+    values = {}
+    for label, column in typed.items():
+        texts = columns[label].texts
+        if column.open_number:
+            mark = decimal or _usual_mark(column.open_number, separator, f"column {label!r} of {name}")
+            column = _convert(columns[label], spellings, decimal=mark)
+        elif column.open_dates and order:
+            column = _convert(columns[label], spellings, order=order, any_century=bool(options.dates))
+        if column.values is not None:
+            values[label] = column.values
+        elif options.missing is not None:
+            values[label] = _text(texts, column.absent)
+        else:
+            # A file that spells missing as NA elsewhere does so here, unless it leaves blanks here.
+            names = column.lookalikes if "" in column.absent else column.lookalikes - meant_missing
+            if "-" in column.absent and missing.among(texts, ["+"]).any():
+                names = names | {"-"}
+            values[label] = _text(texts, column.absent & (missing.MARKS | missing.WORDS) - names)
+    return values
+
+
+def _only(choices: set[str | None]) -> str | None:
+    choices = choices - {None}
+    return choices.pop() if len(choices) == 1 else None
+
+
+def _usual_mark(example: str, separator: str, place: str) -> str:
+    """Commas separate fields where the decimal mark is a point, and semicolons mostly where it is a comma."""
+    if separator == "," or ("." in example and separator != ";"):
+        return "."
+    if "," in example and separator == ";":
+        return ","
+    raise JlinkError(
+        f"{example!r} in {place} could have decimals or thousands; "
+        "name the decimal mark: jlink.read(path, decimal=',') or decimal='.'"
+    )
+
+
+def _text(texts: pa.Array, absent: set[str]) -> Any:
+    if absent:
+        texts = pc.if_else(missing.among(texts, absent), None, texts)
+    return np.full(len(texts), np.nan) if texts.null_count == len(texts) else pd.array(texts, dtype="str")
+
+
+def _convert(
+    column: Column,
+    spellings: Collection[str],
+    as_text: bool = False,
+    decimal: str | None = None,
+    order: str | None = None,
+    any_century: bool = False,
+) -> _Typed:
+    absent = missing.among(column.texts, spellings)
+    typed = _Typed(absent=set(pc.unique(column.texts.filter(absent)).to_pylist()))
+    if not as_text and not absent.all():
+        _read_numbers(typed, column, ~absent, decimal)
+        if typed.values is None:
+            texts = pc.if_else(absent, None, column.texts) if typed.absent else column.texts
+            _read_booleans(typed, texts)
+            _read_dates(typed, texts, order, any_century)
+    if typed.values is None:
+        typed.lookalikes = missing.lookalikes(column.texts, typed.absent)
+    return typed
+
+
+def _read_numbers(typed: _Typed, column: Column, present: np.ndarray, decimal: str | None) -> None:
+    if column.stored is None:
+        numbers = np.full(len(present), np.nan)
+    else:
+        numbers, present = column.stored.copy(), present & np.isnan(column.stored)
+    texts = column.texts if present.all() else column.texts.filter(present)
+    head = texts[:_HEAD]
+    if matches(head, r"\d[-/:]\d|^[A-Za-z][^\d]*$").sum() > matches(head, "(?i)^inf(inity)?$").sum():
+        return
+    if np.isnan(parse_numbers(head)).all() and len(head):
+        return
+    if matches(texts, _CODE).any():
+        return
+    own = decimal_mark(head)
+    marked = np.zeros(0, bool) if own else matches(texts, r"\d[.,]|[.,]\d")
+    if marked.any():
+        own = decimal_mark(texts.filter(marked))
+    numbers[present] = parsed = parse_numbers(texts, own or decimal or ".")
+    if np.isnan(parsed).any():
+        return
+    typed.decimal = own
+    if marked.any() and not own:
+        typed.open_number = texts[int(marked.argmax())].as_py()
+    typed.values = whole_as_integers(numbers)
+
+
+def whole_as_integers(numbers: np.ndarray) -> np.ndarray:
+    whole = (np.abs(numbers) < 2**53).all() and (numbers == np.trunc(numbers)).all()
+    return numbers.astype(np.int64) if whole else numbers
+
+
+def _read_booleans(typed: _Typed, texts: pa.Array) -> None:
+    if texts[pc.index(texts.is_valid(), True).as_py()].as_py().lower() in _TRUE + _FALSE:
+        lower, absent = pc.utf8_lower(texts), texts.is_null().to_numpy(zero_copy_only=False)
+        true = missing.among(lower, _TRUE)
+        if (true | absent | missing.among(lower, _FALSE)).all():
+            typed.values = pd.arrays.BooleanArray(true, absent) if absent.any() else true
+
+
+def _read_dates(typed: _Typed, texts: pa.Array, order: str | None, any_century: bool) -> None:
+    """Only a column of whole, possible dates that can be read one way; any other keeps its text."""
+    head = texts.drop_null()[:_HEAD]
+    if not matches(head, r"\d.*\D.*\d|\D\d\d?\D.*\d").all() or not parts_and_order(head)[0][:, 2].all():
+        return
+    if matches(head, r"^\d{4}-\d\d-\d\d").all():
+        for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
+            with suppress(pa.ArrowInvalid):
+                head.cast(kind)  # a cast that fails on every value is slow
+                typed.values = texts.cast(kind).to_pandas().array
+                return
+    encoded = texts.dictionary_encode()
+    days = pc.replace_substring_regex(encoded.dictionary, TIME, "").dictionary_encode()
+    parts, typed.order = parts_and_order(days.dictionary, order)
+    typed.open_dates = True
+    centuries = any_century or matches(days.dictionary, r"\d{4}").all()
+    seconds = _seconds(encoded.dictionary)
+    if typed.order and centuries and is_possible(parts).all() and seconds is not None:
+        year, month, day = parts.T.astype(np.int64)
+        dates = ((year - 1970) * 12 + month - 1).astype("M8[M]").astype("M8[D]") + (day - 1).astype("m8[D]")
+        stamps = dates[days.indices.to_numpy()] + np.round(seconds * 1e6).astype("m8[us]")
+        typed.values, typed.open_dates = pa.array(stamps).take(encoded.indices).to_pandas().array, False
+
+
+def _seconds(texts: pa.Array) -> np.ndarray | None:
+    """Seconds since midnight, or None if a time is impossible or has a zone."""
+    timed = matches(texts, TIME)
+    clocks = pc.extract_regex(texts.filter(timed), _CLOCK)
+    if clocks.null_count:
+        return None
+    hour, minute, second = (np.nan_to_num(parse_numbers(clocks.field(n), ".")) for n in range(3))
+    if (hour > 23).any() or (minute > 59).any() or (second >= 60).any():
+        return None
+    half = clocks.field("half")
+    hour = np.where(matches(half, "."), hour % 12 + 12 * matches(half, "[Pp]"), hour)
+    seconds = np.zeros(len(texts))
+    seconds[timed] = hour * 3600 + minute * 60 + second
+    return seconds

@@ -1,0 +1,193 @@
+"""CSV, TSV and other delimited text, compressed or not."""
+
+import bz2
+import csv
+import gzip
+import io
+import lzma
+import re
+import zipfile
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from jlink.core.errors import JlinkError
+from jlink.core.tables import limits
+from jlink.core.tables.columns import Column, trimmed
+from jlink.core.tables.layout import TOP, Grid, find_header
+from jlink.core.tables.numbers import matches
+
+_ENCODINGS = [
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1259))),
+    *("gb18030", "big5", "mac-roman"),
+]
+_NO_SEPARATOR = "\x1f"
+_GULP = 100_000_000  # bytes unpacked before the size of the rest is known
+_BATCH = 20_000  # rows held as Python strings at a time
+
+
+def read_delimited(
+    file: Path, header: int | bool | None, skip: Collection[int], separator: str | None, encoding: str | None
+) -> Grid:
+    data = _as_utf8(_unpacked(file), encoding, file.name)
+    if hint := re.match(rb'"?sep=(.)"?[,;]*[\r\n]', data):  # Excel's way to name the separator
+        separator, skip = separator or hint[1].decode(), {1, *skip}
+    separator = separator or _sniff(data, spaces=bool({".txt", ".dat"} & set(file.suffixes)))
+    top = list(islice(_rows(data, separator, skip, file.name), TOP))
+    line, names = find_header(top, header, file.name)
+    body = _plain_body(data, separator, line, len(names)) if max(skip, default=0) <= line else None
+    if body is None:
+        rows = (row for row in _rows(data, separator, skip, file.name) if row[0] > line)
+        body = _any_body(rows, names, file.name)
+    columns, lines = body
+    return Grid(file.name, names, [Column(trimmed(c)) for c in columns], lines, line, "line", separator)
+
+
+def _only_member(file: Path, mode: str) -> IO[bytes]:
+    with zipfile.ZipFile(file) as archive:
+        members = [name for name in archive.namelist() if not re.search(r"/$|^__MACOSX|(^|/)\.", name)]
+        if len(members) != 1:
+            raise JlinkError(f"{file.name} holds {len(members)} files; unpack it and read the one you want")
+        return archive.open(members[0])
+
+
+def _unpacked(file: Path) -> bytes:
+    openers: dict[str, Callable[..., Any]] = {
+        ".gz": gzip.open,
+        ".bz2": bz2.open,
+        ".xz": lzma.open,
+        ".zip": _only_member,
+    }
+    if file.suffix.lower() not in openers:
+        if file.stat().st_size > limits.MAX_BYTES:
+            raise limits.too_large(file.name)
+        return file.read_bytes()
+    with openers[file.suffix.lower()](file, "rb") as stream:
+        data = stream.read(_GULP)
+        size = len(data)
+        while size <= limits.MAX_BYTES and (more := len(stream.read(1 << 20))):
+            size += more
+        if size > limits.MAX_BYTES:
+            raise limits.too_large(file.name)
+        if size == len(data):
+            return data
+        stream.seek(0)
+        return stream.read()
+
+
+def _as_utf8(data: bytes, encoding: str | None, name: str) -> bytes:
+    import chardet
+
+    encoding = (
+        encoding or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
+    )
+    try:
+        text = data.decode(encoding) if encoding else "\0"
+    except (UnicodeError, LookupError) as error:
+        raise JlinkError(
+            f"{name} cannot be read as {encoding} ({error}); save it as UTF-8, or use jlink.read(path, encoding=...)"
+        ) from error
+    if "\0" in text:
+        raise JlinkError(
+            f"{name} is not text; save it as CSV, or give it the ending of its format, such as .xlsx"
+        )
+    if re.match(r'\s*(<(\?xml|!doctype|html|table)|\[?\s*\{\s*")', text[:200], re.IGNORECASE):
+        raise JlinkError(f"{name} holds HTML, XML or JSON, not a table; save it as CSV")
+    return text.removeprefix("\ufeff").removesuffix("\x1a").encode()
+
+
+def _sniff(data: bytes, spaces: bool) -> str:
+    import clevercsv
+
+    lines = [line[:2000] for line in data[:200_000].splitlines() if line.strip()]
+    sample = b"\n".join(lines[:60]).decode(errors="ignore")
+    spaces = spaces and not any(mark in sample for mark in ",;\t|")
+    dialect = clevercsv.Detector().detect(sample, delimiters=" " if spaces else ",;\t|")
+    return (dialect and dialect.delimiter) or _NO_SEPARATOR
+
+
+def _rows(data: bytes, separator: str, skip: Collection[int], name: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row with the line on which it starts."""
+    source: list[str] = []
+
+    def lines() -> Iterator[str]:
+        for number, text in enumerate(io.TextIOWrapper(io.BytesIO(data), "utf-8"), 1):
+            source.append("\n" if number in skip else text.strip() + "\n" if separator == " " else text)
+            yield source[-1]
+        source.append("\n")  # a quote left open on the last line takes this one in, and is caught
+        yield "\n"
+
+    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True)
+    line = 1
+    try:
+        for cells in reader:
+            if len(source) > 1:  # a quoted line break, or a stray quote that swallows the rows below it
+                tight = [re.sub(f'" +(?=[{re.escape(separator)}\n])', '"', text) for text in source]
+                list(csv.reader(tight, delimiter=separator, skipinitialspace=True, strict=True))
+            source.clear()
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        long = (
+            f"a cell over the limit of {limits.MAX_CELL:,} characters, or " if "limit" in str(error) else ""
+        )
+        raise JlinkError(
+            f"line {line} of {name} has {long}a quotation mark that is never closed; "
+            f"mend it, or use jlink.read(path, skip=[{line}])"
+        ) from error
+
+
+def _plain_body(
+    data: bytes, separator: str, line: int, width: int
+) -> tuple[list[pa.Array], np.ndarray] | None:
+    """The quick way, for files with one whole row to a line; None for the others."""
+    if separator == " ":
+        return None
+    if b'"' in data:
+        mark = rf"\x{ord(separator):02x}"
+        cell = rf'("([^"\r\n]|"")*"| *([^" \r\n{mark}][^\r\n{mark}]*)?)'
+        if not matches(pa.array([data], pa.large_binary()), rf"^({cell}[\r\n{mark}])*{cell}$")[0]:
+            return None
+    labels = [str(n) for n in range(width)]
+    with suppress(pa.ArrowInvalid):
+        body = pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(column_names=labels, skip_rows=line),
+            pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(labels, pa.large_string()), check_utf8=False
+            ),
+        )
+        return [column.combine_chunks() for column in body.columns], np.arange(len(body)) + line + 1
+    return None
+
+
+def _any_body(
+    rows: Iterator[tuple[int, list[str]]], names: list[str], name: str
+) -> tuple[list[pa.Array], np.ndarray]:
+    width = len(names)
+    needed = max((n for n, cell in enumerate(names, 1) if cell.strip()), default=width)
+    chunks, lines = [pa.array([], pa.large_string())], []
+    while batch := list(islice(rows, _BATCH)):
+        cells = []
+        for line, row in batch:
+            if len(row) != width:
+                if "".join(row[width:]).strip() or (len(row) < needed and "".join(row).strip()):
+                    raise JlinkError(
+                        f"line {line} of {name} has {len(row)} cell{'s' * (len(row) != 1)} where the header has "
+                        f"{width}; add what is missing or quote the cell that holds a separator, or use "
+                        f"jlink.read(path, skip=[{line}])"
+                    )
+                row = (row + [""] * width)[:width]
+            cells += row
+            lines.append(line)
+        chunks.append(pa.array(cells, pa.large_string()))
+    flat = pa.concat_arrays(chunks)
+    return [flat.take(np.arange(n, len(flat), width)) for n in range(width)], np.array(lines, np.int64)
