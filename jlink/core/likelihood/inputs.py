@@ -1,0 +1,78 @@
+"""From what the user gave to labelled samples of numbers."""
+
+from collections.abc import Mapping
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from jlink.core.errors import JlinkError, require_column
+from jlink.core.tables import as_table
+
+MOST_SAMPLES = 100
+
+
+def as_numbers(values: pd.Series, name: str) -> np.ndarray:
+    """Floats, with NaN for the missing. Anything else that is no finite number is an error."""
+    if values.dtype.kind in "mMc":
+        raise JlinkError(f"{name} holds {values.dtype} values; convert it to plain numbers first")
+    if values.dtype.kind not in "biuf":
+        values = values.astype(object)
+        numbers = pd.to_numeric(values, errors="coerce")
+        if len(wrong := values[numbers.isna() & values.notna() & (values.astype(str).str.strip() != "")]):
+            raise JlinkError(f"{name} must hold numbers, but has {wrong.iloc[0]!r}; correct or blank it")
+        values = numbers
+    floats = values.to_numpy(dtype=float, na_value=np.nan)
+    if (huge := np.abs(floats) > 1e50).any():
+        raise JlinkError(f"{name} has the value {floats[huge][0]:g}, which is too large; rescale or blank it")
+    return floats
+
+
+def labelled_counts(counts: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """Each count is a number, or has one for each label (a list, dict or Series). Gives them by label."""
+    if missing := [name for name, value in counts.items() if value is None]:
+        raise JlinkError(f"{', '.join(counts)} are needed together, and {missing[0]} is missing")
+    single = not any(map(pd.api.types.is_list_like, counts.values()))
+    try:
+        frame = pd.DataFrame(counts, index=[0] if single else None)
+    except (TypeError, ValueError):
+        raise JlinkError(f"{', '.join(counts)} must be numbers, or lists of the same length") from None
+    if frame.empty or frame.index.has_duplicates:
+        raise JlinkError(f"{', '.join(counts)} need one number for each label, and at least one label")
+    if not any(isinstance(value, Mapping | pd.Series) for value in counts.values()):
+        frame.index += 1
+    return {str(label): dict(zip(counts, row, strict=True)) for label, *row in frame.itertuples()}
+
+
+def labelled_values(data: Any, column: Any, by: Any) -> tuple[dict[str, np.ndarray], int]:
+    """The samples, and how many missing values they had."""
+    samples: Mapping[Any, Any]
+    if isinstance(data, str | PathLike | pd.DataFrame) or hasattr(data, "schema"):
+        table = as_table(data, "the table")
+        if by is not None:
+            require_column(by, table.columns, "the table")
+        if column is None:
+            if len(others := [name for name in table.columns if name != by]) != 1:
+                raise JlinkError(f"say which column holds the sample, with column=; there are {others[:8]}")
+            column = others[0]
+        require_column(column, table.columns, "the table")
+        values = pd.Series(as_numbers(table[column], f"column {column!r}"), table.index)
+        samples = {column: values} if by is None else dict(iter(values.groupby(table[by], dropna=False)))
+    elif column is not None or by is not None:
+        raise JlinkError("column and by name columns of a table, but the data are not a table")
+    else:
+        samples = data if isinstance(data, Mapping) else {"sample": data}
+    found, dropped = {}, 0
+    for label, sample in samples.items():
+        name = f"sample {str(label)!r}" if len(samples) > 1 else "the sample"
+        try:
+            series = pd.Series(sample)
+        except (TypeError, ValueError):
+            raise JlinkError(f"{name} must be a flat list of numbers") from None
+        numbers = as_numbers(series, name)
+        found[str(label)] = numbers[~np.isnan(numbers)]
+        dropped += len(numbers) - len(found[str(label)])
+        if not len(found[str(label)]):
+            raise JlinkError(f"{name} has no values")
+    return found, dropped
