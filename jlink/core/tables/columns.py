@@ -1,9 +1,10 @@
 """Turn columns of text into numbers, dates and booleans, wherever that loses nothing."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -13,13 +14,11 @@ import pyarrow.compute as pc
 from jlink.core.errors import JlinkError
 from jlink.core.tables import missing
 from jlink.core.tables.dates import TIME, is_possible, parts_and_order
-from jlink.core.tables.numbers import decimal_mark, matches, parse_numbers
+from jlink.core.tables.numbers import as_array, decimal_mark, matches, parse_numbers
 from jlink.core.work import in_threads
 
 _HEAD = 50  # values that must pass a test before the whole column is put to it
-_CODE = (
-    r"^([+-]?0\d|\+\d{7}|-?\d{16,}$|\d+[Ee]\d{3})"  # as a number, these would lose a zero, a plus or digits
-)
+_CODE = r"^([+-]?0\d|\+\d{7}|-?\d{16,}$)"  # as numbers, these would lose a zero, a plus or digits
 _CLOCK = r"[T ](?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d(?:\.\d+)?))? ?(?P<half>[AaPp][Mm])?$"
 _TRUE = ("true", "vero", "sant", "wahr", "vrai", "verdadero")
 _FALSE = ("false", "falso", "falskt", "falsch", "faux")
@@ -52,9 +51,18 @@ class _Typed:
     lookalikes: set[str] = field(default_factory=set)
 
 
-def trimmed(texts: pa.Array) -> pa.Array:
+def per_column(task: Callable[[Any], Any], columns: Collection[Any], cells: int, name: str) -> list[Any]:
+    """In threads and with a progress bar, if the table is large enough to repay them."""
+    large = cells > 500_000 or len(columns) > 500
+    return in_threads(task, columns, f"Reading {name}") if large else list(map(task, columns))
+
+
+def trimmed(texts: pa.Array | pa.ChunkedArray) -> pa.Array:
+    texts = as_array(texts)
     if len(texts) and texts[0].as_py().startswith('="'):  # how exports shield leading zeros from Excel
         texts = pc.replace_substring_regex(texts, '^="(.*)"$', r"\1")
+    if (np.frombuffer(texts.buffers()[2] or b"", np.uint8) == 0xCC).any():  # detached accents
+        texts = pa.array([normalize("NFC", text) for text in texts.to_pylist()], texts.type)
     return pc.utf8_trim(texts, " \t\r\n\u00a0\u202f\u3000\u200b\ufeff")
 
 
@@ -67,9 +75,8 @@ def typed_columns(
     def convert(label: str) -> _Typed:
         return _convert(columns[label], spellings, label in options.text)
 
-    large = any(len(column.texts) > 50_000 for column in columns.values())
-    results = in_threads(convert, columns, f"Reading {name}") if large else map(convert, columns)
-    typed = dict(zip(columns, results, strict=True))
+    cells = sum(len(column.texts) for column in columns.values())
+    typed = dict(zip(columns, per_column(convert, columns, cells, name), strict=True))
     decimal = options.decimal or _only({column.decimal for column in typed.values()})
     order = options.dates or _only({column.order for column in typed.values()} - {"ymd"})
     meant_missing = set().union(*(column.absent - column.lookalikes for column in typed.values()))
@@ -149,14 +156,17 @@ def _read_numbers(typed: _Typed, column: Column, present: np.ndarray, decimal: s
         return
     if np.isnan(parse_numbers(head)).all() and len(head):
         return
-    if matches(texts, _CODE).any():
+    # Sorting before "1" finds a leading zero or sign at a fraction of the cost of a pattern.
+    suspects = pc.or_(pc.less(texts, "1"), pc.greater(pc.binary_length(texts), 15))
+    if matches(head, _CODE).any() or matches(texts.filter(suspects), _CODE).any():
         return
     own = decimal_mark(head)
-    marked = np.zeros(0, bool) if own else matches(texts, r"\d[.,]|[.,]\d")
+    plain = own or not pc.ascii_is_decimal(texts).false_count
+    marked = np.zeros(0, bool) if plain else matches(texts, r"\d[.,]|[.,]\d")
     if marked.any():
         own = decimal_mark(texts.filter(marked))
     numbers[present] = parsed = parse_numbers(texts, own or decimal or ".")
-    if np.isnan(parsed).any():
+    if np.isnan(parsed).any() or matches(texts.filter(np.isinf(parsed)), r"\d").any():  # 12E345 is a code
         return
     typed.decimal = own
     if marked.any() and not own:

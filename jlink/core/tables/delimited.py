@@ -1,6 +1,7 @@
 """CSV, TSV and other delimited text, compressed or not."""
 
 import bz2
+import codecs
 import csv
 import gzip
 import io
@@ -19,7 +20,7 @@ import pyarrow.csv
 
 from jlink.core.errors import JlinkError
 from jlink.core.tables import limits
-from jlink.core.tables.columns import Column, trimmed
+from jlink.core.tables.columns import Column, per_column, trimmed
 from jlink.core.tables.layout import TOP, Grid, find_header
 from jlink.core.tables.numbers import matches
 
@@ -29,6 +30,9 @@ _ENCODINGS = [
     *("gb18030", "big5", "mac-roman"),
 ]
 _NO_SEPARATOR = "\x1f"
+# Excel does not quote 1,5 or Rossi, Mario where the separator is a semicolon, and one column shows none.
+_ONE_COLUMN = r"[^,;\t|\n]+((\n[^,;\t|\n]+|\n-?[\d.]+,\d+)+|(\n[^,;\t|\n]+(, [^,;\t|\n\d]+)?)+)"
+_SAMPLE = 50_000  # bytes
 _GULP = 100_000_000  # bytes unpacked before the size of the rest is known
 _BATCH = 20_000  # rows held as Python strings at a time
 
@@ -46,8 +50,9 @@ def read_delimited(
     if body is None:
         rows = (row for row in _rows(data, separator, skip, file.name) if row[0] > line)
         body = _any_body(rows, names, file.name)
-    columns, lines = body
-    return Grid(file.name, names, [Column(trimmed(c)) for c in columns], lines, line, "line", separator)
+    texts, lines = body
+    columns = list(map(Column, per_column(trimmed, texts, len(texts) * len(lines), file.name)))
+    return Grid(file.name, names, columns, lines, line, "line", separator)
 
 
 def _only_member(file: Path, mode: str) -> IO[bytes]:
@@ -85,30 +90,46 @@ def _unpacked(file: Path) -> bytes:
 def _as_utf8(data: bytes, encoding: str | None, name: str) -> bytes:
     import chardet
 
-    encoding = (
-        encoding or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
-    )
+    # Only text beyond ASCII tells encodings apart, and it may begin far into the file.
+    blocks = range(0, len(data), _SAMPLE)
+    start = next((at for at in blocks if not data[at : at + _SAMPLE].isascii()), 0)
+    sample = data[start : start + 4 * _SAMPLE]
+    encoding = encoding or chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]
     try:
-        text = data.decode(encoding) if encoding else "\0"
-    except (UnicodeError, LookupError) as error:
+        if encoding in ("ascii", "utf-8"):
+            _whole(data).cast(pa.large_string())  # checks the bytes, without copying them
+        elif encoding:
+            data = data.decode(encoding).encode()
+    except (ValueError, LookupError) as error:
         raise JlinkError(
-            f"{name} cannot be read as {encoding} ({error}); save it as UTF-8, or use jlink.read(path, encoding=...)"
+            f"{name} cannot be read as {encoding} throughout ({error}); "
+            "save it as UTF-8, or use jlink.read(path, encoding=...)"
         ) from error
-    if "\0" in text:
+    if not encoding or b"\0" in data:
         raise JlinkError(
-            f"{name} is not text; save it as CSV, or give it the ending of its format, such as .xlsx"
+            f"{name} holds bytes that are not text; save it as CSV, "
+            "or give it the ending of its format, such as .xlsx"
         )
-    if re.match(r'\s*(<(\?xml|!doctype|html|table)|\[?\s*\{\s*")', text[:200], re.IGNORECASE):
+    data = data.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a")
+    if re.match(rb'(?i)\s*(<(\?xml|!doctype|html|table)|\[?\s*\{\s*")', data[:200]):
         raise JlinkError(f"{name} holds HTML, XML or JSON, not a table; save it as CSV")
-    return text.removeprefix("\ufeff").removesuffix("\x1a").encode()
+    return data
+
+
+def _whole(data: bytes) -> pa.Array:
+    """The bytes as the one value of an Arrow array."""
+    ends = pa.py_buffer(np.array([0, len(data)], np.int64))
+    return pa.Array.from_buffers(pa.large_binary(), 1, [None, ends, pa.py_buffer(data)])
 
 
 def _sniff(data: bytes, spaces: bool) -> str:
     import clevercsv
 
-    lines = [line[:2000] for line in data[:200_000].splitlines() if line.strip()]
-    sample = b"\n".join(lines[:60]).decode(errors="ignore")
-    spaces = spaces and not any(mark in sample for mark in ",;\t|")
+    lines = [line[:1000] for line in data[: 4 * _SAMPLE].splitlines() if line.strip()]
+    sample = b"\n".join(lines[:40]).decode(errors="ignore")
+    if "," in sample and re.fullmatch(_ONE_COLUMN, sample):
+        return _NO_SEPARATOR
+    spaces = spaces and " " in sample.partition("\n")[0] and not any(mark in sample for mark in ",;\t|")
     dialect = clevercsv.Detector().detect(sample, delimiters=" " if spaces else ",;\t|")
     return (dialect and dialect.delimiter) or _NO_SEPARATOR
 
@@ -119,6 +140,8 @@ def _rows(data: bytes, separator: str, skip: Collection[int], name: str) -> Iter
 
     def lines() -> Iterator[str]:
         for number, text in enumerate(io.TextIOWrapper(io.BytesIO(data), "utf-8"), 1):
+            if len(text) > 1_000_000 and text.count(separator) > 500_000:  # before it is split into cells
+                limits.require_width(text.count(separator) + 1, name)
             source.append("\n" if number in skip else text.strip() + "\n" if separator == " " else text)
             yield source[-1]
         source.append("\n")  # a quote left open on the last line takes this one in, and is caught
@@ -153,7 +176,7 @@ def _plain_body(
     if b'"' in data:
         mark = rf"\x{ord(separator):02x}"
         cell = rf'("([^"\r\n]|"")*"| *([^" \r\n{mark}][^\r\n{mark}]*)?)'
-        if not matches(pa.array([data], pa.large_binary()), rf"^({cell}[\r\n{mark}])*{cell}$")[0]:
+        if not matches(_whole(data), rf"^({cell}[\r\n{mark}])*{cell}$")[0]:
             return None
     labels = [str(n) for n in range(width)]
     with suppress(pa.ArrowInvalid):
@@ -165,7 +188,7 @@ def _plain_body(
                 column_types=dict.fromkeys(labels, pa.large_string()), check_utf8=False
             ),
         )
-        return [column.combine_chunks() for column in body.columns], np.arange(len(body)) + line + 1
+        return body.columns, np.arange(len(body)) + line + 1
     return None
 
 
@@ -180,10 +203,11 @@ def _any_body(
         for line, row in batch:
             if len(row) != width:
                 if "".join(row[width:]).strip() or (len(row) < needed and "".join(row).strip()):
+                    above = "" if lines else f", or header={line} if the names are on this line"
                     raise JlinkError(
-                        f"line {line} of {name} has {len(row)} cell{'s' * (len(row) != 1)} where the header has "
-                        f"{width}; add what is missing or quote the cell that holds a separator, or use "
-                        f"jlink.read(path, skip=[{line}])"
+                        f"line {line} of {name} has {len(row)} cell{'s' * (len(row) != 1)} where the "
+                        f"header has {width}; fill it out or quote the cell that holds a separator, or use "
+                        f"jlink.read(path, skip=[{line}]){above}"
                     )
                 row = (row + [""] * width)[:width]
             cells += row

@@ -1,6 +1,7 @@
 """Find the table among the cells of a text file or sheet, and refuse rows that are not records."""
 
 import re
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 
 from jlink.core.errors import JlinkError, require_column
 from jlink.core.tables import missing
-from jlink.core.tables.columns import Column, Options, typed_columns
+from jlink.core.tables.columns import Column, Options, trimmed, typed_columns
 from jlink.core.tables.dates import date_parts
 from jlink.core.tables.frames import require_names
 from jlink.core.tables.limits import MAX_CELL, require_width
@@ -19,6 +20,9 @@ from jlink.core.tables.numbers import matches, parse_numbers
 TOP = 100  # rows searched for the header
 Rows = list[tuple[int, list[str]]]  # line numbers with their cells
 
+_DATE_NAME = re.compile(
+    r"(?i)^(born|dob|birth_?day|date[ _]of[ _].*|data[ _](di[ _])?nascita|(.*[ _.]|birth)?date|.*datum)$"
+)
 _TOTAL = (
     r"(?i)^((grand |sub)?totale?s?( complessivo| generale)?|totalt|summa|summe|sum|gesamt|合计|总计) ?:?$"
 )
@@ -65,7 +69,9 @@ def find_header(rows: Rows, header: int | bool | None, name: str) -> tuple[int, 
         row_labels = len(cells) == 2 and not cells[0].strip() and not apart
         title = filled[n] <= width / 2 and not row_labels
         comment = cells[0].startswith("# ") and filled[n] != filled[-1]
-        heading = filled[n] < width - 1 and gaps[n : n + 5].any() and not gaps[n + 5 : n + 10].any()
+        heading = (
+            filled[n] < width - (not cells[0]) and gaps[n : n + 5].any() and not gaps[n + 5 : n + 10].any()
+        )
         if not (title or comment or heading or (apart and width == 1)):
             return line, cells
     return rows[-1]
@@ -85,16 +91,32 @@ def table(grid: Grid, options: Options, header_known: bool) -> pd.DataFrame:
     _check_foot(grid)
     columns = typed_columns(dict(zip(labels, grid.columns, strict=True)), options, grid.name, grid.separator)
     frame = pd.DataFrame(columns, copy=False)
+    _restore_dates(frame, grid.name)
     first = frame[labels[0]]
     if grid.header_line and not grid.header[0] and first.dtype == np.int64 and first.is_unique:
         return frame.set_index(labels[0]).rename_axis(None)  # the row numbers that R and pandas write
     return frame
 
 
+def _restore_dates(frame: pd.DataFrame, name: str) -> None:
+    """A date that has lost its format in a spreadsheet is saved as a count of days."""
+    for label in filter(_DATE_NAME.search, frame.columns):
+        days = frame[label]
+        if days.dtype.kind in "if" and days.min() > 60 and days.median() > 7_000 and days.max() < 55_000:
+            stamps = pd.Timestamp("1899-12-30") + pd.to_timedelta(days, "D").dt.round("s")
+            frame[label] = stamps.dt.as_unit("us")
+            first = days.first_valid_index()
+            warnings.warn(
+                f"column {label!r} of {name} was read as spreadsheet dates ({days[first]:g} is "
+                f"{stamps[first]:%Y-%m-%d}); if it holds something else, give it another name",
+                stacklevel=4,
+            )
+
+
 def _drop_empty(grid: Grid) -> list[str]:
     """Remove empty rows, and columns with neither name nor values; return the columns' labels."""
     filled = [pc.not_equal(column.texts, "").to_numpy(zero_copy_only=False) for column in grid.columns]
-    names = [re.sub(r"\s+", " ", cell).strip(" \u200b\ufeff") for cell in grid.header]
+    names = [re.sub(r"\s+", " ", cell) for cell in trimmed(pa.array(grid.header)).to_pylist()]
     kept = [n for n, name in enumerate(names) if name or filled[n].any()]
     grid.header, grid.columns = [names[n] for n in kept], [grid.columns[n] for n in kept]
     rows = np.logical_or.reduce(filled)
@@ -120,7 +142,7 @@ def _check_head(grid: Grid) -> None:
     """Refuse a record taken for the header, and a header taken for a record."""
     header = pa.array(grid.header)
     first = pa.array([column.texts[0].as_py() for column in grid.columns])
-    below = pa.concat_arrays([column.texts[1:21] for column in grid.columns])
+    below = pa.concat_arrays([column.texts[1:21] or column.texts for column in grid.columns])
     measured = _is_measure(below).reshape(len(header), -1)
     absent = missing.among(below, missing.ALL).reshape(len(header), -1)
     measures = (measured | absent).all(axis=1) & measured.any(axis=1)
@@ -134,11 +156,19 @@ def _check_head(grid: Grid) -> None:
     words = matches(first, r"^\D*(\D[23])?\D?$") & ~missing.among(first, missing.ALL) & ~_is_measure(first)
     blank = missing.among(first, missing.ALL)
     units = (words | blank)[measures].all() and (words & measures).any() and measured.shape[1] > 1
-    if units and ((words & measures).sum() > 1 or blank[~measures].all() or "" in grid.header):
+    sure = (words & measures).sum() > 1 or blank[~measures].all() or grid.lines[0] > grid.header_line + 1
+    unnamed = ~matches(header, ".") & ~blank
+    if unnamed[1:].any():
+        raise JlinkError(
+            f"column {unnamed[1:].argmax() + 2} of {grid.name} has values but no name on {grid.unit} "
+            f"{grid.header_line}; name it, or say where the names are: jlink.read(path, "
+            f"header={grid.header_line}) or header={grid.lines[0]}"
+        )
+    if (units and sure) or (len(first) > 1 and matches(first, "^-*$").all()):
         line = grid.lines[0]
         raise JlinkError(
-            f"{grid.unit} {line} of {grid.name} has words above columns of numbers, like a second header or "
-            f"units; keep one header, or use jlink.read(path, header={line}) or skip=[{line}]"
+            f"{grid.unit} {line} of {grid.name} looks like units or a second header, not a record"
+            f"; keep one header, or use jlink.read(path, header={line}) or skip=[{line}]"
         )
 
 

@@ -53,8 +53,9 @@ def decimal_mark(texts: pa.Array) -> str | None:
 
 def parse_numbers(texts: pa.Array, decimal: str | None = None) -> np.ndarray:
     """Floats, NaN where a text is no number. The mark is `decimal`, or the column's own, or a point."""
-    if decimal == ".":
+    if decimal != ",":
         with suppress(pa.ArrowInvalid):
+            _floats(texts[:50])  # a cast that fails on every value is slow
             return _floats(texts)
     decimal = decimal or decimal_mark(texts) or "."
     texts = _tidy(texts)

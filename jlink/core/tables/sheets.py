@@ -32,17 +32,17 @@ def read_sheet(file: Path, sheet: str | int | None, header: int | bool | None, s
 def _named(book: CalamineWorkbook, sheet: str | int, name: str) -> Any:
     titles = book.sheet_names
     if isinstance(sheet, int) and 0 <= sheet < len(titles):
-        return book.get_sheet_by_index(sheet)
+        sheet = titles[sheet]
     for title in titles:
         if title.strip().casefold() == str(sheet).strip().casefold():
-            return book.get_sheet_by_name(title)
+            return book.get_sheet_by_name(title, load_merged_cells=False)
     raise JlinkError(f"no sheet {sheet!r} in {name}; {suggest(sheet, titles)}")
 
 
 def _only_table(book: CalamineWorkbook, name: str) -> Any:
     """The one sheet that holds a table, passing over hidden and empty ones and single columns of notes."""
     sheets = [
-        book.get_sheet_by_name(about.name)
+        book.get_sheet_by_name(about.name, load_merged_cells=False)
         for about in book.sheets_metadata
         if about.visible == SheetVisibleEnum.Visible and about.typ == SheetTypeEnum.WorkSheet
     ]
@@ -54,7 +54,7 @@ def _only_table(book: CalamineWorkbook, name: str) -> Any:
             f"{name} has tables on several sheets: {titles}; "
             f"choose one, as in jlink.read(path, sheet={max(tables, key=lambda sheet: sheet.height).name!r})"
         )
-    return tables[0] if tables else book.get_sheet_by_index(0)
+    return tables[0] if tables else _named(book, 0, name)
 
 
 def _text(cell: object) -> str:
@@ -79,7 +79,7 @@ def _check_size(file: Path) -> None:
                 continue
             with archive.open(member) as stream:
                 declared = re.search(rb'<dimension ref="[^"]*?([A-Z]+)(\d+)"', stream.read(2000))
-            if declared and _area([declared.groups()]) > limits.MAX_SHEET_CELLS:
+            if not declared or _area([declared.groups()]) > limits.MAX_SHEET_CELLS:
                 # The declared range counts cells that are only formatted; the reader does not.
                 used = re.findall(rb'<c r="([A-Z]+)(\d+)"[^>/]*>(?!</c>)', archive.read(member))
                 if used and _area(used) > limits.MAX_SHEET_CELLS:

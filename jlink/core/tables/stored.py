@@ -10,7 +10,6 @@ from jlink.core.errors import JlinkError, require_column
 from jlink.core.tables.columns import Column, Options, trimmed, typed_columns, whole_as_integers
 from jlink.core.tables.frames import checked, from_arrow
 from jlink.core.tables.limits import require_width
-from jlink.core.tables.numbers import as_array
 
 PARQUET = (".parquet", ".pq")
 PACKAGES = {
@@ -28,7 +27,7 @@ def read_stored(file: Path, encoding: str | None, options: Options) -> pd.DataFr
     for label in options.text:
         require_column(label, frame.columns, file.name)
     columns = {
-        label: Column(trimmed(as_array(pa.array(values, pa.large_string())).fill_null("")))
+        label: Column(trimmed(pa.array(values, pa.large_string()).fill_null("")))
         for label, values in frame.items()
         if isinstance(values.dtype, pd.StringDtype)
     }
