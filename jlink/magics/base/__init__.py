@@ -1,0 +1,5 @@
+"""What the magics share. A magic's module needs only the names here."""
+
+from jlink.magics.base.declaring import COLUMN, FLAG, FORMULA, TABLE, VARIABLE, Magic, Option
+
+__all__ = ["COLUMN", "FLAG", "FORMULA", "TABLE", "VARIABLE", "Magic", "Option"]

@@ -1,0 +1,197 @@
+"""What every result's widget shares: its look, its guarded callbacks and its static picture."""
+
+import threading
+from base64 import b64encode
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from importlib.resources import files
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import ipywidgets
+from IPython.display import display
+from ipywidgets import HTML, Widget
+
+from jlink.core.errors import JlinkError
+from jlink.widgets.cells import in_notebook
+from jlink.widgets.charts import Chart
+from jlink.widgets.closing import close_widgets
+from jlink.widgets.lines import typed_line
+from jlink.widgets.live import LiveChart
+from jlink.widgets.text import as_html, note
+
+STYLE = (files("jlink.widgets") / "view.css").read_text("utf-8")
+GL_WARNING = (
+    "The package bqplot-gl is installed, and it stops charts from answering clicks and drags. "
+    "Uninstall it and restart Jupyter."
+)
+MOST_PICTURES = 4
+
+
+def row(*children: Widget) -> ipywidgets.HBox:
+    """Side by side, wrapping on a narrow page. Charts and columns share the width."""
+    return ipywidgets.HBox(children, _dom_classes=["jl-row"])
+
+
+def column(*children: Widget) -> ipywidgets.VBox:
+    return ipywidgets.VBox(children)
+
+
+class View:
+    """Subclasses make controls and charts, `watch` the controls, and hand the lot to `body`."""
+
+    # Callbacks may run on another thread than cells. Views share results, so they share one lock.
+    lock = threading.RLock()
+
+    def __init__(self, result: Any) -> None:
+        self.result = result
+        self.line = typed_line.get()  # the magic line that made this view, if one did
+        self.charts: list[LiveChart] = []
+        self.error = ""
+        self.closed = False
+        self._quiet = False
+        self._cleanup = ExitStack()
+        self._headline, self._alert, self._body = HTML(_dom_classes=["jl-reading"]), HTML(), column()
+        style = HTML(f"<style>{STYLE}</style>", _dom_classes=["jl-style"])
+        warning = [HTML(note(GL_WARNING, warning=True))] if find_spec("bqplot_gl") else []
+        self.widget = column(style, self._headline, *warning, self._alert, self._body)
+        self.widget.add_class("jl-view")
+        self.reading = getattr(result, "reading", "")
+
+    @property
+    def reading(self) -> str:
+        """The sentence at the top. Set it whenever the result changes."""
+        return self._reading
+
+    @reading.setter
+    def reading(self, sentence: str) -> None:
+        self._reading = sentence
+        self._headline.value = as_html(sentence)
+
+    def body(self, *children: Widget) -> None:
+        self.replace(self._body, *children)
+
+    def replace(self, box: ipywidgets.Box, *children: Widget) -> None:
+        """Give a box new children, and close those that are no longer among them."""
+        old, box.children = box.children, children
+        close_widgets(old, keep=[self.widget, box])
+        self.charts = [chart for chart in self.charts if chart.comm is not None]
+
+    def chart(self, chart: Chart | None = None, slow: bool = False, **callbacks: Any) -> LiveChart:
+        """A live chart whose `on_click`, `on_brush` and `on_drag` are guarded."""
+        live = LiveChart(chart, **{name: self.guard(call, slow) for name, call in callbacks.items()})
+        self.charts.append(live)
+        return live
+
+    def watch(
+        self, controls: Widget | Sequence[Widget], callback: Callable[[], object], slow: bool = False
+    ) -> None:
+        """Call `callback()` when a button is clicked or a control's value changes."""
+        guarded = self.guard(callback, slow)
+        for control in [controls] if isinstance(controls, Widget) else controls:
+            if isinstance(control, ipywidgets.Button):
+                control.on_click(lambda _: guarded())
+            else:
+                control.observe(lambda _: guarded(), "value")
+            if slow and control.has_trait("continuous_update"):
+                control.continuous_update = False
+
+    def guard(self, callback: Callable[..., object], slow: bool = False) -> Callable[..., None]:
+        """`callback` under the lock, with its errors shown here, for Jupyter would show them nowhere."""
+
+        def guarded(*arguments: Any) -> None:
+            with self.lock:
+                if self._quiet or self.closed:
+                    return
+                self._report("")
+                try:
+                    with self.busy() if slow else ExitStack():
+                        callback(*arguments)
+                except KeyboardInterrupt:
+                    self._report("Interrupted.")
+                except Exception as error:
+                    self._report(
+                        str(error) if isinstance(error, JlinkError) else f"{type(error).__name__}: {error}"
+                    )
+
+        return guarded
+
+    @contextmanager
+    def quietly(self) -> Iterator[None]:
+        """Move controls without setting off this view's callbacks."""
+        with self.lock:
+            before, self._quiet = self._quiet, True
+            try:
+                yield
+            finally:
+                self._quiet = before
+
+    @contextmanager
+    def busy(self) -> Iterator[None]:
+        self.widget.add_class("jl-busy")
+        try:
+            yield
+        finally:
+            self.widget.remove_class("jl-busy")
+
+    def tabs(self, pages: Mapping[str, Callable[[], Widget]]) -> ipywidgets.Tab:
+        """Tabs, each built when first opened. One that fails is tried again the next time."""
+        builders = list(pages.values())
+        tabs = ipywidgets.Tab([column() for _ in builders], titles=list(pages))
+
+        def build() -> None:
+            index = tabs.selected_index
+            if index is not None and not tabs.children[index].children:
+                tabs.children[index].children = [builders[index]()]
+
+        build()
+        guarded = self.guard(build, slow=True)
+        tabs.observe(lambda _: guarded(), "selected_index")
+        return tabs
+
+    def embed(self, other: "View") -> Widget:
+        """Another view's widget, to place in this one; they close together."""
+        self.on_close(other.close)
+        return other.widget
+
+    def on_close(self, callback: Callable[[], object]) -> None:
+        self._cleanup.callback(callback)
+
+    def close(self) -> None:
+        with self.lock:
+            self.closed = True
+            close_widgets([self.widget, *vars(self).values()])
+            self._cleanup.close()
+
+    def pictures(self) -> list[Chart]:
+        """The charts that a saved notebook keeps."""
+        return [live.chart for live in self.charts if live.chart.marks][:MOST_PICTURES]
+
+    def save(self, path: str | Path) -> None:
+        """Write the main charts, as they stand, to a .png or .svg file."""
+        from jlink.widgets.static import save
+
+        if not (charts := self.pictures()):
+            raise JlinkError("this view has no chart to save")
+        save(charts, path)
+
+    def _report(self, message: str) -> None:
+        self.error = message
+        self._alert.value = f'<div class="jl-error" role="alert">{as_html(message)}</div>' if message else ""
+
+    def __repr__(self) -> str:
+        return repr(self.result)
+
+    def _ipython_display_(self) -> None:
+        if self.closed or not in_notebook():
+            print(repr(self))
+            return
+        # Two outputs: in one bundle, a reopened notebook would show "model not found" and no picture.
+        live = {"version_major": 2, "version_minor": 0, "model_id": self.widget.model_id}
+        display({"application/vnd.jupyter.widget-view+json": live, "text/plain": repr(self)}, raw=True)
+        if charts := self.pictures():
+            from jlink.widgets.static import picture
+
+            self.widget.add_class("jl-live")
+            display({"image/png": b64encode(picture(charts)).decode(), "text/plain": self.reading}, raw=True)

@@ -1,0 +1,108 @@
+"""Axes: their limits, their ticks, and the map from data to the canvas that both renderers draw on."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from jlink.widgets.charts import Axis
+
+# The canvas runs from 0 to this. It is large so that ticks can be whole numbers, as bqplot's labels need.
+CANVAS = 10_000
+LONGEST_LABEL = 30
+MOST_CATEGORIES = 40
+
+
+@dataclass(frozen=True)
+class Scale:
+    axis: Axis
+    start: float  # on a log axis, the power of ten
+    end: float
+
+    def to_canvas(self, values: Any) -> np.ndarray:
+        """Infinities, and zero on a log axis, land far outside the canvas, where they are clipped."""
+        shares = (_straighten(self.axis, values) - self.start) / (self.end - self.start)
+        return np.clip(shares, -100, 100) * CANVAS
+
+    def to_data(self, position: float) -> float:
+        value = self.start + float(position) / CANVAS * (self.end - self.start)
+        return 10**value if self.axis.log else value
+
+    def ticks(self) -> dict[int, str]:
+        """Labels by their place on the canvas."""
+        values: Sequence[float]
+        if self.axis.categories is not None:
+            names = [_shorten(str(name)) for name in self.axis.categories]
+            values = range(0, len(names), math.ceil(len(names) / MOST_CATEGORIES) or 1)
+            labels = [names[value] for value in values]
+        elif self.axis.log and self.end - self.start >= 1:
+            values = _log_ticks(self.start, self.end)
+            labels = [f"{value:,.10g}" if 1e-4 <= value < 1e7 else _power(value, 0) for value in values]
+        else:
+            values, labels = _even_ticks(self.to_data(0), self.to_data(CANVAS), self.axis.integer)
+        places = self.to_canvas(values).round().astype(int).tolist()
+        return {place: label for place, label in zip(places, labels, strict=True) if 0 <= place <= CANVAS}
+
+
+def fit_scale(axis: Axis, spans: list[Any], flush: list[Any], downwards: bool = False) -> Scale:
+    """A scale that holds every array in `spans` with a margin, and those in `flush` without."""
+    if axis.categories is not None:
+        ends = (-0.5, max(len(axis.categories), 1) - 0.5)
+        return Scale(axis, *(ends[::-1] if downwards else ends))
+    loose, tight = _ends(axis, spans), _ends(axis, flush)
+    known = loose + tight or [0.0, 1.0]
+    width = max(known) - min(known)
+    margin = 0.05 * width if width > 1e-12 * abs(known[0]) else 0.1 * abs(known[0]) or 0.5
+    padded = [end + side for end in (loose if width else known) for side in (-margin, margin)] + tight
+    low, high = min(padded or known), max(padded or known)
+    if tight and width:
+        low = min(tight) if min(tight) <= min(known) else low
+        high = max(tight) if max(tight) >= max(known) else high
+    if axis.log and loose and any(np.any(np.asarray(values) <= 0) for values in flush):
+        low -= 0.3  # bars rise from the floor, and the shortest must still show
+    given_low, given_high = (_ends(axis, [limit]) for limit in axis.limits)
+    low, high = (given_low or [low])[0], (given_high or [high])[0]
+    if high <= low:
+        low, high = (low, low + max(margin, abs(low) / 10)) if given_low else (high - margin, high)
+    return Scale(axis, low, high)
+
+
+def _straighten(axis: Axis, values: Any) -> np.ndarray:
+    numbers = np.asarray(values, float)
+    with np.errstate(divide="ignore"):
+        return np.log10(np.maximum(numbers, 0)) if axis.log else numbers
+
+
+def _ends(axis: Axis, arrays: list[Any]) -> list[float]:
+    straight = (_straighten(axis, values) for values in arrays)
+    finite = (values[np.isfinite(values)] for values in straight)
+    return [float(end) for values in finite if values.size for end in (values.min(), values.max())]
+
+
+def _even_ticks(low: float, high: float, integer: bool) -> tuple[list[float], list[str]]:
+    rough = (high - low) / 6
+    unit = 10.0 ** math.floor(math.log10(rough))
+    step = max(next(unit * k for k in (1, 2, 5, 10) if unit * k >= rough), 1 if integer else 0)
+    values = [k * step for k in range(math.ceil(low / step), math.floor(high / step) + 1)]
+    decimals, largest = -math.floor(math.log10(step) + 1e-9), max(abs(low), abs(high))
+    if 1e-4 <= largest < 1e8:
+        years = low >= 1000 and high < 2200
+        return values, [f"{value:{'' if years else ','}.{max(decimals, 0)}f}" for value in values]
+    return values, [_power(value, max(decimals + math.floor(math.log10(largest)), 0)) for value in values]
+
+
+def _log_ticks(start: float, end: float) -> list[float]:
+    stride = math.ceil((end - start) / 7)
+    powers = range(math.floor(start / stride) * stride, min(math.ceil(end), 308) + 1, stride)
+    return [k * 10.0**power for power in powers for k in ((1, 2, 5) if end - start < 2.2 else (1,))]
+
+
+def _power(value: float, decimals: int) -> str:
+    digits, exponent = f"{value:.{decimals}e}".split("e")
+    return f"{digits}e{int(exponent)}" if value else "0"
+
+
+def _shorten(name: str) -> str:
+    return name if len(name) <= LONGEST_LABEL else name[: LONGEST_LABEL - 1] + "…"

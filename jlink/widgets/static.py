@@ -1,0 +1,103 @@
+"""Charts as PNG or SVG pictures. This avoids pyplot, whose global state is not safe in callbacks."""
+
+import warnings
+from collections.abc import Sequence
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.collections import PolyCollection
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from jlink.core.errors import require_choice
+from jlink.widgets.charts import Chart
+from jlink.widgets.drawing import Dots, Key, Polygons, Shape, Stroke, draw
+from jlink.widgets.scales import CANVAS
+
+POINTS_PER_PIXEL = 0.75
+STYLE: Any = {
+    "text.parse_math": False,  # a dollar in a column name is a dollar
+    "svg.fonttype": "none",
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+}
+
+
+def picture(charts: Sequence[Chart], format: str = "png", dpi: int = 96) -> bytes:
+    """The charts, two to a row, on white."""
+    require_choice("picture format", format, ("png", "svg"))
+    rows = [charts[first : first + 2] for first in range(0, len(charts), 2)]
+    heights = [(max(chart.height for chart in row) + 50) / 96 for row in rows]
+    with rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = Figure(figsize=(9 if len(charts) > 1 else 7, sum(heights)), layout="constrained")
+        grid = figure.add_gridspec(len(rows), 2, height_ratios=heights)
+        for r, row in enumerate(rows):
+            for c, chart in enumerate(row):
+                _plot(figure.add_subplot(grid[r, c] if len(row) == 2 else grid[r, :]), chart, len(row) == 2)
+        output = BytesIO()
+        figure.savefig(output, format=format, dpi=dpi, facecolor="white")
+    return output.getvalue()
+
+
+def save(charts: Sequence[Chart], path: str | Path) -> None:
+    target = Path(path).expanduser()
+    target.write_bytes(picture(charts, target.suffix[1:].lower(), dpi=200))
+
+
+def _plot(axes: Any, chart: Chart, narrow: bool) -> None:
+    drawing = draw(chart)
+    for layer, shape in enumerate(drawing.shapes):
+        _add(axes, shape, zorder=1 + layer / len(drawing.shapes))
+    axes.set(xlim=(0, CANVAS), ylim=(0, CANVAS), xlabel=drawing.x.axis.label, ylabel=drawing.y.axis.label)
+    for side, scale in ((axes.xaxis, drawing.x), (axes.yaxis, drawing.y)):
+        ticks = scale.ticks()
+        slant = {"rotation": 35, "ha": "right"} if side is axes.xaxis and drawing.slanted else {}
+        side.set_ticks(list(ticks), list(ticks.values()), **slant)
+        if scale.axis.categories is None:
+            side.grid(color="#e8e8e8")
+    room = 55 if narrow else 95  # characters across
+    columns = max(room // (max((len(key.label) for key in drawing.legend), default=0) + 6), 1)
+    if drawing.legend:
+        handles, labels = [_handle(key) for key in drawing.legend], [key.label for key in drawing.legend]
+        place = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0, "columnspacing": 1}
+        axes.legend(handles, labels, ncols=columns, frameon=False, fontsize=8, **place)
+    legend_rows = -(-len(drawing.legend) // columns)
+    axes.set_title(chart.title, loc="left", fontsize=10, fontweight="bold", pad=6 + 12.5 * legend_rows)
+
+
+def _add(axes: Any, shape: Shape, zorder: float) -> None:
+    match shape:
+        case Stroke():
+            line = {"lw": shape.width * POINTS_PER_PIXEL, "ls": "--" if shape.dashed else "-"}
+            axes.plot(shape.x, shape.y, color=shape.colour, alpha=shape.opacity, zorder=zorder, **line)
+        case Polygons() if shape.x.size:
+            corners: Any = np.stack([shape.x, shape.y], axis=-1)
+            fill: Any = {
+                "facecolors": shape.colours,
+                "alpha": shape.opacity,
+                "antialiased": shape.opacity < 1,
+            }
+            axes.add_collection(PolyCollection(corners, linewidths=0, zorder=zorder, **fill))
+        case Dots() if shape.x.size:
+            face, edge = ("none", shape.colours) if shape.hollow else (shape.colours, "none")
+            area, alpha = (
+                (shape.size * POINTS_PER_PIXEL) ** 2,
+                np.broadcast_to(shape.opacities, shape.x.shape),
+            )
+            axes.scatter(shape.x, shape.y, area, facecolors=face, edgecolors=edge, alpha=alpha, zorder=zorder)
+
+
+def _handle(key: Key) -> Any:
+    if key.symbol == "area":
+        return Patch(facecolor=key.colour, alpha=key.opacity)
+    if key.symbol in ("dot", "ring"):
+        face = key.colour if key.symbol == "dot" else "none"
+        return Line2D([], [], color=key.colour, marker="o", markerfacecolor=face, linestyle="")
+    return Line2D([], [], color=key.colour, linestyle="--" if key.symbol == "dashed" else "-")
