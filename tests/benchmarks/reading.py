@@ -62,7 +62,8 @@ def best_of_three(task, *args, **options):
 
 def first_call(call, path):
     """CPU seconds of the first call in a new process that has imported pandas."""
-    code = f"import time, pandas, jlink; t = time.process_time(); {call}({str(path)!r}); print(time.process_time() - t)"
+    code = f"import time, pandas, jlink; now = time.process_time; t = now(); {call}({str(path)!r})"
+    code += "; print(now() - t)"
     return float(subprocess.check_output([sys.executable, "-c", code]))
 
 

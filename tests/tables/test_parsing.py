@@ -88,7 +88,8 @@ columns = [
     [str(n) for n in range(1900, 1999)], [str(20_000_000 + 7919 * n) for n in range(99)],
     [f"{40 + n % 50}-{n:02}-{99 - n:02}" for n in range(99)],
 ]
-print([n for n, texts in enumerate(columns) if date_parts(pa.array(texts)).any()], "dateparser" in sys.modules)
+dated = [n for n, texts in enumerate(columns) if date_parts(pa.array(texts)).any()]
+print(dated, "dateparser" in sys.modules)
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[] False"
 

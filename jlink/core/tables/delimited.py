@@ -197,7 +197,8 @@ def _any_body(
 ) -> tuple[list[pa.Array], np.ndarray]:
     width = len(names)
     needed = max((n for n, cell in enumerate(names, 1) if cell.strip()), default=width)
-    chunks, lines = [pa.array([], pa.large_string())], []
+    chunks = [pa.array([], pa.large_string())]
+    lines: list[int] = []
     while batch := list(islice(rows, _BATCH)):
         cells = []
         for line, row in batch:

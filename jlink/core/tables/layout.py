@@ -139,36 +139,35 @@ def _check_lengths(grid: Grid, labels: list[str]) -> None:
 
 
 def _check_head(grid: Grid) -> None:
-    """Refuse a record taken for the header, and a header taken for a record."""
+    """Refuse a title or record taken for the header, and a header taken for a record."""
     header = pa.array(grid.header)
     first = pa.array([column.texts[0].as_py() for column in grid.columns])
     below = pa.concat_arrays([column.texts[1:21] or column.texts for column in grid.columns])
     measured = _is_measure(below).reshape(len(header), -1)
     absent = missing.among(below, missing.ALL).reshape(len(header), -1)
     measures = (measured | absent).all(axis=1) & measured.any(axis=1)
+    blank = missing.among(first, missing.ALL)
+    top, line = grid.header_line, grid.lines[0]
 
+    words = matches(first, r"^\D*(\D[23])?\D?$") & ~blank & ~_is_measure(first)  # m2 is a unit
+    units = (words | blank)[measures].all() and (words & measures).any() and measured.shape[1] > 1
+    # One word in an otherwise whole record is more likely a slip.
+    no_slip = (words & measures).sum() > 1 or blank[~measures].all() or line > top + 1
+    if (units and no_slip) or (len(first) > 1 and matches(first, "^-*$").all()):
+        raise JlinkError(
+            f"{grid.unit} {line} of {grid.name} looks like units or a second header, not a record; "
+            f"keep one header, or use jlink.read(path, header={line}) or skip=[{line}]"
+        )
     if measures.any() and _is_record(header.filter(measures), len(header)):
         raise JlinkError(
-            f"{grid.unit} {grid.header_line} of {grid.name} holds values ({', '.join(grid.header[:4])}), not "
-            f"column names; add names, or use jlink.read(path, header=False), or header={grid.header_line} "
-            "if these are the names"
+            f"{grid.unit} {top} of {grid.name} holds values ({', '.join(grid.header[:4])}), not column "
+            f"names; add names, or use jlink.read(path, header=False), or header={top} if these are the names"
         )
-    words = matches(first, r"^\D*(\D[23])?\D?$") & ~missing.among(first, missing.ALL) & ~_is_measure(first)
-    blank = missing.among(first, missing.ALL)
-    units = (words | blank)[measures].all() and (words & measures).any() and measured.shape[1] > 1
-    sure = (words & measures).sum() > 1 or blank[~measures].all() or grid.lines[0] > grid.header_line + 1
-    unnamed = ~matches(header, ".") & ~blank
-    if unnamed[1:].any():
+    unnamed = (~matches(header, ".") & ~blank)[1:]
+    if unnamed.any():
         raise JlinkError(
-            f"column {unnamed[1:].argmax() + 2} of {grid.name} has values but no name on {grid.unit} "
-            f"{grid.header_line}; name it, or say where the names are: jlink.read(path, "
-            f"header={grid.header_line}) or header={grid.lines[0]}"
-        )
-    if (units and sure) or (len(first) > 1 and matches(first, "^-*$").all()):
-        line = grid.lines[0]
-        raise JlinkError(
-            f"{grid.unit} {line} of {grid.name} looks like units or a second header, not a record"
-            f"; keep one header, or use jlink.read(path, header={line}) or skip=[{line}]"
+            f"column {unnamed.argmax() + 2} of {grid.name} has values but no name on {grid.unit} {top}; "
+            f"name it, or say where the names are: jlink.read(path, header={top}) or header={line}"
         )
 
 
