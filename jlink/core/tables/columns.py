@@ -19,6 +19,7 @@ from jlink.core.work import in_threads
 
 _HEAD = 50  # values that must pass a test before the whole column is put to it
 _CODE = r"^([+-]?0\d|\+\d{7}|-?\d{16,}$)"  # as numbers, these would lose a zero, a plus or digits
+_NO_NUMBER = r"\d[-/:]\d|^[A-HJ-Za-hj-z]\D*$"  # dates and words, but for inf
 _CLOCK = r"[T ](?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d(?:\.\d+)?))? ?(?P<half>[AaPp][Mm])?$"
 _TRUE = ("true", "vero", "sant", "wahr", "vrai", "verdadero")
 _FALSE = ("false", "falso", "falskt", "falsch", "faux")
@@ -152,21 +153,20 @@ def _read_numbers(typed: _Typed, column: Column, present: np.ndarray, decimal: s
         numbers, present = column.stored.copy(), present & np.isnan(column.stored)
     texts = column.texts if present.all() else column.texts.filter(present)
     head = texts[:_HEAD]
-    if matches(head, r"\d[-/:]\d|^[A-Za-z][^\d]*$").sum() > matches(head, "(?i)^inf(inity)?$").sum():
-        return
-    if np.isnan(parse_numbers(head)).all() and len(head):
+    digits = not pc.ascii_is_decimal(head).false_count and not pc.ascii_is_decimal(texts).false_count
+    if not digits and (matches(head, _NO_NUMBER).any() or np.isnan(parse_numbers(head)).all()):
         return
     # Sorting before "1" finds a leading zero or sign at a fraction of the cost of a pattern.
-    suspects = pc.or_(pc.less(texts, "1"), pc.greater(pc.binary_length(texts), 15))
-    if matches(head, _CODE).any() or matches(texts.filter(suspects), _CODE).any():
+    suspects = texts.filter(pc.or_(pc.less(texts, "1"), pc.greater(pc.binary_length(texts), 15)))
+    if len(suspects) and matches(suspects, _CODE).any():
         return
-    own = decimal_mark(head)
-    plain = own or not pc.ascii_is_decimal(texts).false_count
-    marked = np.zeros(0, bool) if plain else matches(texts, r"\d[.,]|[.,]\d")
+    own = None if digits else decimal_mark(head)
+    marked = np.zeros(0, bool) if digits or own else matches(texts, r"\d[.,]|[.,]\d")
     if marked.any():
         own = decimal_mark(texts.filter(marked))
     numbers[present] = parsed = parse_numbers(texts, own or decimal or ".")
-    if np.isnan(parsed).any() or matches(texts.filter(np.isinf(parsed)), r"\d").any():  # 12E345 is a code
+    odd = ~np.isfinite(parsed)
+    if odd.any() and not matches(texts.filter(odd), "(?i)^[+-]?inf(inity)?$").all():  # 12E345 is a code
         return
     typed.decimal = own
     if marked.any() and not own:

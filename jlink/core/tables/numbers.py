@@ -53,10 +53,11 @@ def decimal_mark(texts: pa.Array) -> str | None:
 
 def parse_numbers(texts: pa.Array, decimal: str | None = None) -> np.ndarray:
     """Floats, NaN where a text is no number. The mark is `decimal`, or the column's own, or a point."""
-    if decimal != ",":
-        with suppress(pa.ArrowInvalid):
-            _floats(texts[:50])  # a cast that fails on every value is slow
-            return _floats(texts)
+    # Plain numbers need only a cast; thousands separators make it fail.
+    plain = pc.replace_substring(pc.replace_substring(texts, ".", "_"), ",", ".") if decimal == "," else texts
+    with suppress(pa.ArrowInvalid):
+        _floats(plain[:50])  # a cast that fails on every value is slow
+        return _floats(plain)
     decimal = decimal or decimal_mark(texts) or "."
     texts = _tidy(texts)
     texts = pc.if_else(matches(texts, _pattern(decimal)), texts, None)
