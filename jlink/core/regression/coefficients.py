@@ -45,8 +45,8 @@ class Coefficients:
         outcome: str | None = None,
     ) -> None:
         require_level(level)
-        self._design, self._family, self._covariance, self._df = design, family, covariance, df
-        self._outcome = outcome or design.formula.response.label
+        self.design, self._family, self._covariance, self.df = design, family, covariance, df
+        self.outcome = outcome or design.formula.response.label
         self.formula = str(design.formula)
         self.family = family.name
         self.level = level
@@ -54,7 +54,7 @@ class Coefficients:
 
     @property
     def bse(self) -> pd.Series:
-        return pd.Series(np.sqrt(np.diag(self._covariance)), self._design.names)
+        return pd.Series(np.sqrt(np.diag(self._covariance)), self.design.names)
 
     @property
     def tvalues(self) -> pd.Series:
@@ -63,12 +63,10 @@ class Coefficients:
     @property
     def pvalues(self) -> pd.Series:
         tail = -np.abs(self.tvalues.to_numpy())
-        return pd.Series(
-            2 * np.where(np.isinf(self._df), ndtr(tail), stdtr(self._df, tail)), self.params.index
-        )
+        return pd.Series(2 * np.where(np.isinf(self.df), ndtr(tail), stdtr(self.df, tail)), self.params.index)
 
     def cov_params(self) -> pd.DataFrame:
-        return pd.DataFrame(self._covariance, self._design.names, self._design.names)
+        return pd.DataFrame(self._covariance, self.design.names, self.design.names)
 
     def conf_int(self, alpha: float | None = None, *, level: float | None = None) -> pd.DataFrame:
         """Lower and upper limits in columns 0 and 1. Give `level`, or `alpha` as in statsmodels."""
@@ -76,12 +74,12 @@ class Coefficients:
             raise JlinkError(f"alpha is the share left outside, such as 0.05; did you mean level={alpha!r}?")
         chosen = 1 - alpha if alpha is not None else self.level if level is None else level
         require_level(chosen)
-        return pd.DataFrame(self._limits(chosen), self._design.names)
+        return pd.DataFrame(self._limits(chosen), self.design.names)
 
     def table(self) -> pd.DataFrame:
         """One row for each coefficient."""
         low, high = self.conf_int().to_numpy().T
-        statistic = "z" if np.isinf(self._df).all() else "t"
+        statistic = "z" if np.isinf(self.df).all() else "t"
         columns = {"estimate": self.params, "se": self.bse, "low": low, "high": high}
         columns |= {statistic: self.tvalues, "p": self.pvalues}
         if self._family.ratio:
@@ -94,40 +92,31 @@ class Coefficients:
 
     def prediction(self, new: Any, level: float | None = None) -> pd.DataFrame:
         """The mean response at new rows, with its interval. A row with a missing covariate stays empty."""
-        variables = self._design.read(new)
+        variables = self.design.read(new)
         complete = variables.complete()
-        columns = self._prediction(variables.take(complete), self.level if level is None else level)
+        columns = self.bands(variables.take(complete), self.level if level is None else level)
         table = pd.DataFrame(columns, np.flatnonzero(complete))
         return table.reindex(range(len(complete))).set_axis(variables.index)
 
     @property
     def reading(self) -> str:
         """The first term's effect in words, or the mean if there is no term."""
-        design, ratio = self._design, self._family.ratio
-        alone = [
-            at
-            for at, parts in enumerate(design.parts)
-            if len(parts) == 1
-            and (parts[0][1] is None or "[T." in design.names[at])
-            and sum(
-                bool({*parts[0][0].columns} & {c for f in t for c in f.columns}) for t in design.formula.terms
-            )
-            == 1
-        ]
+        design, ratio = self.design, self._family.ratio
+        alone = design.plain_effects
         at = alone[0] if alone else len(design.parts) - 1
         numbers = np.array([self.params.iloc[at], *self._limits(self.level, [at])[0]])
         estimate, low, high = map(figure, np.exp(numbers.clip(max=700)) if ratio and alone else numbers)
         interval = f"({self.level * 100:g}% interval {low} to {high})"
         if not alone:
-            return f"The coefficient of {design.names[at]} in the model of {self._outcome} is {estimate} {interval}."
+            return f"The coefficient of {design.names[at]} in the model of {self.outcome} is {estimate} {interval}."
         factor, level = design.parts[at][0]
         if level is None:
             contrast = f"Each unit more of {factor.label}"
         else:
             contrast = f"{factor.label} = {design.levels[factor][level]}, against {design.levels[factor][0]},"
-        effect = f"a difference of {estimate} in {self._outcome}"
+        effect = f"a difference of {estimate} in {self.outcome}"
         if ratio:
-            effect = f"{estimate} times the {ratio.split()[0]} of {self._outcome}"
+            effect = f"{estimate} times the {ratio.split()[0]} of {self.outcome}"
         held = ", other terms being equal" if len(design.formula.terms) > 1 else ""
         return f"{contrast} goes with {effect} {interval}{held}."
 
@@ -140,7 +129,7 @@ class Coefficients:
 
     def _limits(self, level: float, which: list[int] | None = None) -> np.ndarray:
         """Shape (coefficients, 2), for all coefficients or those at the positions `which`."""
-        margin = critical_value(level, self._df) * np.sqrt(np.diag(self._covariance))
+        margin = critical_value(level, self.df) * np.sqrt(np.diag(self._covariance))
         limits = self.params.to_numpy()[:, None] + np.outer(margin, [-1, 1])
         return limits if which is None else limits[which]
 
@@ -148,10 +137,11 @@ class Coefficients:
         """The standard error of the linear predictor at each row."""
         return np.sqrt(np.maximum(np.einsum("ij,ij->i", matrix @ self._covariance, matrix), 0))
 
-    def _prediction(self, variables: Variables, level: float) -> dict[str, np.ndarray]:
-        matrix = self._design.matrix(variables)
-        eta = matrix @ self.params.to_numpy() + self._design.offset(variables)
+    def bands(self, variables: Variables, level: float) -> dict[str, np.ndarray]:
+        """The columns of `prediction`, for complete rows that are already typed."""
+        matrix = self.design.matrix(variables)
+        eta = matrix @ self.params.to_numpy() + self.design.offset(variables)
         spread, mean = self._spread(matrix), self._family.mean
-        margin = critical_value(level, np.min(self._df)) * spread
+        margin = critical_value(level, np.min(self.df)) * spread
         se = spread * self._family.variance(eta)
         return {"mean": mean(eta), "se": se, "low": mean(eta - margin), "high": mean(eta + margin)}

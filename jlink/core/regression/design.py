@@ -1,6 +1,7 @@
 """From a formula and its variables to a design matrix, for the fitted rows and for new ones."""
 
 import ast
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
@@ -32,6 +33,19 @@ class Design:
     parts: list[list[tuple[Expression, int | None]]]  # each column's factors, with the level of a category
     names: pd.Index
     terms: list[str]  # the term that each column belongs to
+    has_constant: bool  # the intercept, or a category with a column for every level
+
+    @property
+    def plain_effects(self) -> list[int]:
+        """The coefficients that alone give a covariate's effect: it is in no interaction, and has no powers."""
+        uses = Counter(name for term in self.formula.terms for name in {c for f in term for c in f.columns})
+        return [
+            at
+            for at, parts in enumerate(self.parts)
+            if len(parts) == 1
+            and (parts[0][1] is None or "[T." in self.names[at])
+            and all(uses[name] == 1 for name in parts[0][0].columns)
+        ]
 
     def matrix(self, variables: Variables) -> np.ndarray:
         """Shape (rows, coefficients), stored by column."""
@@ -128,7 +142,7 @@ def build_design(formula: Formula, variables: Variables) -> Design:
         raise JlinkError(f"{formula} has no coefficient to estimate; keep the intercept or add a term")
     covariates = {name: variables.columns[name] for name in formula.covariates}
     categories = {name: _present(v) for name, v in covariates.items() if isinstance(v, pd.Categorical)}
-    return Design(formula, levels, categories, parts, pd.Index(names), terms)
+    return Design(formula, levels, categories, parts, pd.Index(names), terms, frozenset() in spanned)
 
 
 def finite_numbers(expression: Expression, variables: Variables) -> np.ndarray:

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import logit
 
 from jlink.core.errors import JlinkError, require_column, suggest
 
@@ -18,7 +19,7 @@ TOKEN = re.compile(
     rf"""(?P<quoted>`(?:[^`]|``)*`)|(?P<text>"[^"]*"|'[^']*')|(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"""
     rf"""|(?P<function>{NAME}(?=\s*\())|(?P<keyword>{NAME}(?=\s*=(?!=)))|(?P<name>{NAME})|\*\*|[<>=!]=|\S"""
 )
-FUNCTIONS: dict[str, Callable[[Any], Any]] = {"I": np.positive} | {
+FUNCTIONS: dict[str, Callable[[Any], Any]] = {"I": np.positive, "logit": logit} | {
     name: getattr(np, name) for name in ("log", "log2", "log10", "log1p", "exp", "sqrt", "abs", "sin", "cos")
 }
 ARITHMETIC: dict[type, Callable[..., Any]] = {
@@ -159,7 +160,10 @@ def _evaluate(node: ast.expr, columns: Mapping[str, Column]) -> Any:
         case ast.Call(ast.Name(name) | ast.Attribute(attr=name), [argument], []) if name in FUNCTIONS:
             return FUNCTIONS[name](numbers(argument))
         case ast.Call(ast.Name("C"), [argument], []):
-            return pd.Categorical(np.atleast_1d(v) if np.ndim(v := _evaluate(argument, columns)) == 0 else v)
+            values = _evaluate(argument, columns)
+            if np.ndim(values) == 0:
+                raise JlinkError(f"{Expression.of(node).source} names no column")
+            return pd.Categorical(values)
         case ast.Call(ast.Name("C") as call, [argument], [ast.keyword("ref", ast.Constant(first))]):
             values = _evaluate(ast.Call(call, [argument], []), columns)
             order = sorted(values.categories, key=lambda level: level != first and str(level) != first)

@@ -1,17 +1,28 @@
 """A regression fitted to one table."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
 
-from jlink.core.regression.coefficients import Coefficients
+from jlink.core.errors import JlinkError
+from jlink.core.regression import comparison, diagnostics
+from jlink.core.regression.coefficients import Coefficients, critical_value, figure
 from jlink.core.regression.design import build_design
 from jlink.core.regression.families import GAUSSIAN, Family
 from jlink.core.regression.formula import Formula
+from jlink.core.regression.profile import profile_limits
 from jlink.core.regression.sample import Sample
-from jlink.core.regression.solve import fit_model
+from jlink.core.regression.sandwich import sandwich_root
+from jlink.core.regression.solve import Problem, fit_model
+from jlink.core.regression.variables import Variables
+
+if TYPE_CHECKING:
+    from jlink.core.regression.curves import Curve
 
 
 @dataclass(frozen=True)
@@ -23,31 +34,200 @@ class Options:
 
 
 class Regression(Coefficients):
+    """A linear, logistic or Poisson fit. All but the estimates and their covariance is computed on demand."""
+
     def __init__(self, formula: Formula, sample: Sample, options: Options) -> None:
         family, variables = options.family, sample.variables
+        response = family.response(formula.response, variables)
         design = build_design(formula, variables)
-        self._matrix, self._offset = design.matrix(variables), design.offset(variables)
-        self._response = family.response(formula.response, variables)
-        solution = fit_model(self._matrix, self._response, family, self._offset, list(design.names))
-        self.nobs = len(self._matrix)
+        self.sample, self.options = sample, options
+        self.problem = Problem(design.matrix(variables), response, family, design.offset(variables))
+        self.solution = fit_model(self.problem, list(design.names))
+        self.eta = self.problem.predictor(self.solution.coefficients)
+        self.nobs = len(self.eta)
         self.df_resid = self.nobs - len(design.names)
-        self.deviance = family.deviance(self._response, self._matrix @ solution.coefficients + self._offset)
+        self.df_model = len(design.names) - design.has_constant
+        self.deviance = family.deviance(response, self.eta)
         self.scale = self.deviance / self.df_resid if family is GAUSSIAN else 1.0
+        self.errors = self._choose_errors()
         df = self.df_resid if family is GAUSSIAN else np.inf
-        covariance = self.scale * solution.root @ solution.root.T
+        self.covariance_root = self.solution.root * np.sqrt(self.scale)
+        if self.errors != "classical":
+            self.covariance_root, clusters = sandwich_root(self)
+            df = clusters - 1 if clusters else self.df_resid
+        self._profiles: dict[tuple[float, int], np.ndarray] = {}
+        covariance = self.covariance_root @ self.covariance_root.T
         super().__init__(
-            design, family, solution.coefficients, covariance, df, options.level, self._response.label
+            design, family, self.solution.coefficients, covariance, df, options.level, response.label
         )
+
+    @property
+    def fittedvalues(self) -> pd.Series:
+        return pd.Series(self._family.mean(self.eta), self.sample.variables.index)
+
+    @property
+    def resid(self) -> pd.Series:
+        return self.problem.response.values - self.fittedvalues
+
+    @cached_property
+    def pearson(self) -> np.ndarray:
+        response, family = self.problem.response, self.problem.family
+        return family.residual(response.values, self.eta) * np.sqrt(
+            response.weights / family.variance(self.eta)
+        )
+
+    @property
+    def dispersion(self) -> float:
+        return float(self.pearson @ self.pearson) / self.df_resid
+
+    @cached_property
+    def null_deviance(self) -> float:
+        """Of the model with a constant alone; with none, if this one has none."""
+        return self.problem.deviance_of(np.ones((self.nobs, int(self.design.has_constant))))
+
+    @property
+    def rsquared(self) -> float:
+        """The share of the null deviance that the terms explain."""
+        return 1 - self.deviance / self.null_deviance if self.null_deviance else 0.0
+
+    @property
+    def llf(self) -> float:
+        return self.problem.loglike(self.deviance)
+
+    @property
+    def aic(self) -> float:
+        return float(self.statistics()["aic"])
+
+    @property
+    def excluded(self) -> pd.Index:
+        return self.sample.excluded
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader of the figures must know: rows left out, the kind of errors, and warnings."""
+        return [*self.sample.notes, *diagnostics.warnings(self)]
 
     def loglike(self, params: Any) -> float:
         """The log-likelihood at these coefficients; in a linear model, at the best variance for them."""
-        deviance = self._family.deviance(
-            self._response, self._matrix @ np.asarray(params, float) + self._offset
+        if isinstance(params, dict | pd.Series):
+            params = pd.Series(params).reindex(self.design.names)
+        values = np.asarray(params, dtype=float)
+        if values.shape != self.params.shape or np.isnan(values).any():
+            raise JlinkError(f"loglike takes one number for each of {', '.join(self.design.names)}")
+        return self.problem.loglike(
+            self._family.deviance(self.problem.response, self.problem.predictor(values))
         )
-        if self._family is GAUSSIAN:
-            return float(-self.nobs / 2 * (np.log(2 * np.pi * deviance / self.nobs) + 1))
-        return self._saturated - deviance / 2
+
+    def predictor_of_all(self) -> np.ndarray:
+        """The linear predictor of every complete row; NaN for the excluded ones, if any is beyond the model."""
+        kept, eta = self.sample.kept, np.full(len(self.sample.kept), np.nan)
+        eta[kept] = self.eta
+        if not kept.all():
+            with suppress(JlinkError):
+                rows = self.sample.complete.take(~kept)
+                eta[~kept] = self.design.matrix(rows) @ self.solution.coefficients + self.design.offset(rows)
+        return eta
+
+    def statistics(self) -> pd.Series:
+        """Figures about the fit as a whole."""
+        return comparison.statistics(self)
+
+    def anova(self) -> pd.DataFrame:
+        """The variance (or deviance) split into what each term adds in turn, and the rest."""
+        return comparison.decomposition(self)
+
+    def tests(self) -> pd.DataFrame:
+        """For each term that no interaction contains, the test of dropping it."""
+        return comparison.term_tests(self)
+
+    def compare(self, other: "Regression") -> pd.DataFrame:
+        """Both models on the rows they share, with a test if one contains the other."""
+        if not isinstance(other, Regression):
+            raise JlinkError("compare takes another regression on the same table")
+        return comparison.compare(self, other)
+
+    def diagnostics(self) -> pd.DataFrame:
+        """Residuals, leverage and influence of each fitted row."""
+        return self._diagnostics.copy(deep=False)
+
+    def dfbetas(self) -> pd.DataFrame:
+        """How far each row pulls each coefficient, in standard errors."""
+        return diagnostics.dfbetas(self)
+
+    def vif(self) -> pd.Series:
+        return diagnostics.variance_inflation(self)
+
+    def correlations(self) -> pd.DataFrame:
+        return diagnostics.correlations(self)
+
+    def checks(self) -> pd.DataFrame:
+        """Tests of the model's assumptions."""
+        return diagnostics.checks(self)
+
+    def refit(self, exclude: Any = None, drop: Any = ()) -> "Regression":
+        """The same table's fit with just the rows `exclude` left out, and without the terms `drop`."""
+        sample = self.sample if exclude is None else self.sample.excluding(exclude)
+        formula = self.design.formula.without([drop] if isinstance(drop, str) else list(drop))
+        return Regression(formula, sample, self.options)
+
+    def curve(self, shape: str, degree: int = 2, method: str = "auto", ceiling: float = 1.0) -> "Curve":
+        """A curve through the same rows, if there is one covariate."""
+        from jlink.core.regression.curves import Curve
+
+        return Curve(self, shape, degree, method, ceiling)
+
+    def curves(self, degree: int = 2, method: str = "auto", ceiling: float = 1.0) -> pd.DataFrame:
+        """Every curve, best first by residual variance on the original scale."""
+        from jlink.core.regression.curves import fit_curves, ranking
+
+        return ranking(fit_curves(self, degree, method, ceiling))
 
     @cached_property
-    def _saturated(self) -> float:
-        return self._family.saturated(self._response)
+    def _diagnostics(self) -> pd.DataFrame:
+        return diagnostics.by_row(self)
+
+    @cached_property
+    def leverage(self) -> np.ndarray:
+        return diagnostics.leverage(self)
+
+    def _choose_errors(self) -> str:
+        asked = self.options.errors
+        if self.options.cluster is not None:
+            return "HC0" if asked == "HC0" else "HC1"
+        if asked == "auto":
+            # Counts that vary far more than the family allows would get intervals far too narrow.
+            wild = self.problem.holds_counts and self.dispersion > 1.2
+            return (
+                "HC3"
+                if wild and chdtrc(self.df_resid, self.dispersion * self.df_resid) < 0.001
+                else "classical"
+            )
+        return "HC3" if asked == "robust" else asked
+
+    def _limits(self, level: float, which: list[int] | None = None) -> np.ndarray:
+        if self._family is GAUSSIAN or self.errors != "classical":
+            return super()._limits(level, which)
+        which = list(range(len(self.params))) if which is None else which
+        new = [at for at in which if (level, at) not in self._profiles]
+        limits = profile_limits(self.problem, self.solution, new, float(critical_value(level, np.inf)))
+        self._profiles |= {(level, at): pair for at, pair in zip(new, limits, strict=True)}
+        return np.array([self._profiles[level, at] for at in which])
+
+    def _spread(self, matrix: np.ndarray) -> np.ndarray:
+        return np.linalg.norm(
+            matrix @ self.covariance_root, axis=1
+        )  # the covariance itself would square the rounding
+
+    def bands(self, variables: Variables, level: float) -> dict[str, np.ndarray]:
+        columns = super().bands(variables, level)
+        if self._family is GAUSSIAN:
+            margin = critical_value(level, self.df) * np.sqrt(columns["se"] ** 2 + self.scale)
+            columns |= {
+                "prediction_low": columns["mean"] - margin,
+                "prediction_high": columns["mean"] + margin,
+            }
+        return columns
+
+    def _footer(self) -> list[str]:
+        figures = ", ".join(f"{name} = {figure(value)}" for name, value in self.statistics().items())
+        return ["", figures, *self.notes]

@@ -1,14 +1,15 @@
 """Weighted least squares and maximum likelihood on plain arrays."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.linalg.lapack import dgeqrf
 
 from jlink.core.errors import JlinkError
-from jlink.core.regression.families import GAUSSIAN, Family, Response
+from jlink.core.regression.families import BINOMIAL, GAUSSIAN, POISSON, Family, Response
 from jlink.core.regression.variables import counted, listed
 
 EPSILON = np.finfo(float).eps
@@ -20,6 +21,54 @@ BLOCK = 2048  # rows that stay in the processor's cache
 class Solution:
     coefficients: np.ndarray  # (p,)
     root: np.ndarray  # (p, p); root @ root.T is the inverse of X'WX
+
+
+@dataclass(frozen=True)
+class Problem:
+    """The numbers that a model is fitted to. Rows count by `response.weights`."""
+
+    matrix: np.ndarray  # (n, p)
+    response: Response
+    family: Family
+    offset: np.ndarray  # (n,)
+
+    @property
+    def holds_counts(self) -> bool:
+        """Whether the response can vary more than its family says, as a 0/1 response cannot."""
+        return self.family is POISSON or (self.family is BINOMIAL and self.response.weights.max() > 1)
+
+    def predictor(self, coefficients: np.ndarray) -> np.ndarray:
+        return self.matrix @ coefficients + self.offset
+
+    def weights(self, eta: np.ndarray) -> np.ndarray:
+        return self.response.weights * self.family.variance(eta)
+
+    def score(self, eta: np.ndarray) -> np.ndarray:
+        return self.matrix.T @ (self.response.weights * self.family.residual(self.response.values, eta))
+
+    def first_guess(self, names: Sequence[str]) -> Solution:
+        """Least squares on the scale of the link, which for a linear model is the answer."""
+        eta = self.family.start(self.response)
+        return least_squares(self.matrix, eta - self.offset, names, self.weights(eta))
+
+    def deviance_of(self, matrix: np.ndarray) -> float:
+        """The least deviance that another design reaches on this response."""
+        other, width = replace(self, matrix=matrix), matrix.shape[1]
+        coefficients = other.first_guess([""] * width).coefficients if width else np.zeros(0)
+        if self.family is not GAUSSIAN:
+            coefficients, _ = climb(other, coefficients)
+        return self.family.deviance(self.response, other.predictor(coefficients))
+
+    def loglike(self, deviance: float) -> float:
+        """The log-likelihood at a deviance; in a linear model, with the variance that suits it best."""
+        if self.family is GAUSSIAN:
+            rows = len(self.matrix)
+            return float(-rows / 2 * (np.log(2 * np.pi * max(deviance / rows, 1e-300)) + 1))
+        return self._saturated - deviance / 2
+
+    @cached_property
+    def _saturated(self) -> float:
+        return self.family.saturated(self.response)
 
 
 def least_squares(
@@ -45,22 +94,22 @@ def least_squares(
     return Solution(coefficients, root)
 
 
-def fit_model(
-    matrix: np.ndarray, response: Response, family: Family, offset: np.ndarray, names: Sequence[str]
-) -> Solution:
-    """Maximum likelihood, with the rows weighted by `response.weights`."""
-    eta = family.start(response)
-    first = least_squares(matrix, eta - offset, names, response.weights * family.variance(eta))
-    if family is GAUSSIAN:
+def fit_model(problem: Problem, names: Sequence[str]) -> Solution:
+    """Maximum likelihood, or a message that names the columns which prevent it."""
+    matrix, response = problem.matrix, problem.response
+    first = problem.first_guess(names)
+    if np.ptp(response.values) == 0:
+        raise JlinkError(
+            f"the response {response.label} is the same in every row, so there is nothing to explain"
+        )
+    if problem.family is GAUSSIAN:
         return first
-    coefficients, step = climb(matrix, response, family, offset, first.coefficients)
-    eta = matrix @ coefficients + offset
-    root = _root(matrix, response.weights * family.variance(eta))
+    coefficients, step = climb(problem, first.coefficients)
+    root = _root(matrix, problem.weights(problem.predictor(coefficients)))
     if root is None or np.abs(matrix @ step).max() > 0.01:
         pull = np.abs(step) * np.abs(matrix).max(axis=0)
-        moving = [name for name, size in zip(names, pull, strict=True) if size >= 0.01 * pull.max()]
-        if not (moving := [name for name in moving if name != "Intercept"]) or np.ptp(response.values) == 0:
-            raise JlinkError(f"{response.label} never varies, so the likelihood has no maximum")
+        pull[[name == "Intercept" for name in names]] = 0
+        moving = [name for name, size in zip(names, pull, strict=True) if size >= 0.001 * pull.max()]
         raise JlinkError(
             f"perfect separation: {listed(moving, 8)} can predict {response.label} exactly in some or all rows, "
             "so the estimates are infinite. Drop such a term, or merge its rare categories"
@@ -68,24 +117,21 @@ def fit_model(
     return Solution(coefficients, root)
 
 
-def climb(
-    matrix: np.ndarray, response: Response, family: Family, offset: np.ndarray, start: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def climb(problem: Problem, start: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Newton's method: the coefficients and their last step, which stays long if the maximum is at infinity."""
+    matrix, response, family = problem.matrix, problem.response, problem.family
     coefficients, step = start, np.ones_like(start)
-    eta = matrix @ coefficients + offset
+    eta = problem.predictor(coefficients)
     deviance = family.deviance(response, eta)
-    for _ in range(100):
-        if (root := _root(matrix, response.weights * family.variance(eta))) is None:
+    for _ in range(100 if len(start) else 0):
+        if (root := _root(matrix, problem.weights(eta))) is None:
             break
         with np.errstate(over="ignore", invalid="ignore"):
-            score = root.T @ (matrix.T @ (response.weights * family.residual(response.values, eta)))
-            if (
-                not np.isfinite(gain := score @ score)
-                or not np.isfinite(change := matrix @ (root @ score)).all()
-            ):
-                break
-        step, longest = root @ score, np.abs(change).max()
+            score = root.T @ problem.score(eta)
+            gain, change = score @ score, matrix @ (root @ score)
+        if not np.isfinite(longest := np.abs(change).max()):
+            break
+        step = root @ score
         if longest < 1e-6 or gain < 1e-13:
             return coefficients + step, step
         share = min(1.0, 1000 / longest)

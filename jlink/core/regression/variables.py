@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from jlink.core.errors import JlinkError
 from jlink.core.regression.expressions import Column, quote
+from jlink.core.tables.missing import ALL, among
+from jlink.core.tables.numbers import as_array, decimal_mark, parse_numbers
 
-NO_NUMBER = ["", ".", "-", "na", "n/a", "#n/a", "nan", "null", "none", "<na>"]
 MOST_LEVELS = 50  # beyond this, text is a category only if the formula says C(...)
 
 
@@ -76,12 +78,15 @@ def _typed(column: pd.Series, name: str, declared: bool) -> Column:
         return pd.Categorical.from_codes(column.astype("Int8").fillna(-1).to_numpy(np.int8), [False, True])
     codes, distinct = pd.factorize(column.astype("str"))
     words = distinct.str.strip()
-    numbers = pd.to_numeric(words, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
-    stray = np.isnan(numbers) & ~words.str.lower().isin(NO_NUMBER)
+    texts = as_array(pa.array(words, pa.string()))
+    numbers, mark = parse_numbers(texts), decimal_mark(texts)
+    stray = np.isnan(numbers) & ~among(texts, ALL)
+    if mark is None:  # 1,234 may be a thousand, or just over one
+        stray |= words.str.contains(",", regex=False)
     is_code = words.str.fullmatch(r"0\d+").any()  # 01, 02, … label regions; they measure nothing
-    if not stray.any() and not is_code:
+    if not stray.any() and not is_code and not (declared and np.isnan(numbers).any()):
         return _typed(pd.Series(np.append(numbers, np.nan)[codes]), name, declared)
-    levels = pd.Categorical(words.where(words != ""))
+    levels = pd.Categorical(words.where(~among(texts, {"", "NaN"})))
     if not declared:
         _require_categories(name, levels.categories, words[stray])
     return pd.Categorical.from_codes(np.append(levels.codes, -1)[codes], levels.categories)

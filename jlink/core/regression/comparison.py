@@ -1,0 +1,142 @@
+"""Figures about a whole fit, and tests between models."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc, fdtrc
+
+from jlink.core.errors import JlinkError
+from jlink.core.regression.diagnostics import orthonormal
+from jlink.core.regression.families import GAUSSIAN
+from jlink.core.regression.formula import term_label
+from jlink.core.work import progress
+
+if TYPE_CHECKING:
+    from jlink.core.regression.result import Regression
+
+
+def statistics(fit: "Regression") -> pd.Series:
+    figures: dict[str, float] = {"n": fit.nobs, "df_resid": fit.df_resid}
+    linear = fit.problem.family is GAUSSIAN
+    if linear:
+        adjusted = 1 - (1 - fit.rsquared) * (fit.df_resid + fit.df_model) / fit.df_resid
+        figures |= {"s": np.sqrt(fit.scale), "r2": fit.rsquared, "adjusted_r2": adjusted, "rss": fit.deviance}
+    else:
+        figures |= {"deviance": fit.deviance, "null_deviance": fit.null_deviance}
+    if fit.df_model:
+        constant = np.ones((fit.nobs, int(fit.design.has_constant)))
+        figures |= _test(fit, constant, fit.null_deviance)
+    size = len(fit.params) + linear  # the variance is a parameter too
+    criteria = {"aic": 2 * size - 2 * fit.llf, "bic": np.log(fit.nobs) * size - 2 * fit.llf}
+    return pd.Series(figures | {"loglik": fit.llf} | criteria, dtype=float)
+
+
+def decomposition(fit: "Regression") -> pd.DataFrame:
+    terms, first = np.array(fit.design.terms), int(fit.design.formula.intercept)
+    labels = list(dict.fromkeys(fit.design.terms[first:]))
+    counts = np.array([np.sum(terms[first:] == label) for label in labels], dtype=int)
+    ends = first + np.cumsum([0, *counts])
+    if fit.problem.family is GAUSSIAN:
+        effects = np.linalg.solve(fit.solution.root, fit.solution.coefficients) ** 2
+        left = [fit.deviance + effects[end:].sum() for end in ends]
+    else:
+        left = [fit.problem.deviance_of(fit.problem.matrix[:, :end]) for end in progress(ends, "Deviances")]
+    amounts = np.array([*-np.diff(left), fit.deviance, left[0]])
+    name = "sum_of_squares" if fit.problem.family is GAUSSIAN else "deviance"
+    columns = {
+        "df": [*counts, fit.df_resid, fit.nobs - first],
+        name: amounts,
+        "share": amounts / (left[0] or 1),
+    }
+    return pd.DataFrame(columns, [*labels, "Residual", "Total"])
+
+
+def term_tests(fit: "Regression") -> pd.DataFrame:
+    terms, rows = fit.design.formula.terms, {}
+    for term in progress(terms, "Tests of terms"):
+        others = np.array(fit.design.terms) != term_label(term)
+        others[0] |= fit.design.formula.intercept
+        if not others.all() and not any(set(term) < set(other) for other in terms):
+            smaller = fit.problem.matrix[:, others]
+            rows[term_label(term)] = {"df": np.sum(~others), **_test(fit, smaller)}
+    return pd.DataFrame.from_dict(rows, "index")
+
+
+def compare(first: "Regression", second: "Regression") -> pd.DataFrame:
+    small, large = sorted(
+        (_on_rows_of(first, second), _on_rows_of(second, first)), key=lambda f: len(f.params)
+    )
+    responses = [(fit.problem.response.values, fit.problem.response.weights) for fit in (small, large)]
+    if small.family != large.family or not np.array_equal(*responses):
+        raise JlinkError(
+            f"models of {small.outcome} ({small.family}) and {large.outcome} ({large.family}) cannot be compared: "
+            "they need the same family and the same response values"
+        )
+    rows = [
+        {"n": fit.nobs, "df_resid": fit.df_resid, "deviance": fit.deviance, "aic": fit.aic}
+        for fit in (small, large)
+    ]
+    if len(small.params) < len(large.params) and _contains(large, small):
+        rows[1] |= {
+            "df": small.df_resid - large.df_resid,
+            **_test(large, small.problem.matrix, small.deviance),
+        }
+    return pd.DataFrame(rows, [small.formula, large.formula])
+
+
+def misfits(fits: dict[str, "Regression"], kept: np.ndarray) -> pd.DataFrame:
+    """The mean deviance of fits to different rows of one table: on the rows `kept`, and on all of them."""
+    first = next(iter(fits.values()))
+    family, rows = first.problem.family, first.sample.complete
+    try:
+        response = family.response(first.design.formula.response, rows)
+    except JlinkError:  # some rows were excluded for having no valid response
+        return pd.DataFrame()
+    parts = {
+        n: response.weights * family.unit_deviance(response.values, f.predictor_of_all())
+        for n, f in fits.items()
+    }
+    table = {name: [part[kept].mean(), part.mean()] for name, part in parts.items()}
+    return pd.DataFrame(table, [f"on the {kept.sum():,} kept rows", f"on all {len(kept):,} complete rows"])
+
+
+def _on_rows_of(fit: "Regression", other: "Regression") -> "Regression":
+    index, others = fit.sample.variables.index, other.sample.variables.index
+    if index.equals(others):
+        return fit
+    kept = fit.sample.kept & fit.sample.complete.index.isin(others)
+    if not kept.any():
+        raise JlinkError("the two fits share no rows; compare fits of one table")
+    return type(fit)(fit.design.formula, replace(fit.sample, kept=kept), fit.options)
+
+
+def _coordinates(fit: "Regression", columns: np.ndarray) -> np.ndarray:
+    """The columns in the basis of the fit's weighted design."""
+    return orthonormal(fit).T @ (columns * np.sqrt(fit.problem.weights(fit.eta))[:, None])
+
+
+def _contains(large: "Regression", small: "Regression") -> bool:
+    columns = small.problem.matrix
+    missed = large.problem.matrix @ (large.solution.root @ _coordinates(large, columns)) - columns
+    spanned = (np.linalg.norm(missed, axis=0) < 1e-6 * np.linalg.norm(columns, axis=0)).all()
+    return bool(spanned) and np.array_equal(large.problem.offset, small.problem.offset)
+
+
+def _test(fit: "Regression", smaller: np.ndarray, deviance: float | None = None) -> dict[str, float]:
+    """Of a model within the fit: F or likelihood ratio, or Wald's test if the errors are not classical."""
+    df = len(fit.params) - smaller.shape[1]
+    if fit.errors == "classical":
+        gain = max((fit.problem.deviance_of(smaller) if deviance is None else deviance) - fit.deviance, 0)
+        if fit.problem.family is not GAUSSIAN:
+            return {"chi2": gain, "p": chdtrc(df, gain)}
+        ratio = gain / df / max(fit.scale, 1e-300)
+    else:
+        beyond = np.linalg.qr(_coordinates(fit, smaller), mode="complete")[0][:, -df:]
+        contrasts = beyond.T @ np.linalg.inv(fit.solution.root)
+        sizes, spread = contrasts @ fit.solution.coefficients, contrasts @ fit.covariance_root
+        if np.linalg.matrix_rank(spread, rtol=1e-6) < df:  # more coefficients than the clusters can test
+            return {}
+        ratio = sizes @ np.linalg.solve(spread @ spread.T, sizes) / df
+    return {"F": ratio, "p": fdtrc(df, fit.df, ratio)}

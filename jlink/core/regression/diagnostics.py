@@ -1,0 +1,171 @@
+"""Residuals, influence, collinearity and tests of a fit's assumptions."""
+
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc, fdtrc
+
+from jlink.core.errors import JlinkError
+from jlink.core.regression.coefficients import figure
+from jlink.core.regression.families import GAUSSIAN
+from jlink.core.regression.solve import BLOCK
+from jlink.core.regression.variables import counted, listed
+
+if TYPE_CHECKING:
+    from jlink.core.regression.result import Regression
+
+FEW_CLUSTERS = 30
+SHAPIRO_ROWS = 5000  # its p-value is not calibrated beyond
+
+
+def orthonormal(fit: "Regression", rows: slice = slice(None)) -> np.ndarray:
+    """Q of the weighted design's QR decomposition."""
+    problem = fit.problem
+    basis = problem.matrix[rows] @ fit.solution.root
+    if problem.family is not GAUSSIAN:
+        basis *= np.sqrt(problem.response.weights[rows] * problem.family.variance(fit.eta[rows]))[:, None]
+    return basis
+
+
+def leverage(fit: "Regression") -> np.ndarray:
+    blocks = (orthonormal(fit, slice(start, start + BLOCK)) for start in range(0, fit.nobs, BLOCK))
+    return np.minimum(np.concatenate([np.einsum("ij,ij->i", block, block) for block in blocks]), 1)
+
+
+def slack(fit: "Regression") -> np.ndarray:
+    """One minus the leverage; NaN for a row that fixes a coefficient alone, and so cannot be checked."""
+    return np.where(fit.leverage < 1 - 1e-9, 1 - fit.leverage, np.nan)
+
+
+def is_exact(fit: "Regression") -> bool:
+    y = fit.problem.response.values
+    return fit.problem.family is GAUSSIAN and bool(fit.deviance <= 1e-29 * (y @ y))
+
+
+def by_row(fit: "Regression") -> pd.DataFrame:
+    family, response, hat, room = fit.problem.family, fit.problem.response, fit.leverage, slack(fit)
+    fitted = family.mean(fit.eta)
+    columns = {"observed": response.values, "fitted": fitted, "residual": response.values - fitted}
+    scaled = fit.pearson / np.sqrt(room * (np.inf if is_exact(fit) else fit.scale))
+    squared = scaled**2
+    if family is GAUSSIAN:
+        rest = np.maximum(fit.df_resid - squared, 1e-30)
+        columns |= {"standardized": scaled, "studentized": scaled * np.sqrt((fit.df_resid - 1) / rest)}
+    else:
+        signed = np.sign(fit.pearson) * np.sqrt(
+            response.weights * family.unit_deviance(response.values, fit.eta)
+        )
+        columns |= {"pearson": fit.pearson, "deviance": signed, "standardized": signed / np.sqrt(room)}
+        columns["studentized"] = np.sign(signed) * np.sqrt(signed**2 + hat * squared)
+    odds = hat / room
+    columns |= {"leverage": hat, "cooks_distance": squared * odds / len(fit.params)}
+    columns["dffits"] = columns["studentized"] * np.sqrt(odds)
+    return pd.DataFrame(columns, fit.sample.variables.index, copy=False)
+
+
+def dfbetas(fit: "Regression") -> pd.DataFrame:
+    root = fit.solution.root
+    residuals = fit.diagnostics()["studentized" if fit.problem.family is GAUSSIAN else "standardized"]
+    pulls = orthonormal(fit) @ (root.T / np.linalg.norm(root, axis=1))
+    pulls *= (residuals.to_numpy() / np.sqrt(slack(fit)))[:, None]
+    return pd.DataFrame(pulls, residuals.index, fit.params.index, copy=False)
+
+
+def variance_inflation(fit: "Regression") -> pd.Series:
+    """How many times larger each coefficient's variance is than if the columns were uncorrelated."""
+    problem, root = fit.problem, fit.solution.root
+    triangle = np.linalg.inv(root)  # its columns have the inner products of the weighted design's
+    if fit.design.has_constant:
+        constant = np.array([len(parts) == 0 for parts in fit.design.parts], float)
+        if not constant.any():
+            constant = root @ (root.T @ (problem.matrix.T @ problem.weights(fit.eta)))
+        direction = triangle @ constant
+        triangle = triangle - np.outer(direction, direction @ triangle) / (direction @ direction)
+    inflation = pd.Series(np.sum(root**2, axis=1) * np.sum(triangle**2, axis=0), fit.params.index, name="vif")
+    return inflation.iloc[int(fit.design.formula.intercept) :]
+
+
+def correlations(fit: "Regression") -> pd.DataFrame:
+    """Among the response and the design's columns."""
+    first = int(fit.design.formula.intercept)
+    matrix, y = fit.problem.matrix[:, first:], fit.problem.response.values
+    means = np.append(y.mean(), matrix.mean(axis=0))
+    products = np.zeros((len(means), len(means)))
+    for start in range(0, fit.nobs, BLOCK):
+        block = np.vstack([y[start : start + BLOCK], matrix[start : start + BLOCK].T]) - means[:, None]
+        products += block @ block.T
+    lengths = np.sqrt(np.where(np.diag(products) > 0, np.diag(products), np.nan))
+    names = [fit.outcome, *fit.params.index[first:]]
+    return pd.DataFrame(products / np.outer(lengths, lengths), names, names)
+
+
+def checks(fit: "Regression") -> pd.DataFrame:
+    """A test that these rows cannot support is left out."""
+    rows = {}
+    residuals, problem = fit.pearson, fit.problem
+    if problem.family is not GAUSSIAN:
+        if problem.holds_counts:
+            rows["Dispersion (Pearson)"] = fit.dispersion, chdtrc(fit.df_resid, residuals @ residuals)
+    elif not is_exact(fit):
+        rows["Serial correlation (Durbin-Watson)"] = np.sum(np.diff(residuals) ** 2) / fit.deviance, np.nan
+        if 3 <= fit.nobs <= SHAPIRO_ROWS and np.ptp(residuals) > 0:
+            from scipy.stats import shapiro
+
+            rows["Normality (Shapiro-Wilk)"] = tuple(shapiro(residuals / np.sqrt(fit.scale)))
+        squares = residuals**2 / fit.scale
+        squares -= squares.mean()
+        if fit.design.has_constant and fit.df_model and squares.std() > 1e-9:
+            explained = np.sum((fit.solution.root.T @ (problem.matrix.T @ squares)) ** 2)
+            statistic = explained / squares.var()
+            rows["Unequal variance (Breusch-Pagan)"] = statistic, chdtrc(fit.df_model, statistic)
+    for powers, name in (
+        ((2,), "Curvature (RESET, squares)"),
+        ((2, 3), "Curvature (RESET, squares and cubes)"),
+    ):
+        with suppress(JlinkError):  # the powers add nothing to a model of categories
+            if fit.df_model and not is_exact(fit) and fit.eta.std() > 0:
+                rows[name] = _reset(fit, powers)
+    return pd.DataFrame.from_dict(rows, "index", float, ["statistic", "p"])
+
+
+def _reset(fit: "Regression", powers: tuple[int, ...]) -> tuple[float, float]:
+    linear = fit.eta - fit.problem.offset
+    scaled = (linear - linear.mean() * fit.design.has_constant) / (linear.std() or 1)
+    deviance = fit.problem.deviance_of(np.column_stack([fit.problem.matrix, *(scaled**k for k in powers)]))
+    gain, added = max(fit.deviance - deviance, 0), len(powers)
+    if fit.problem.family is not GAUSSIAN:
+        gain /= max(fit.dispersion, 1) if fit.problem.holds_counts else 1
+        return gain, chdtrc(added, gain)
+    statistic = gain / added / max(deviance / (fit.df_resid - added), 1e-300)
+    return statistic, fdtrc(added, fit.df_resid - added, statistic)
+
+
+def warnings(fit: "Regression") -> list[str]:
+    notes = []
+    if (cluster := fit.options.cluster) is not None:
+        clusters = int(np.min(fit.df)) + 1
+        notes.append(f"Errors are clustered by {cluster} ({clusters:,} clusters).")
+        if clusters < FEW_CLUSTERS:
+            notes.append(f"With fewer than {FEW_CLUSTERS} clusters, the intervals may be too narrow.")
+    elif fit.errors != "classical" and fit.options.errors == "auto":
+        notes.append(
+            f"The counts vary {figure(fit.dispersion)} times as much as the model allows, so the errors are "
+            "robust (HC3); errors='classical' gives the model's own."
+        )
+    elif fit.errors != "classical":
+        notes.append(f"Errors are robust ({fit.errors}).")
+    if is_exact(fit):
+        notes.append("The fit is exact: the standard errors and tests reflect only rounding.")
+    if alone := int(np.isnan(slack(fit)).sum()):
+        notes.append(
+            f"Leverage is 1 in {counted(alone, 'row')}: each fixes a coefficient alone, so its standardized "
+            "residual and influence are undefined."
+        )
+    inflation = variance_inflation(fit)
+    separate = inflation[[name for name in fit.params.index[fit.design.plain_effects] if name in inflation]]
+    if len(inflated := separate[separate > 10]):
+        shown = listed(f"{name} ×{figure(value)}" for name, value in inflated.items())
+        notes.append(f"Nearly collinear terms inflate their variances: {shown}.")
+    return notes

@@ -1,0 +1,27 @@
+"""%regress"""
+
+from jlink.magics.base import COLUMN, FORMULA, TABLE, Magic, Option
+
+magic = Magic(
+    "Fit a linear, logistic or Poisson regression, or a curve, with live diagnostics.",
+    Option("formula", 'the model in quotes, such as "y ~ x + log(z) + `a b`"', FORMULA),
+    Option("data", "a table, the path of a file, or an imputation", TABLE),
+    Option("--family", "the kind of response: gaussian, binomial or poisson"),
+    Option("--errors", "the kind of standard errors: classical, robust, or HC0 to HC3"),
+    Option("--cluster", "a column whose equal values mark rows that are not independent", COLUMN),
+    Option("--exclude", "labels of rows to leave out", many=True),
+    Option(
+        "--curve",
+        "a curve in the one covariate",
+        choices=("line", "polynomial", "exponential", "logarithmic", "hyperbolic", "logistic"),
+    ),
+    Option("--method", "how a curve is fitted: linearised or direct"),
+    Option("--degree", "of a polynomial curve; 2 if not given", int),
+    Option("--ceiling", "the upper limit of a logistic curve; 1 if not given", float),
+    Option("--level", "of the intervals", float),
+    examples=[
+        '%regress "income ~ age + region" people',
+        '%regress "died ~ age * sex" cohort.csv --family binomial --cluster hospital',
+        '%regress "income ~ age" people --curve exponential --exclude 0 8',
+    ],
+)

@@ -1,0 +1,81 @@
+"""The tab that switches among curves in one covariate, and ranks them."""
+
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import ipywidgets
+
+from jlink.core.errors import JlinkError
+from jlink.core.regression import Coefficients, Curve
+from jlink.core.regression.curves import HIGHEST_DEGREE, fit_curves, ranking
+from jlink.core.regression.shapes import SHAPES
+from jlink.widgets import text
+from jlink.widgets.base import column, row
+from jlink.widgets.charts import Chart, Rule
+from jlink.widgets.regression.plots import Plots
+from jlink.widgets.regression.prediction import FitPage, prediction_figures
+
+if TYPE_CHECKING:
+    from jlink.widgets.regression.explorer import RegressionView
+
+
+class CurvesPage(FitPage):
+    def __init__(self, view: "RegressionView") -> None:
+        super().__init__(view)
+        given = view.result if isinstance(view.result, Curve) else view.result.curve("line")
+        self.shape = ipywidgets.ToggleButtons(options=list(SHAPES), value=given.shape)
+        self.degree = ipywidgets.IntSlider(given.degree, min=1, max=HIGHEST_DEGREE, description="Degree")
+        self.ceiling = ipywidgets.FloatText(
+            given.ceiling, description="Logistic ceiling", layout={"width": "200px"}
+        )
+        self.direct = ipywidgets.Checkbox(given.method == "direct", description="Direct least squares")
+        self.ranks = ipywidgets.HTML()
+        self._key: tuple[object, ...] = ()
+        view.watch(self.degree, self._turn_to_polynomial)
+        view.redraw_on(self.shape, self.degree, self.ceiling, self.direct)
+        self.widget = column(self.shape, row(self.degree, self.ceiling, self.direct), self.widget, self.ranks)
+
+    def draw(self, plots: Plots) -> None:
+        state, name = plots.state, self.along.value
+        self.ranks.value = text.table(ranking(self._curves()).rename(columns=lambda c: c.replace("_", " ")))
+        curve, original = self.models()
+        if not isinstance(curve, Curve):
+            self.chart.draw(
+                Chart(plots.points(plots.place(name)[0], state.observed), x=name, y=curve.outcome, height=300)
+            )
+            self.residuals.draw(Chart(height=300))
+            self.figures.value = text.note(f"Not fitted: {self._curves()[self.shape.value]}.", warning=True)
+            return
+        self.chart.draw(self.fit_chart(plots, curve, original, curve.equation))
+        x, axis = plots.place(name)
+        residuals = state.observed - state.spread(curve.everywhere.to_numpy())
+        chart = Chart(
+            [Rule(y=0), *plots.points(x, residuals)],
+            x=axis,
+            y="Residual",
+            title=f"Residuals of the {curve.shape} fit",
+            height=300,
+        )
+        self.residuals.draw(chart)
+        self.figures.value = prediction_figures(curve, self.at({}))
+
+    def models(self) -> tuple[Coefficients, Coefficients | None]:
+        state, curve = self.view.state, self._curves()[self.shape.value]
+        if not isinstance(curve, Curve):
+            return super().models()
+        if state.moved:
+            with suppress(JlinkError):
+                return curve, state.original.curve(curve.shape, *self._settings())
+        return curve, None
+
+    def _settings(self) -> tuple[int, str, float]:
+        return self.degree.value, "direct" if self.direct.value else "linearised", self.ceiling.value
+
+    def _curves(self) -> dict[str, Curve | JlinkError]:
+        if (key := (self.view.state, *self._settings())) != self._key:
+            self._fitted, self._key = fit_curves(self.view.state.full, *self._settings()), key
+        return self._fitted
+
+    def _turn_to_polynomial(self) -> None:
+        with self.view.quietly():
+            self.shape.value = "polynomial"

@@ -1,0 +1,138 @@
+"""The regression view: points to exclude, terms to tick off, and tabs that follow."""
+
+from functools import partial
+from typing import Any
+
+import ipywidgets
+import numpy as np
+
+from jlink.core.regression import Curve, Regression
+from jlink.core.regression.curves import takes_curves
+from jlink.core.regression.variables import counted, listed
+from jlink.widgets import text
+from jlink.widgets.base import View, row
+from jlink.widgets.charts import Chart
+from jlink.widgets.live import LiveChart
+from jlink.widgets.regression import summary
+from jlink.widgets.regression.curves import CurvesPage
+from jlink.widgets.regression.pages import CovariatesPage, MatrixPage, Page, ResidualsPage, TestsPage
+from jlink.widgets.regression.plots import Plots
+from jlink.widgets.regression.prediction import FitPage
+from jlink.widgets.regression.state import State
+
+SLOW_CELLS = 500_000
+
+
+class RegressionView(View):
+    """`result` stays as it was given; `fit` is the model as the user has altered it."""
+
+    def __init__(self, result: Regression | Curve) -> None:
+        super().__init__(result)
+        original = result.line if isinstance(result, Curve) else result
+        self.state = State(original, original.sample.kept, [])
+        self.selected = np.zeros(len(self.state.kept), bool)
+        self._slow = original.problem.matrix.size > SLOW_CELLS
+
+        labels = original.design.formula.labels
+        self.terms = {label: ipywidgets.Checkbox(True, description=label) for label in labels}
+        self.mode = ipywidgets.ToggleButtons(
+            options=["exclude", "select"], description="Click or brush points to"
+        )
+        self.exclude_selected = ipywidgets.Button(description="Exclude selected")
+        self.restore = ipywidgets.Button(description="Restore all")
+        self._table, self._figures, self._changes, self._selection = (ipywidgets.HTML() for _ in range(4))
+        self.watch(list(self.terms.values()), lambda: self._alter(self.state.kept), self._slow)
+        self.watch(self.exclude_selected, lambda: self._alter(self.state.kept & ~self.selected), self._slow)
+        self.watch(self.restore, self._restore, self._slow)
+
+        self.pages: dict[str, Page] = {}
+        kinds = _page_kinds(original, curves_first=isinstance(result, Curve))
+        self.tab = self.tabs({title: partial(self._open, title, kind) for title, kind in kinds.items()})
+        turned = self.guard(self.refresh, self._slow)
+        self.tab.observe(lambda _: turned(), "selected_index")
+        terms = [row(ipywidgets.Label("Terms"), *self.terms.values())] if self.terms else []
+        tools = row(self.mode, self.exclude_selected, self.restore)
+        # What grows with each exclusion goes last, so that the points stay under the mouse.
+        self.body(self._table, *terms, tools, self.tab, self._figures, self._selection, self._changes)
+        self.refresh()
+
+    @property
+    def fit(self) -> Regression:
+        return self.state.fit
+
+    def point_chart(self) -> LiveChart:
+        return self.chart(on_click=self.click, on_brush=self.brush, slow=self._slow)
+
+    def redraw_on(self, *controls: ipywidgets.Widget) -> None:
+        self.watch(controls, self.refresh, self._slow)
+
+    def click(self, point: int) -> None:
+        marks = (self.selected if self.mode.value == "select" else self.state.kept).copy()
+        marks[point] = not marks[point]
+        self._select(marks) if self.mode.value == "select" else self._alter(marks)
+
+    def brush(self, points: np.ndarray) -> None:
+        brushed = np.zeros(len(self.selected), bool)
+        brushed[points] = True
+        self._select(brushed) if self.mode.value == "select" else self._alter(self.state.kept & ~brushed)
+
+    def refresh(self) -> None:
+        """Redraw the head and the tab in front; the others catch up when they are opened."""
+        page = self.pages[self.tab.titles[self.tab.selected_index]]
+        models: tuple[Any, Any] = page.models()
+        self.reading = models[0].reading
+        self._table.value = summary.coefficients(*models)
+        self._figures.value = summary.headline(models[0])
+        self._changes.value = summary.changes(self.state)
+        chosen = self.state.rows.index[self.selected]
+        self._selection.value = text.note(
+            f"{counted(len(chosen), 'row')} selected: {listed(chosen, 20)}."
+        ) * bool(len(chosen))
+        self.exclude_selected.disabled = not len(chosen)
+        self.restore.disabled = bool(self.state.kept.all()) and not self.state.dropped and not len(chosen)
+        page.draw(Plots(self.state, self.selected))
+
+    def pictures(self) -> list[Chart]:
+        first = self.pages[self.tab.titles[0]]
+        plots = Plots(self.state, self.selected)
+        if isinstance(first, FitPage):
+            first.draw(plots)
+        if not isinstance(first, FitPage) or isinstance(first, CurvesPage):
+            return super().pictures()
+        return [first.chart.chart, first.residuals.chart, plots.normal(), plots.influence()]
+
+    def _open(self, title: str, kind: type[Page]) -> ipywidgets.Widget:
+        self.pages[title] = kind(self)
+        return self.pages[title].widget
+
+    def _select(self, selected: np.ndarray) -> None:
+        self.selected = selected
+        self.refresh()
+
+    def _alter(self, kept: np.ndarray) -> None:
+        """If the new model cannot be fitted, its message is shown and the last good one stays."""
+        try:
+            dropped = [label for label, box in self.terms.items() if not box.value]
+            self.state = State(self.state.original, kept, dropped)
+        finally:
+            self._tick(self.state.dropped)
+        self._select(self.selected & kept)
+
+    def _restore(self) -> None:
+        self._tick([])
+        self.selected = np.zeros_like(self.selected)
+        self._alter(np.ones_like(self.state.kept))
+
+    def _tick(self, dropped: list[str]) -> None:
+        with self.quietly():
+            for label, box in self.terms.items():
+                box.value = label not in dropped
+
+
+def _page_kinds(fit: Regression, curves_first: bool) -> dict[str, type[Page]]:
+    if not fit.design.formula.covariates:
+        return {"Residuals": ResidualsPage, "Tests": TestsPage}
+    curves: dict[str, type[Page]] = {"Curves": CurvesPage} if takes_curves(fit) else {}
+    kinds = {"Fit": FitPage, "Residuals": ResidualsPage, "Covariates": CovariatesPage}
+    kinds |= curves | {"Scatter matrix": MatrixPage, "Tests": TestsPage}
+    return curves | kinds if curves_first else kinds

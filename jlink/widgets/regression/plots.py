@@ -1,0 +1,115 @@
+"""The charts of a regression, as data."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from jlink.widgets.charts import Axis, Band, Chart, Intervals, Line, Mark, Points, Rule
+from jlink.widgets.palette import BLUE, GREY, ORANGE, RED
+from jlink.widgets.regression.state import State
+
+GOLDEN = 0.6180339887  # its multiples spread evenly, which makes a jitter that never moves
+
+
+class Plots:
+    def __init__(self, state: State, selected: np.ndarray) -> None:
+        self.state, self.selected = state, selected
+        linear = state.fit.family == "gaussian"
+        self.residuals = state.residual if linear else state.diagnostic("deviance")
+        self.residual_label = "Residual" if linear else "Deviance residual"
+
+    def points(self, x: np.ndarray, y: np.ndarray, colour: str = BLUE) -> list[Mark]:
+        """The fitted rows, and the excluded ones as rings that a click brings back."""
+        kept, out = self.state.kept, np.flatnonzero(~self.state.kept)
+        size = 8 if len(kept) < 300 else 5
+        selected = self.selected if self.selected.any() else None
+        label = "excluded" if np.isfinite(x[out] + y[out]).any() else ""
+        chosen = None if selected is None else selected[out]
+        return [
+            Points(x, np.where(kept, y, np.nan), colour=colour, selected=selected, size=size),
+            Points(x[out], y[out], ids=out, colour=RED, hollow=True, selected=chosen, size=size, label=label),
+        ]
+
+    def place(self, name: str) -> tuple[np.ndarray, Axis]:
+        """Where each row stands on the axis of a covariate, or of the response."""
+        values = self.state.variable(name)
+        if not isinstance(values, pd.Categorical):
+            return values, Axis(name)
+        jitter = (np.arange(len(values)) * GOLDEN % 1 - 0.5) * 0.4
+        return values.codes + jitter, Axis(name, categories=list(values.categories))
+
+    def residuals_against(self, x: np.ndarray, axis: Axis, title: str) -> Chart:
+        marks = [Rule(y=0), *self.points(x, self.residuals)]
+        return Chart(marks, x=axis, y=self.residual_label, title=f"Residuals against {title}")
+
+    def against_fitted(self) -> Chart:
+        return self.residuals_against(self.state.fitted, Axis("Fitted value"), "fitted values")
+
+    def against_order(self) -> Chart:
+        order = np.arange(1.0, len(self.residuals) + 1)
+        return self.residuals_against(order, Axis("Place among the complete rows", integer=True), "order")
+
+    def against_covariate(self, name: str) -> Chart:
+        return self.residuals_against(*self.place(name), name)
+
+    def normal(self) -> Chart:
+        standardized = self.state.diagnostic("standardized")
+        known = int(np.isfinite(standardized).sum())
+        quantiles = np.full(len(standardized), np.nan)
+        quantiles[np.argsort(standardized)[:known]] = ndtri((np.arange(known) + 0.625) / (known + 0.25))
+        reach = np.nanmax(quantiles, initial=1) * np.array([-1.1, 1.1])
+        marks = [
+            Line(reach, reach, colour=GREY, dashed=True, width=1.5),
+            *self.points(quantiles, standardized),
+        ]
+        return Chart(marks, x="Normal quantile", y="Standardized residual", title="Normal plot")
+
+    def influence(self) -> Chart:
+        leverage, distance = self.state.diagnostic("leverage"), self.state.diagnostic("cooks_distance")
+        twice = 2 * len(self.state.fit.params) / self.state.fit.nobs
+        marks = [Rule(x=min(twice, 1), label="twice the mean leverage"), *self.points(leverage, distance)]
+        return Chart(marks, x="Leverage", y="Cook's distance", title="Influence")
+
+    def pair(self, across: str, up: str) -> Chart:
+        (x, x_axis), (y, y_axis) = self.place(across), self.place(up)
+        return Chart(self.points(x, y), x=x_axis, y=y_axis, height=200)
+
+    def fit(
+        self, name: str, grid: np.ndarray, bands: dict[str, np.ndarray], before: np.ndarray | None, title: str
+    ) -> Chart:
+        """The response against a covariate, under the model's mean and bands along `grid`."""
+        x, axis = self.place(name)
+        level, observed = f"{self.state.fit.level * 100:g}%", self.state.observed
+        marks: list[Mark] = []
+        single = [bands[key] for key in ("prediction_low", "prediction_high") if key in bands]
+        if axis.categories is None:
+            if single:
+                marks.append(Band(grid, *single, colour=ORANGE, opacity=0.12, label=f"{level} for a new row"))
+            marks.append(
+                Band(
+                    grid,
+                    bands["low"],
+                    bands["high"],
+                    colour=ORANGE,
+                    opacity=0.35,
+                    label=f"{level} for the mean",
+                )
+            )
+            marks += self.points(x, observed)
+            marks.append(Line(grid, bands["mean"], colour=ORANGE, label="fit"))
+            if before is not None:
+                marks.append(Line(grid, before, colour=GREY, dashed=True, label="original fit"))
+        else:
+            marks += self.points(x, observed)
+            ends = bands["mean"], bands["low"], bands["high"]
+            marks.append(
+                Intervals(*ends, at=grid + 0.3, horizontal=False, colour=ORANGE, label=f"mean, {level}")
+            )
+        # Near a pole the bands are endless, and would squeeze the data into a line.
+        low, high = np.nanmin(observed), np.nanmax(observed)
+        drawn, room = np.concatenate([bands["low"], bands["high"], *single]), high - low
+        limits = (
+            low - room if (drawn < low - room).any() else None,
+            high + room if (drawn > high + room).any() else None,
+        )
+        return Chart(marks, x=axis, y=Axis(self.state.fit.outcome, limits=limits), title=title, height=300)
