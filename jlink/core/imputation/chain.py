@@ -1,0 +1,189 @@
+"""One imputation of one incomplete table. Chains share nothing, so each may have a table of its own."""
+
+from collections.abc import Hashable
+from typing import NamedTuple
+
+import numpy as np
+
+from jlink.core.imputation import donors, logistic, normal
+from jlink.core.imputation.columns import Column
+from jlink.core.imputation.design import Design, independent, is_crowded
+from jlink.core.imputation.linear import Regression
+from jlink.core.imputation.settings import Settings
+
+STEPS_PER_ITERATION = 10  # of data augmentation
+_NEWTON_LIMIT = 200  # coefficients; beyond it, a categorical column gets a discriminant model
+
+
+class Event(NamedTuple):
+    what: str
+    column: Hashable
+    predictors: tuple[Hashable, ...]
+
+
+class Draw(NamedTuple):
+    fills: dict[Column, np.ndarray]
+    traces: dict[Hashable, list[float]]  # the mean of the fills after each iteration
+    events: list[Event]
+
+
+def draw(design: Design, settings: Settings, number: int) -> Draw:
+    """Imputation `number` depends on the seed alone, not on how many others are made."""
+    chain = Chain(design, settings, np.random.default_rng([settings.seed, number]))
+    if design.targets:
+        chain.run()
+    constants = {c: np.full(len(c.holes), c.levels[0]) for c in design.constants if len(c.holes)}
+    return Draw(chain.fills | constants, chain.traces, chain.events)
+
+
+class Chain:
+    def __init__(self, design: Design, settings: Settings, rng: np.random.Generator) -> None:
+        self.design, self.settings, self.rng = design, settings, rng
+        self.fills: dict[Column, np.ndarray] = {}
+        self.traces: dict[Hashable, list[float]] = {c.name: [] for c in design.targets}
+        self.events: list[Event] = []
+        self.matrix = np.where(np.isnan(design.matrix), 0.0, design.matrix)
+        self.logits: dict[Column, np.ndarray] = {}  # each fit starts where the last one ended
+        self.finishing = False
+
+    def run(self) -> None:
+        design, settings = self.design, self.settings
+        in_order = settings.in_order(design)
+        joint = [column for column in design.targets if settings.model(column) == "mcmc"]
+        predictors = {
+            column: design.features_beside(design.targets[place:] if in_order else [column])
+            for place, column in enumerate(design.targets)
+            if column not in joint
+        }
+        if not in_order:
+            self._start()
+        self.products = self.matrix.T @ self.matrix
+        for remaining in reversed(range(1 if in_order else settings.iterations)):
+            self.finishing = not remaining
+            if joint:
+                self._augment(joint)
+            for column, features in predictors.items():
+                self._update(column, features)
+            for column, fills in self.fills.items():
+                self.traces[column.name].append(fills.sum() / len(fills))
+
+    def _start(self) -> None:
+        """Begin at a draw from a joint normal model.
+
+        From random values, columns that are close copies of each other and missing in the same rows
+        would go on confirming each other's start, for hundreds of iterations.
+        """
+        patterns, prior = self.design.patterns(self.design.targets), self.design.prior
+        rows = self.matrix[patterns.order, 1:]
+        if self.settings.method == "mcmc":
+            normal.fit(rows, patterns, prior, tolerance=1e-3, steps=50)
+        normal.augment(rows, patterns, prior, min(self.settings.iterations, STEPS_PER_ITERATION), self.rng)
+        self.matrix[patterns.order, 1:] = rows
+
+    def _augment(self, columns: list[Column]) -> None:
+        design = self.design
+        patterns = design.patterns(columns)
+        rows = self.matrix[patterns.order, 1:]
+        normal.augment(rows, patterns, design.prior, STEPS_PER_ITERATION, self.rng)
+        self.matrix[patterns.order, 1:] = rows
+        self.products = self.matrix.T @ self.matrix
+        for column in columns:
+            self.fills[column] = design.decode(column, self.matrix[column.holes, design.spans[column].start])
+            if design.is_crowded:
+                self._note("crowded", column)
+
+    def _update(self, column: Column, features: np.ndarray) -> None:
+        """Redraw one column. Cross-products are kept up to date, so only its holes' rows are multiplied."""
+        takers = self.matrix.take(column.holes, axis=0)
+        givers = self.products - takers.T @ takers
+        if self.settings.method == "propensity":
+            fills = self._by_propensity(column, features)
+        elif column.is_quantity:
+            fills = self._by_regression(column, features, givers, takers)
+        else:
+            fills = self._by_category(column, features, givers, takers)
+        span = self.design.spans[column]
+        self.matrix[column.holes, span] = takers[:, span] = self.design.encode(column, fills)
+        self.products = givers + takers.T @ takers
+        self.fills[column] = fills
+
+    def _note(self, event: str, column: Column, features: np.ndarray | None = None) -> None:
+        if self.finishing:
+            others = () if features is None else tuple(dict.fromkeys(self.design.labels(features)))
+            self.events.append(Event(event, column.name, others))
+
+    def _prune(
+        self, column: Column, features: np.ndarray, centred: np.ndarray, rows: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        kept, root = independent(centred[features][:, features], rows)
+        if len(root) < len(features):
+            self._note("collinear", column, features[~kept])
+        return features[kept], root
+
+    def _by_regression(
+        self, column: Column, features: np.ndarray, givers: np.ndarray, takers: np.ndarray
+    ) -> np.ndarray:
+        means, centred = _centred(givers)
+        root = None
+        if is_crowded(len(features), len(column.seen)):
+            self._note("crowded", column)
+        else:
+            features, root = self._prune(column, features, centred, len(column.seen))
+        regression = Regression(self.matrix, column.seen, takers, features, means, root)
+        match self.settings.model(column):
+            case "reg":
+                return donors.draw_normal(regression, column, self.rng)
+            case "pmm":
+                return donors.draw_donors(regression, column, self.rng)
+        return donors.draw_residuals(regression, column, self.rng)
+
+    def _logit_predictors(
+        self, column: Column, features: np.ndarray, products: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The intercept and predictors to use, and the shape of the prior precision of their slopes."""
+        rows = round(products[0, 0])
+        if is_crowded(len(features), rows):
+            self._note("crowded", column)
+            return np.append(0, features), np.diag(
+                np.append(1.0, np.full(len(features), 4.0 * len(features)))
+            )
+        features = np.append(0, self._prune(column, features, _centred(products)[1], rows)[0])
+        return features, products[features][:, features] / rows
+
+    def _by_category(
+        self, column: Column, features: np.ndarray, givers: np.ndarray, takers: np.ndarray
+    ) -> np.ndarray:
+        features, shape = self._logit_predictors(column, features, givers)
+        x = self.matrix.take(column.seen, axis=0).T[features]
+        categories = len(column.levels)
+        # A Bayesian bootstrap stays sound under perfect prediction, where a normal approximation does not.
+        weights = self.rng.standard_exponential(len(column.seen))
+        if (categories - 1) * len(features) > _NEWTON_LIMIT and categories > 2:
+            self._note("discriminant", column)
+            coefficients = logistic.fit_discriminant(x, column.codes, weights, len(features))
+        else:
+            prior = logistic.penalty(categories, shape, column.kind == "ordered")
+            coefficients, information = logistic.fit_logit(
+                x, column.codes, weights, prior, self.logits.get(column)
+            )
+            self.logits[column] = coefficients
+            checked = self.finishing and not is_crowded(len(features) - 1, len(weights))
+            if checked and logistic.is_separated(information, logistic.penalty(categories, shape, False)):
+                self._note("separated", column)
+        return column.levels[logistic.draw_categories(coefficients @ takers.T[features], self.rng)]
+
+    def _by_propensity(self, column: Column, features: np.ndarray) -> np.ndarray:
+        features, shape = self._logit_predictors(column, features, self.products)
+        x, missing = self.matrix.T[features], np.isnan(column.values)
+        prior = logistic.penalty(2, shape, ordered=False)
+        self.logits[column], _ = logistic.fit_logit(
+            x, missing, np.ones(len(missing)), prior, self.logits.get(column)
+        )
+        scores = (self.logits[column][0] @ x).astype(np.float32)  # so that equal predictors tie exactly
+        return column.observed[logistic.draw_in_strata(scores[column.seen], scores[column.holes], self.rng)]
+
+
+def _centred(products: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Means and centred cross-products, from cross-products whose first column is of ones."""
+    means = products[0] / products[0, 0]
+    return means, products - means * products[0, :, None]

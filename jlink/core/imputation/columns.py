@@ -1,0 +1,233 @@
+"""What each column holds, as numbers for the models, and the way back to its own type."""
+
+import re
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import ArrayLike
+from pandas.api import types
+
+from jlink.core.errors import JlinkError
+from jlink.core.tables.missing import ALL, among
+from jlink.core.tables.numbers import matches, parse_numbers
+
+MAX_CATEGORIES = 100
+LARGEST = 1e100  # squares of anything larger overflow in the sums of a model
+_ID_NAME = re.compile(
+    r"(?i:^|.*[\W_])(?i:id|uuid|ssn|phone|zip|zipcode|postcode)$|.*[a-z](Id|ID)$|(?i:id)[\W_]"
+)
+_ROW_NAME = re.compile(
+    r"(?i)(.*[\W_])?(key|no|nr|number|row|index|record|case|subject|patient|person)$|Unnamed: 0"
+)
+_TIMES = {"datetime", "datetime64", "date", "timedelta", "timedelta64"}
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """A column that takes part. `kind` is numeric, date, binary, ordered or categorical.
+
+    `values` holds its numbers, or the codes of its categories, and NaN for a hole.
+    """
+
+    name: Hashable
+    kind: str
+    values: np.ndarray
+
+    @cached_property
+    def holes(self) -> np.ndarray:
+        return np.flatnonzero(np.isnan(self.values))
+
+    @cached_property
+    def seen(self) -> np.ndarray:
+        return np.flatnonzero(~np.isnan(self.values))
+
+    @cached_property
+    def observed(self) -> np.ndarray:
+        return self.values[self.seen]
+
+    @cached_property
+    def _tally(self) -> tuple[np.ndarray, np.ndarray]:
+        return np.unique(self.observed, return_counts=True)
+
+    @property
+    def levels(self) -> np.ndarray:
+        return self._tally[0]
+
+    @cached_property
+    def codes(self) -> np.ndarray:
+        """The level of each observed value."""
+        return np.searchsorted(self.levels, self.observed)
+
+    @property
+    def is_quantity(self) -> bool:
+        return self.kind in ("numeric", "date")
+
+    @cached_property
+    def is_heaped(self) -> bool:
+        """Whether one of many values stands out, as 0 does in spending."""
+        counts = np.sort(self._tally[1])
+        return len(counts) > 10 and counts[-1] > max(4, 0.1 * len(self.seen), 3 * counts[-2])
+
+    @cached_property
+    def log_offset(self) -> float | None:
+        """What to add before taking logarithms; None if they cannot be taken, or make it no more symmetric."""
+
+        def skew(values: np.ndarray) -> float:
+            return abs(np.mean(((values - values.mean()) / (values.std() or 1)) ** 3))
+
+        if self.kind != "numeric" or self.levels[0] < 0:
+            return None
+        offset = 0.0 if self.levels[0] else self.levels[1]
+        return offset if skew(np.log(self.observed + offset)) < skew(self.observed) else None
+
+    def features(self, values: np.ndarray) -> np.ndarray:
+        """Shape (n, width): the values, or an indicator for each category after the first."""
+        if self.is_quantity or len(self.levels) <= 2:
+            return values[:, None]
+        return np.where(np.isnan(values)[:, None], np.nan, values[:, None] == self.levels[1:])
+
+    @cached_property
+    def _limits(self) -> tuple[float, float, int | None]:
+        """The floor, ceiling and decimals that the observed values seem to respect."""
+        levels, counts = self._tally
+        piled = counts[[0, -1]] > max(2, 0.02 * len(self.seen))
+        floor = levels[0] if piled[0] else 0.0 if levels[0] >= 0 else -np.inf
+        tops = [top for top in (1.0, 100.0) if levels[0] >= 0 and 0.9 * top <= levels[-1] <= top]
+        ceiling = levels[-1] if piled[1] else min(tops, default=np.inf)
+        decimals = next((places for places in range(5) if (levels.round(places) == levels).all()), None)
+        return floor, ceiling, decimals
+
+    def plausible(self, values: np.ndarray) -> np.ndarray:
+        """Rounded as the observed values are; one that reaches a limit becomes the observed extreme."""
+        if len(self.levels) <= 10 and len(self.seen) >= 2 * len(self.levels):  # a scale with few steps
+            return self.levels[self._nearest_level(values)]
+        floor, ceiling, decimals = self._limits
+        values = values if decimals is None else values.round(decimals)
+        return np.where(values <= floor, self.levels[0], np.where(values >= ceiling, self.levels[-1], values))
+
+    def _nearest_level(self, values: np.ndarray) -> np.ndarray:
+        return np.searchsorted((self.levels[1:] + self.levels[:-1]) / 2, values)
+
+    @cached_property
+    def level_rows(self) -> np.ndarray:
+        """A row that holds each level."""
+        return self.seen[np.unique(self.observed, return_index=True)[1]]
+
+    def filled(self, fills: ArrayLike) -> np.ndarray:
+        values = self.values.copy()
+        values[self.holes] = fills
+        return values
+
+    def written(self, series: pd.Series, fills: np.ndarray) -> pd.Series:
+        """The series with its holes filled and its type kept."""
+        if is_number(series) and self.kind == "numeric":
+            return with_numbers(series, self.holes, fills)
+        rows = np.arange(len(series))
+        rows[self.holes] = self.level_rows[self._nearest_level(fills)]
+        return series.iloc[rows].set_axis(series.index)
+
+
+def is_number(series: pd.Series) -> bool:
+    return types.is_float_dtype(series.dtype) or types.is_integer_dtype(series.dtype)
+
+
+def with_numbers(series: pd.Series, rows: np.ndarray, numbers: np.ndarray) -> pd.Series:
+    storage = np.dtype(getattr(series.dtype, "numpy_dtype", series.dtype))
+    if storage.kind in "iu":
+        limits = np.iinfo(storage)
+        numbers = np.clip(numbers, limits.min, np.nextafter(float(limits.max), 0)).round()
+    series = series.copy()
+    series.array[rows] = numbers.astype(storage)
+    return series
+
+
+def is_hole(series: pd.Series) -> np.ndarray:
+    """None, NaN, NA, NaT and blank text."""
+    if is_number(series):
+        return np.isnan(series.to_numpy(float, na_value=np.nan))
+    return _codes(series)[0] < 0
+
+
+def _codes(series: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    """Codes, with -1 for a hole, and the distinct values, in their order if they have one."""
+    try:
+        codes, distinct = pd.factorize(series, sort=isinstance(series.dtype, pd.CategoricalDtype))
+    except (TypeError, NotImplementedError):  # lists and the like in the cells
+        return np.where(series.isna(), -1, 0), pd.Index([])
+    distinct = pd.Index(distinct.astype(object))
+    texts = _texts(distinct)
+    marked = among(texts, ALL)  # "n/a" is a hole among numbers, but may be an answer among words
+    among_numbers = 0 < marked.sum() < len(marked) and not np.isnan(_as_numbers(distinct[~marked])).any()
+    kept = ~(marked if among_numbers else among(texts, [""]))
+    return np.append(np.where(kept, kept.cumsum() - 1, -1), -1)[codes], distinct[kept]
+
+
+def _texts(distinct: pd.Index) -> pa.Array:
+    return pa.array([str(value).strip() for value in distinct], pa.string())
+
+
+def _as_numbers(distinct: pd.Index) -> np.ndarray:
+    texts = _texts(distinct)
+    is_code = matches(texts, r"^0\d").any()
+    return np.full(len(texts), np.nan) if is_code else parse_numbers(texts)
+
+
+def read_column(series: pd.Series, chosen: bool) -> Column | str:
+    """The column for the models, or why it is passed through. A `chosen` one is never an identifier."""
+    if is_number(series):
+        return _numeric(series.name, series.to_numpy(float, na_value=np.nan), chosen)
+    codes, distinct = _codes(series)
+    seen = codes >= 0
+    if not len(distinct):
+        return "not plain values" if seen.any() else "empty"
+    if not chosen and _ID_NAME.match(str(series.name)) and not _are_groups(len(distinct), seen.sum()):
+        return "identifier"
+    if not isinstance(series.dtype, pd.CategoricalDtype):
+        if types.infer_dtype(distinct) in _TIMES:
+            spans = "timedelta" in types.infer_dtype(distinct)
+            times = pd.to_timedelta(distinct) if spans else pd.to_datetime(distinct, utc=True)
+            return Column(series.name, "date", np.where(seen, times.asi8[codes], np.nan))
+        numbers = _as_numbers(distinct)
+        words = np.isnan(numbers)
+        if not words.any():
+            return _numeric(series.name, np.where(seen, numbers[codes], np.nan), chosen)
+        if len(numbers) > 10 and words.mean() < 0.2 and not chosen:
+            return f"numbers mixed with text such as {distinct[words.argmax()]!r}"
+        if not chosen and len(distinct) > 2 and len(distinct) == seen.sum():
+            return "identifier or free text"
+        if not chosen and len(distinct) > max(10, seen.sum() / 2):
+            return "free text"
+    if len(distinct) > MAX_CATEGORIES:
+        return f"more than {MAX_CATEGORIES} categories"
+    ordered = getattr(series.dtype, "ordered", False)
+    kind = "binary" if len(distinct) <= 2 else "ordered" if ordered else "categorical"
+    return Column(series.name, kind, np.where(seen, codes, np.nan))
+
+
+def _numeric(name: Hashable, values: np.ndarray, chosen: bool) -> Column | str:
+    if (huge := np.abs(values) > LARGEST).any():
+        raise JlinkError(
+            f"column {name!r} holds {values[huge][0]:g}, which no model can take; "
+            "correct it, or set it to NaN to have it imputed"
+        )
+    column = Column(name, "numeric", values)
+    levels = column.levels
+    if not len(levels):
+        return "empty"
+    if not chosen and (levels == levels.round()).all():
+        if _ID_NAME.match(str(name)) and len(levels) > 2:
+            return (
+                Column(name, "categorical", values) if _are_groups(len(levels), len(values)) else "identifier"
+            )
+        if _ROW_NAME.match(str(name)) and len(levels) == len(values) > (levels[-1] - levels[0]) / 2:
+            return "identifier"
+    return Column(name, "binary", values) if len(levels) == 2 else column
+
+
+def _are_groups(distinct: int, rows: int) -> bool:
+    """A `region_id` with few values labels groups, which predict; a `person_id` does not."""
+    return distinct <= min(20, rows / 10)

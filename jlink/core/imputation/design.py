@@ -1,0 +1,132 @@
+"""An incomplete table as one standardised matrix, which every chain starts from."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from jlink.core.imputation.columns import Column, read_column
+from jlink.core.imputation.normal import Patterns
+
+
+class Design:
+    """`matrix` has a column of ones, then the features of each column, centred and scaled, NaN in holes."""
+
+    def __init__(self, columns: Sequence[Column]) -> None:
+        self.columns = [column for column in columns if len(column.levels) > 1]
+        self.constants = [column for column in columns if len(column.levels) == 1]
+        self.rows = len(columns[0].values) if columns else 0
+        widths = [column.features(column.levels[:1]).shape[1] for column in self.columns]
+        ends = np.cumsum([1, *widths])
+        self.spans = {column: slice(ends[i], ends[i + 1]) for i, column in enumerate(self.columns)}
+        self.owners = np.repeat(np.arange(-1, len(widths)), [1, *widths])
+        self.centre, self.scale = np.zeros(ends[-1]), np.ones(ends[-1])
+        self.matrix = np.ones((self.rows, ends[-1]))
+        for column, span in self.spans.items():
+            observed = column.features(column.observed)
+            extent = np.ptp(observed, axis=0)  # keeps the squares of tiny numbers from underflowing
+            self.centre[span] = observed.mean(axis=0)
+            self.scale[span] = np.maximum(
+                ((observed - self.centre[span]) / extent).std(axis=0) * extent, 1e-300
+            )
+            self.matrix[:, span] = self.encode(column, column.values)
+        self.targets = sorted((c for c in self.columns if len(c.holes)), key=lambda c: len(c.holes))
+        self._patterns: dict[tuple[Column, ...], Patterns] = {}
+
+    def encode(self, column: Column, values: np.ndarray) -> np.ndarray:
+        span = self.spans[column]
+        return (column.features(values) - self.centre[span]) / self.scale[span]
+
+    def decode(self, column: Column, standardised: np.ndarray) -> np.ndarray:
+        """The inverse of `encode`, for a column with one feature."""
+        feature = self.spans[column].start
+        return standardised * self.scale[feature] + self.centre[feature]
+
+    def features_beside(self, columns: Sequence[Column]) -> np.ndarray:
+        wanted = self.owners >= 0
+        for column in columns:
+            wanted[self.spans[column]] = False
+        return np.flatnonzero(wanted)
+
+    def patterns(self, columns: Sequence[Column]) -> Patterns:
+        """The patterns of these columns' holes, over all features but the ones."""
+        if (key := tuple(columns)) not in self._patterns:
+            holes = np.isnan(self.matrix)
+            holes[:, self.features_beside(columns)] = False
+            self._patterns[key] = Patterns.of(holes[:, 1:])
+        return self._patterns[key]
+
+    def labels(self, features: np.ndarray) -> list[Hashable]:
+        """The name of each feature's column, which the indicators of one column share."""
+        return [self.columns[owner].name for owner in self.owners[features]]
+
+    @cached_property
+    def is_monotone(self) -> bool:
+        return is_monotone([np.isnan(column.values) for column in self.targets])
+
+    @property
+    def is_crowded(self) -> bool:
+        return is_crowded(len(self.owners) - 2, min(len(column.seen) for column in self.columns))
+
+    @property
+    def prior(self) -> float:
+        """Imaginary uncorrelated rows for the normal model: next to none, unless real rows are few."""
+        return len(self.owners) + 1.0 if self.is_crowded else 1e-9 * self.rows
+
+
+def is_crowded(predictors: int, rows: int) -> bool:
+    """Too few rows for a regression without shrinkage to be stable."""
+    return rows < 2 * predictors + 4
+
+
+def is_monotone(holes: Sequence[np.ndarray]) -> bool:
+    """Whether the columns can be ordered so that a row missing in one is missing in all later ones."""
+    ordered = sorted(holes, key=np.sum)
+    return not any((earlier & ~later).any() for earlier, later in pairwise(ordered))
+
+
+def independent(products: np.ndarray, rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """Which features add to those before them, and the Cholesky factor of their centred cross-products."""
+    size = max(rows, products.diagonal().max(initial=0))
+    root = np.linalg.cholesky(products + 1e-12 * size * np.eye(len(products)))
+    kept = root.diagonal() ** 2 > 1e-8 * size
+    if not kept.all():
+        root = np.linalg.cholesky(products[kept][:, kept])
+    return kept, root
+
+
+@dataclass(frozen=True, eq=False)
+class Incomplete:
+    """A user's table, the columns of it that take part, and why the others do not."""
+
+    frame: pd.DataFrame
+    columns: list[Column]
+    passed: dict[Hashable, str]
+
+    @classmethod
+    def of(
+        cls, frame: pd.DataFrame, chosen: Sequence[Hashable] | None = None, id: Hashable | None = None
+    ) -> "Incomplete":
+        def read(name: Hashable) -> Column | str:
+            if id is not None and name == id:
+                return "identifier"
+            if chosen is not None and name not in chosen:
+                return "not chosen"
+            return read_column(frame[name], chosen is not None)
+
+        found = {name: read(name) for name in frame.columns}
+        columns = [column for column in found.values() if isinstance(column, Column)]
+        return cls(frame, columns, {name: why for name, why in found.items() if isinstance(why, str)})
+
+    @cached_property
+    def design(self) -> Design:
+        return Design(self.columns)
+
+    def completed(self, fills: dict[Column, np.ndarray]) -> pd.DataFrame:
+        frame = self.frame.copy(deep=False)
+        for column, values in fills.items():
+            frame[column.name] = column.written(self.frame[column.name], values)
+        return frame

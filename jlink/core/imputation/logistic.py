@@ -1,0 +1,114 @@
+"""Draws from logistic models: of a column's categories, or of being missing."""
+
+import numpy as np
+
+STRATA = 5
+_PRIOR_SD = 5.0  # of a slope for a whitened predictor: too wide to matter unless prediction is perfect
+_BEND_SD = 0.5  # of the second differences of the slopes over ordered categories
+
+
+def _softmax(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For scores of shape (categories - 1, n), those categories' probabilities and the log normaliser."""
+    top = scores.max(axis=0, initial=0)
+    odds = np.exp(scores - top)
+    total = odds.sum(axis=0) + np.exp(-top)
+    return odds / total, top + np.log(total)
+
+
+def penalty(categories: int, whitener: np.ndarray, ordered: bool) -> np.ndarray:
+    """The prior precision of the coefficients, given that of one category's (intercept first)."""
+    across = (np.eye(categories - 1) - 1 / categories) * 2 / _PRIOR_SD**2
+    prior = np.kron(across, whitener)
+    if ordered:
+        bends = np.diff(np.eye(categories), 2, axis=0)[:, 1:]
+        slopes = whitener - np.outer(whitener[0], whitener[0])
+        prior += np.kron(bends.T @ bends / _BEND_SD**2, slopes)
+    return prior
+
+
+def fit_logit(
+    x: np.ndarray, codes: np.ndarray, weights: np.ndarray, prior: np.ndarray, start: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Multinomial logistic regression by Newton's method, for `x` of shape (predictors, n).
+
+    Returns the coefficients, shape (categories - 1, predictors), and the information matrix.
+    """
+    width = len(x)
+    others = len(prior) // width
+    outcome = codes == np.arange(1, others + 1)[:, None]
+    beta = np.zeros(len(prior)) if start is None or start.size != len(prior) else start.ravel()
+    best, step = -np.inf, np.zeros_like(beta)
+    for _ in range(100):
+        scores = beta.reshape(others, width) @ x
+        chances, normaliser = _softmax(scores)
+        height = ((scores * outcome).sum(axis=0) - normaliser) @ weights - beta @ prior @ beta / 2
+        if height < best:
+            step /= 2
+            beta = beta - step
+            continue
+        information = prior + _information(x, chances, weights)
+        gradient = (((outcome - chances) * weights) @ x.T).ravel() - prior @ beta
+        best, step = height, np.linalg.solve(information, gradient)
+        beta = beta + step
+        # The error after a Newton step is of the order of its square.
+        if np.abs(step.reshape(others, width) @ x).max() < 0.3:
+            break
+    return beta.reshape(others, width), information
+
+
+def _information(x: np.ndarray, chances: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    if len(chances) == 1:
+        return (x * (weights * chances[0] * (1 - chances[0]))) @ x.T
+    width, size = len(x), len(x) * len(chances)
+    information = np.zeros((size, size))
+    for start in range(0, x.shape[1], 4096):
+        part = slice(start, start + 4096)
+        scaled = x[:, part] * np.sqrt(weights[part])
+        spread = (chances[:, None, part] * scaled).reshape(size, -1)
+        information -= spread @ spread.T
+        own = spread @ scaled.T
+        for first in range(0, size, width):
+            information[first : first + width, first : first + width] += own[first : first + width]
+    return information
+
+
+def is_separated(information: np.ndarray, prior: np.ndarray) -> bool:
+    """Whether in some direction it is the prior, not the data, that keeps the coefficients finite."""
+    return bool(np.linalg.eigvals(np.linalg.solve(information, prior)).real.max() > 0.08)
+
+
+def fit_discriminant(x: np.ndarray, codes: np.ndarray, weights: np.ndarray, shrink: float) -> np.ndarray:
+    """The same coefficients in closed form, taking the predictors as normal within each category."""
+    slopes = x[1:]
+    sizes = np.bincount(codes, weights)
+    means = np.array([np.bincount(codes, weights * row) / sizes for row in slopes]).reshape(-1, len(sizes))
+    within = (slopes * weights) @ slopes.T - (means * sizes) @ means.T + shrink * np.eye(len(slopes))
+    directions = np.linalg.solve(within / (sizes.sum() + shrink), means)
+    coefficients = np.column_stack([np.log(sizes) - (directions * means).sum(axis=0) / 2, directions.T])
+    return coefficients[1:] - coefficients[0]
+
+
+def draw_categories(scores: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    beyond = (_softmax(scores)[0].cumsum(axis=0) < rng.random(scores.shape[1])).sum(axis=0)
+    return (beyond + 1) % (len(scores) + 1)
+
+
+def draw_in_strata(offered: np.ndarray, wanted: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A donor for each wanted score, by the approximate Bayesian bootstrap within fifths of all scores.
+
+    A fifth with fewer than two donors borrows from its neighbours.
+    """
+    givers = np.argsort(offered)
+    everyone = np.sort(np.concatenate([offered, wanted]))
+    cuts = everyone[np.arange(1, STRATA) * len(everyone) // STRATA]
+    edges = np.concatenate([[0], np.searchsorted(offered[givers], cuts), [len(offered)]])
+    strata = np.searchsorted(cuts, wanted, side="right")
+    chosen = np.empty(len(wanted), np.int64)
+    for stratum in range(STRATA):
+        low, high = stratum, stratum + 1
+        while edges[high] - edges[low] < 2:
+            low, high = max(low - 1, 0), min(high + 1, STRATA)
+        size, takers = edges[high] - edges[low], np.flatnonzero(strata == stratum)
+        resample = edges[low] + (rng.random(size) * size).astype(int)
+        chosen[takers] = resample[(rng.random(len(takers)) * size).astype(int)]
+    return givers[chosen]

@@ -1,0 +1,263 @@
+"""`impute`, and the completed tables that it returns."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from copy import copy
+from dataclasses import replace
+from functools import cached_property
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from jlink.core.errors import JlinkError, require_column
+from jlink.core.imputation import pooling, remarks
+from jlink.core.imputation.carrying import carry_across, carry_down, find_visits
+from jlink.core.imputation.chain import Draw, draw
+from jlink.core.imputation.columns import LARGEST, is_hole, is_number, with_numbers
+from jlink.core.imputation.design import Incomplete
+from jlink.core.imputation.patterns import Missingness
+from jlink.core.imputation.settings import METHODS, Settings
+from jlink.core.regression.variables import counted
+from jlink.core.tables import as_table
+from jlink.core.work import in_threads, progress
+
+if TYPE_CHECKING:
+    from jlink.core.imputation.comparison import Comparison
+
+_THREADED = 50_000  # cells; on fewer, threads only queue for the interpreter
+
+
+def impute(
+    table: object,
+    method: str = "auto",
+    m: int = 20,
+    iterations: int = 10,
+    seed: int = 0,
+    *,
+    columns: Sequence[Hashable] | None = None,
+    id: Hashable | None = None,
+    time: Hashable | None = None,
+    visits: Sequence[Hashable] | None = None,
+    two_step: bool = False,
+) -> "Imputation":
+    """Fill a table's missing values m times over, so that analyses can carry the doubt about them.
+
+    method: "auto", "pmm", "reg", "mcmc" or "propensity"; or "locf" or "complete", which give one table.
+    iterations: rounds of chained equations for each imputation.
+    columns: the only columns to impute and to predict from; by default all but identifiers and free text.
+    id: the column that identifies a person. It is passed through.
+    time, visits: for "locf", the column that orders a person's rows, or the columns of successive visits.
+    two_step: fill each column once, from those with fewer holes, even if the pattern is not monotone.
+    """
+    frame = as_table(table, "the table")
+    chosen, visits = None if columns is None else _as_names(columns), _as_names(visits)
+    for name in [*(chosen or ()), *visits, *(name for name in (id, time) if name is not None)]:
+        require_column(name, frame.columns, "the table")
+    settings = Settings(method, m, iterations, seed, bool(two_step), id, time, tuple(visits))
+    source = Incomplete.of(frame, chosen, id)
+    return Imputation(lambda _: source, settings)
+
+
+def _as_names(names: Any) -> list[Hashable]:
+    return [] if names is None else list(names) if pd.api.types.is_list_like(names) else [names]
+
+
+class Imputation:
+    """Completed copies of a table. Number k starts from the incomplete table `source_of(k)`.
+
+    `done` are draws already made with these settings.
+    """
+
+    def __init__(
+        self, source_of: Callable[[int], Incomplete], settings: Settings, done: Sequence[Draw] = ()
+    ) -> None:
+        self.settings, self._source_of = settings, source_of
+        self._sources = [source_of(number) for number in range(1 if settings.is_single else settings.m)]
+        self.source = self._sources[0]
+        self.shifts: Mapping[Hashable, float] = {}
+        self._draws = [] if settings.is_single else self._draw(done)
+        if settings.is_single:
+            self.datasets = (self._carried() if settings.method == "locf" else self._complete_cases(),)
+
+    def _draw(self, done: Sequence[Draw]) -> list[Draw]:
+        def one(number: int) -> Draw:
+            return draw(self._sources[number].design, self.settings, number)
+
+        numbers = range(len(done), self.m)
+        if self.source.design.matrix.size > _THREADED:
+            return [*done[: self.m], *in_threads(one, numbers, "Imputing")]
+        return [*done[: self.m], *map(one, progress(numbers, "Imputing", len(numbers)))]
+
+    @cached_property
+    def datasets(self) -> tuple[pd.DataFrame, ...]:
+        """The completed tables, built when first asked for."""
+        return tuple(map(self._completed, range(self.m)))
+
+    def _completed(self, number: int) -> pd.DataFrame:
+        source = self._sources[number]
+        frame = source.completed(self._draws[number].fills)
+        for name, by in self.shifts.items():
+            rows = np.flatnonzero(is_hole(source.frame[name]))
+            if pd.api.types.is_integer_dtype(frame[name]):  # round at random, so that the mean moves by `by`
+                by = np.floor(by + np.random.default_rng([self.settings.seed, number]).random(len(rows)))
+            frame[name] = with_numbers(frame[name], rows, frame[name].iloc[rows].to_numpy(float) + by)
+        return frame
+
+    @property
+    def visits(self) -> list[list[Hashable]]:
+        """The runs of columns that "locf" carries values across; none in a long table."""
+        settings = self.settings
+        if settings.visits:
+            return [list(settings.visits)]
+        repeats = settings.id is not None and self.source.frame[settings.id].astype(str).duplicated().any()
+        long = settings.time is not None or repeats
+        return [] if long else find_visits([column.name for column in self.source.columns])
+
+    def _carried(self) -> pd.DataFrame:
+        if runs := self.visits:
+            return carry_across(self.source.frame, runs)
+        if self.settings.id is None and self.settings.time is None:
+            raise JlinkError(
+                "locf needs the order of the visits: give visits (the columns of a wide table), "
+                "or id and time (for a long one)"
+            )
+        return carry_down(self.source, self.settings.id, self.settings.time)
+
+    def _complete_cases(self) -> pd.DataFrame:
+        kept = np.ones(len(self.source.frame), bool)
+        for column in self.source.columns:
+            kept[column.holes] = False
+        if not kept.any():
+            raise JlinkError("no row of the table is complete; impute it, or choose fewer columns")
+        return self.source.frame[kept]
+
+    @property
+    def m(self) -> int:
+        return len(self._sources)
+
+    @property
+    def method(self) -> str:
+        return self.settings.method
+
+    @cached_property
+    def missingness(self) -> Missingness:
+        return Missingness(self.source)
+
+    def redo(self, method: str | None = None, m: int | None = None) -> "Imputation":
+        """The same table with another method or m, as `impute` would give it. Draws in hand are reused."""
+        settings = replace(self.settings, method=method or self.method, m=self.settings.m if m is None else m)
+        return Imputation(self._source_of, settings, self._draws if settings.method == self.method else ())
+
+    @property
+    def shiftable(self) -> list[Hashable]:
+        columns = [] if self.settings.is_single else self.source.columns
+        return [
+            c.name
+            for c in columns
+            if len(c.holes) and c.kind == "numeric" and is_number(self.source.frame[c.name])
+        ]
+
+    def shifted(self, column: Hashable, by: float) -> "Imputation":
+        """What if the missing values of a numeric column are higher, by this much, than the rest predict?"""
+        require_column(column, self.source.frame.columns, "the table")
+        if column not in self.shiftable:
+            raise JlinkError(f"only multiply imputed numbers can be shifted, and {column!r} has none")
+        if not (isinstance(by, Real) and abs(by) < LARGEST):
+            raise JlinkError(f"the shift is a number in the units of {column!r}, not {by!r}")
+        other = copy(self)
+        vars(other).pop("datasets", None)
+        other.shifts = {**self.shifts, column: self.shifts.get(column, 0) + by}
+        return other
+
+    def pool(self, function: Callable[[pd.DataFrame], Any], level: float = 0.95) -> pooling.Pooled:
+        """Pool a function of one table. It returns (estimates, variances), with df or not, or a fitted model."""
+        return pooling.pool_function(self, function, level)
+
+    def mean(self, *columns: Hashable, level: float = 0.95) -> pooling.Pooled:
+        """Pooled means, or shares of categories; by default of the columns that had holes."""
+        for name in columns:
+            require_column(name, self.source.frame.columns, "the table")
+        usable = [column for column in self.source.columns if column.kind != "date"]
+        names = columns or [c.name for c in usable if len(c.holes)] or [c.name for c in usable]
+        if not names:
+            raise JlinkError("the table has no column of numbers or categories to average")
+        return self.pool(lambda table: pooling.means(table, names), level)
+
+    def compare(self, mechanism: str = "mar", **options: Any) -> "Comparison":
+        """Try the methods on simulated tables like this one; see `comparison.compare` for the options."""
+        from jlink.core.imputation.comparison import compare
+
+        return compare(self, mechanism, **options)
+
+    def imputed(self, column: Hashable) -> pd.DataFrame:
+        """The values put in a column's holes: a row for each hole, and a column for each imputation."""
+        require_column(column, self.source.frame.columns, "the table")
+        if self.method == "complete":
+            raise JlinkError("complete cases impute nothing")
+        rows = is_hole(self.source.frame[column])
+        filled = {number: table[column].array[rows] for number, table in enumerate(self.datasets)}
+        return pd.DataFrame(filled, self.source.frame.index[rows])
+
+    def traces(self) -> pd.DataFrame:
+        """The mean of each column's imputed values (for categories, of their codes) as each chain ran."""
+        rows = [
+            (name, chain, iteration, mean)
+            for chain, each in enumerate(self._draws)
+            for name, trace in each.traces.items()
+            for iteration, mean in enumerate(trace, 1)
+        ]
+        return pd.DataFrame(rows, columns=["column", "chain", "iteration", "mean"])
+
+    def table(self) -> pd.DataFrame:
+        """What each column was taken for, how it was filled, and how many of its cells are still empty."""
+        source, table = self.source, self.missingness.table()
+        kinds = {column.name: column.kind for column in source.columns} | source.passed
+        models = {c.name: self.settings.model(c) if len(c.holes) else "" for c in source.columns}
+        table.insert(0, "kind", [kinds[name] for name in source.frame.columns])
+        table["method"] = [models.get(name, "passed through") for name in source.frame.columns]
+        if self.settings.is_single:
+            table["empty"] = [is_hole(series).sum() for _, series in self.datasets[0].items()]
+        else:
+            table["empty"] = table["missing"].where(
+                [name in source.passed for name in source.frame.columns], 0
+            )
+        return table
+
+    @property
+    def cautions(self) -> list[str]:
+        """What a reader of pooled estimates must know."""
+        shifts = [
+            f"The imputed values of {name} are shifted by {by:+.4g}." for name, by in self.shifts.items()
+        ]
+        drift = remarks.drift(self._draws) if self._draws else []
+        return [*remarks.cautions(self.source, self.settings), *drift, *shifts]
+
+    @property
+    def notes(self) -> list[str]:
+        carried = self.visits if self.method == "locf" else []
+        runs = [f"Carried forward along {' → '.join(map(str, run))}." for run in carried]
+        return [*runs, *remarks.passed_through(self.source), *remarks.events(self._draws), *self.cautions]
+
+    @property
+    def summary(self) -> str:
+        method = METHODS[self.method]
+        return method if self.settings.is_single else f"{counted(self.m, 'imputation')} by {method}"
+
+    @property
+    def reading(self) -> str:
+        table = self.table()
+        if not table["missing"].any():
+            return "No value is missing, so there is nothing to impute."
+        empty, filled = table["empty"], table["missing"] - table["empty"]
+        left = f"; {counted(empty.sum(), 'cell')} left empty in {remarks.names(empty.index[empty > 0])}"
+        if self.method == "complete":
+            done = f"Kept the {len(self.datasets[0]):,} complete rows of {len(self.source.frame):,}"
+        else:
+            done = f"Filled {counted(filled.sum(), 'value')} in {counted((filled > 0).sum(), 'column')}"
+            done += f" with {self.summary}" if not self.settings.is_single else f" by {self.summary}"
+        return f"{done}{left if empty.any() else ''}."
+
+    def __repr__(self) -> str:
+        table = self.table().to_string(formatters={"share": "{:.1%}".format})
+        return "\n".join([self.reading, "", table, *self.notes])

@@ -1,0 +1,63 @@
+"""The options of an imputation, checked."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from numbers import Integral
+
+from jlink.core.errors import JlinkError, require_choice
+from jlink.core.imputation.columns import Column
+from jlink.core.imputation.design import Design
+
+METHODS = {
+    "auto": "a model chosen for each column",
+    "pmm": "predictive mean matching",
+    "reg": "Bayesian regression",
+    "mcmc": "data augmentation",
+    "propensity": "propensity scores",
+    "locf": "last observation carried forward",
+    "complete": "complete cases",
+}
+SINGLE = ("locf", "complete")  # these give one table
+_CATEGORY_MODELS = {"binary": "logistic", "ordered": "ordinal", "categorical": "multinomial"}
+
+
+def require_count(option: str, value: object, least: int, most: int) -> None:
+    if not isinstance(value, Integral) or isinstance(value, bool) or not least <= int(value) <= most:
+        raise JlinkError(f"{option} must be a whole number from {least} to {most:,}, not {value!r}")
+
+
+@dataclass(frozen=True)
+class Settings:
+    method: str = "auto"
+    m: int = 20
+    iterations: int = 10
+    seed: int = 0
+    two_step: bool = False
+    id: Hashable | None = None
+    time: Hashable | None = None
+    visits: tuple[Hashable, ...] = ()
+
+    def __post_init__(self) -> None:
+        require_choice("method", self.method, METHODS)
+        require_count("m", self.m, 1, 1000)
+        require_count("iterations", self.iterations, 1, 10_000)
+        require_count("seed", self.seed, 0, 2**63)
+
+    @property
+    def is_single(self) -> bool:
+        return self.method in SINGLE
+
+    def model(self, column: Column) -> str:
+        if self.is_single or self.method == "propensity":
+            return self.method
+        if len(column.levels) == 1:
+            return "constant"
+        if not column.is_quantity:
+            return _CATEGORY_MODELS[column.kind]
+        if self.method == "auto":
+            return "pmm" if column.is_heaped else "residual"
+        return self.method
+
+    def in_order(self, design: Design) -> bool:
+        """Whether one pass is made, filling each column from those with fewer holes."""
+        return self.method != "mcmc" and (self.two_step or design.is_monotone)
