@@ -104,7 +104,7 @@ class Curve:
         pieces = np.where(np.isfinite(pieces), pieces, open_ends)
         margin = 0.08 * np.ptp(pieces)
         ends = max(self.low, pieces.min() - margin), min(self.high, pieces.max() + margin)
-        close_ups = [np.linspace(*piece, 25) for piece in pieces] if len(self.peaks) > 1 else []
+        close_ups = [np.linspace(low, high, 25) for low, high in pieces] if len(self.peaks) > 1 else []
         return np.unique(np.concatenate([np.linspace(*ends, self.points), self.ties, *close_ups]))
 
 
@@ -116,7 +116,7 @@ def find_peaks(function: Function, scan: np.ndarray) -> list[float]:
     padded = np.concatenate([[-1e300], np.maximum(values, -1e300), [-1e300]])
     rises = np.diff(padded)
     moves = np.flatnonzero(np.abs(rises) > 1e-12 * (1 + np.abs(padded[1:])))  # rounding makes no peak
-    tops = [up + values[up:down].argmax() for up, down in pairwise(moves) if rises[up] > 0 > rises[down]]
+    tops = [int(up + values[up:down].argmax()) for up, down in pairwise(moves) if rises[up] > 0 > rises[down]]
     tops.sort(key=lambda top: -values[top])
     kept = [top for rank, top in enumerate(tops) if rank < 20 or values[top] > values.max() - NEGLIGIBLE]
     last = len(scan) - 1

@@ -26,7 +26,9 @@ def from_fit(fit: Any) -> Sample:
 
     costly = getattr(fit, "nobs", 0) * len(names) > 50_000 or len(names) > 6
     landscape = around_fit(loglik, best, np.asarray(fit.cov_params(), dtype=float), costly)
-    return joint(names, landscape) if len(names) > 1 else Sample(joint(names, landscape).curves)
+    errors = getattr(fit, "errors", "classical")
+    caution = f"The likelihood trusts the model; the fit's own intervals, with {errors} errors, are safer."
+    return joint(names, landscape, "" if errors == "classical" else caution)
 
 
 def from_function(function: Callable[..., Any], data: Any, start: Any, bounds: Any) -> Sample:

@@ -13,6 +13,8 @@ from jlink.core.likelihood.hypergeometric import SizeCurve, checked_counts, whol
 from jlink.core.likelihood.surface import Landscape, explore
 
 LOCATION_AND_SCALE = [(-np.inf, np.inf), (0.0, np.inf)]
+FEW = 20
+FEW_VALUES = "With so few values and an estimated spread, likelihood intervals cover less than their level."
 SCAN_TERMS = 2 * 10**8  # the most terms that the search for Cauchy maxima adds up
 
 
@@ -23,10 +25,12 @@ class Sample:
     curves: dict[str, Curve]
     landscape: Landscape | None = None
     summary: dict[str, Any] = field(default_factory=dict)
+    caution: str = ""
 
 
-def joint(names: list[str], landscape: Landscape) -> Sample:
-    return Sample({name: landscape.curve(position) for position, name in enumerate(names)}, landscape)
+def joint(names: list[str], landscape: Landscape, caution: str = "") -> Sample:
+    curves = {name: landscape.curve(position) for position, name in enumerate(names)}
+    return Sample(curves, landscape, caution=caution)
 
 
 def binomial(successes: Any, n: Any) -> Sample:
@@ -93,9 +97,8 @@ def normal(values: np.ndarray, scale: float | None) -> Sample:
         "sd": Curve(lambda sd: loglik(centre, sd), [sd], low=0.0, known_information=2 * n / variance),
     }
     covariance = np.diag([variance / n, variance / (2 * n)])
-    return Sample(
-        curves, Landscape(lambda at: loglik(*at), np.array([[centre, sd]]), covariance, LOCATION_AND_SCALE)
-    )
+    landscape = Landscape(lambda at: loglik(*at), np.array([[centre, sd]]), covariance, LOCATION_AND_SCALE)
+    return Sample(curves, landscape, caution=FEW_VALUES if n < FEW else "")
 
 
 def cauchy(values: np.ndarray, scale: float | None) -> Sample:
@@ -119,7 +122,7 @@ def cauchy(values: np.ndarray, scale: float | None) -> Sample:
     centre = np.median(values)
     start = np.array([[centre, np.median(np.abs(values - centre))]])  # with both free, there is one peak
     landscape = explore(lambda at: loglik(*at), start, LOCATION_AND_SCALE, costly=len(values) > 20_000)
-    return joint(["location", "scale"], landscape)
+    return joint(["location", "scale"], landscape, FEW_VALUES if len(values) < FEW else "")
 
 
 def _cauchy_scan(values: np.ndarray, scale: float) -> np.ndarray:
@@ -141,4 +144,4 @@ FROM_COUNTS: dict[str, tuple[Callable[..., Sample], tuple[str, ...]]] = {
 }
 FROM_VALUES = {"bernoulli": bernoulli_values, "binomial": bernoulli_values, "poisson": poisson_values}
 WITH_SCALE = {"normal": normal, "cauchy": cauchy}
-NAMES = [*FROM_COUNTS, *WITH_SCALE]
+NAMES = (*FROM_COUNTS, *WITH_SCALE)

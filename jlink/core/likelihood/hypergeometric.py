@@ -19,7 +19,8 @@ LARGEST_COUNT = 10**10
 
 def whole_number(name: str, value: Any, least: int = 0) -> int:
     if not isinstance(value, Real) or not least <= float(value) <= LARGEST_COUNT or value % 1:
-        raise JlinkError(f"{name} must be a whole number from {least} to {LARGEST_COUNT:,}; got {value}")
+        shown = f"{value:g}" if isinstance(value, float) else repr(value)
+        raise JlinkError(f"{name} must be a whole number from {least} to {LARGEST_COUNT:,}; got {shown}")
     return int(float(value))
 
 

@@ -33,6 +33,8 @@ def labelled_counts(counts: dict[str, Any]) -> dict[str, dict[str, Any]]:
     """Each count is a number, or has one for each label (a list, dict or Series). Gives them by label."""
     if missing := [name for name, value in counts.items() if value is None]:
         raise JlinkError(f"{', '.join(counts)} are needed together, and {missing[0]} is missing")
+    if any(isinstance(value, list | tuple) and len(value) > 1 for value in counts.values()):
+        counts = {name: _unwrapped(value) for name, value in counts.items()}
     single = not any(map(pd.api.types.is_list_like, counts.values()))
     try:
         frame = pd.DataFrame(counts, index=[0] if single else None)
@@ -43,6 +45,11 @@ def labelled_counts(counts: dict[str, Any]) -> dict[str, dict[str, Any]]:
     if not any(isinstance(value, Mapping | pd.Series) for value in counts.values()):
         frame.index += 1
     return {str(label): dict(zip(counts, row, strict=True)) for label, *row in frame.itertuples()}
+
+
+def _unwrapped(value: Any) -> Any:
+    """A list of one stands for the same number under every label."""
+    return value[0] if isinstance(value, list | tuple) and len(value) == 1 else value
 
 
 def labelled_values(data: Any, column: Any, by: Any) -> tuple[dict[str, np.ndarray], int]:

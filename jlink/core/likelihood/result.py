@@ -1,7 +1,7 @@
 """What `likelihood` returns."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from jlink.core.errors import JlinkError, require_choice
 from jlink.core.likelihood.curve import Curve, drop_for, normal_quantile
-from jlink.core.likelihood.families import Sample
+from jlink.core.likelihood.families import FROM_COUNTS, Sample
 from jlink.core.likelihood.hypergeometric import SizeCurve
 from jlink.core.work import progress
 
@@ -66,11 +66,11 @@ class Likelihood:
         pieces = self.curve_of().pieces(drop_for(self.level))
         return pieces[0][0], pieces[-1][1]
 
-    def table(self, level: float | None = None) -> pd.DataFrame:
+    def table(self, level: float | None = None, parameter: str | None = None) -> pd.DataFrame:
         """A row for each parameter of each sample: its estimate, information and both intervals."""
         level = self.level if level is None else level
         rows = []
-        for keys, curve in progress(list(self._curves()), "Profiles"):
+        for keys, curve in progress(list(self._curves(parameter)), "Profiles"):
             pieces, se = curve.pieces(drop_for(level)), curve.information**-0.5
             margin = normal_quantile(level) * se
             rows.append(
@@ -139,6 +139,10 @@ class Likelihood:
         numbers = np.repeat(np.arange(len(lines)), [len(line) for line in lines])
         return pd.DataFrame(np.vstack([np.empty((0, 2)), *lines]), pd.Index(numbers, name="line"), [x, y])
 
+    def with_counts(self, label: str, **counts: Any) -> "Likelihood":
+        """A copy in which this sample, new or old, has these totals."""
+        return replace(self, samples=self.samples | {label: FROM_COUNTS[self.model][0](**counts)})
+
     def curve_of(self, parameter: str | None = None, sample: Any = None) -> Curve:
         require_choice("parameter", parameter or self.main_parameter, self.parameters)
         return self._sample(sample).curves[parameter or self.main_parameter]
@@ -162,6 +166,7 @@ class Likelihood:
     @property
     def notes(self) -> list[str]:
         notes = [f"{self.dropped:,} missing values were left out."] if self.dropped else []
+        notes += dict.fromkeys(sample.caution for sample in self.samples.values() if sample.caution)
         if any(np.isnan(curve.information) for _, curve in self._curves()):
             notes.append(
                 "A maximum at an edge or a corner has no observed information, and so no Wald interval."
@@ -176,10 +181,10 @@ class Likelihood:
         require_choice("sample", label, self.samples)
         return self.samples[label]
 
-    def _curves(self) -> Iterator[tuple[dict[str, Any], Curve]]:
-        for label, sample in self.samples.items():
-            for name, curve in sample.curves.items():
-                yield {"sample": label, "parameter": name}, curve
+    def _curves(self, parameter: str | None = None) -> Iterator[tuple[dict[str, Any], Curve]]:
+        for label in self.samples:
+            for name in self.parameters if parameter is None else [parameter]:
+                yield {"sample": label, "parameter": name}, self.curve_of(name, label)
 
     def _frame(self, rows: list[dict[str, Any]]) -> pd.DataFrame:
         frame = pd.DataFrame(rows).set_index(["sample", "parameter"])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -89,10 +89,14 @@ class Landscape:
             if min(map(radius, edge)) < 3.75:  # the 99.9% region reaches this side
                 box[axis, end] *= 1.5
         size = 15 if self.costly else 61 if len(self.bounds) == 2 else 25
-        across, up = (np.sinh(np.linspace(*np.arcsinh(ends / 3), size)) * 3 for ends in box)
+        across, up = (3 * np.sinh(np.linspace(low, high, size)) for low, high in np.arcsinh(box / 3))
         radii = np.array([[radius([x, y]) for x in across] for y in progress(up, "Contours")])
         x, y = np.tensordot(root, np.array(np.meshgrid(across, up)), axes=1)
         return centre[0] + x, centre[1] + y, radii
+
+
+def _in_units(function: Surface, unit: float, at: np.ndarray) -> float:
+    return function(at) / unit
 
 
 def _axes_at(function: Surface, at: np.ndarray) -> np.ndarray:
@@ -144,8 +148,14 @@ def explore(
     """The landscape of the maxima that can be reached from the rows of `starts`."""
     found = []
     for start in progress([start for start in starts if function(start) > -np.inf], "Looking for maxima"):
-        for _ in range(2):  # the scale at the start may be far from that at the top
-            start, height = climb(function, start, _axes_at(function, start))
+        height = function(start)
+        for _ in range(40):  # the scale at the start may be far from that at the top
+            unit = 1 + 1e-4 * abs(height)  # far down, a change of a half would be lost in rounding
+            coarse = partial(_in_units, function, unit)
+            before, start = height, climb(coarse, start, _axes_at(coarse, start))[0]
+            height = function(start)
+            if not height > before + 1e-3:
+                break
         found.append((height, start))
     if not found:
         raise JlinkError("the log-likelihood is not finite at the start; give start= values at which it is")

@@ -109,13 +109,13 @@ def _totals(table: pd.DataFrame, by: Any) -> dict[str, Any]:
 
 
 def _summed(strata: dict[str, Callable[[], PopulationSize]], level: float) -> PopulationSize:
+    if len(strata) == 1:
+        return next(iter(strata.values()))()
     results = {}
     for label, estimate in progress(strata.items(), "Strata"):
         try:
             results[label] = estimate()
             results[label].answer  # noqa: B018 (the work is done here, under the progress bar)
         except JlinkError as error:
-            if len(strata) == 1:
-                raise
             raise JlinkError(f"stratum {label!r}: {error}") from None
-    return Stratified(results, level) if len(results) > 1 else next(iter(results.values()))
+    return Stratified(results, level)

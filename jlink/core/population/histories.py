@@ -40,7 +40,7 @@ class Histories:
     def table(self) -> pd.DataFrame:
         table = pd.DataFrame(self.membership, columns=list(self.lists))
         table.insert(len(self.lists), "count", self.counts.astype(int), allow_duplicates=True)
-        return table[1:]
+        return table[1:].reset_index(drop=True)
 
 
 def column_named(table: pd.DataFrame, name: str) -> Any:

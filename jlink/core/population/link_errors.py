@@ -69,8 +69,8 @@ class LinkErrors:
         best = self.overlap(n1, n2, links)
         reach = 5 * np.sqrt(self._variance(n1, n2, best)) + 5 / self.links_per_match
         least = 1 if is_proper(1, prior) else 2
-        ends = np.clip([best - reach, best + reach], least, min(n1, n2))
-        overlaps = np.unique(np.linspace(*ends, MOST_OVERLAPS).round())
+        low, high = np.clip([best - reach, best + reach], least, min(n1, n2))
+        overlaps = np.unique(np.linspace(low, high, MOST_OVERLAPS).round())
         misfit = np.asarray(self._misfit(n1, n2, links, overlaps))
         widths = np.gradient(overlaps) if len(overlaps) > 1 else 1
         weights = np.exp(misfit.min() - misfit) * widths

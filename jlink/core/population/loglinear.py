@@ -24,12 +24,14 @@ def _newton(design: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, float]:
     """Poisson regression. Where a coefficient's best value is infinite, the deviance still converges."""
     roots = np.sqrt(counts + 0.5)
     coefficients = np.linalg.lstsq(design * roots[:, None], roots * np.log(counts + 0.5))[0]
-    deviance = _deviance(counts, design @ coefficients)
+    deviance, promised = _deviance(counts, design @ coefficients), np.inf
     for _ in range(200):
         means = np.exp(np.maximum(design @ coefficients, -60))
         roots = np.sqrt(means + 1e-12 * counts)
         step = np.linalg.lstsq(design * roots[:, None], (counts - means) / roots, rcond=1e-13)[0]
-        promised = (counts - means) @ (design @ step)
+        before, promised = promised, (counts - means) @ (design @ step)
+        if 0.25 * before < promised < 0.1:  # empty cells on their way to zero, by only 1/e a step
+            step *= 6 if _deviance(counts, design @ (coefficients + 6 * step)) < deviance - promised else 1
         for _ in range(50):
             if (lower := _deviance(counts, design @ (coefficients + step))) <= deviance + 1e-11:
                 coefficients, deviance = coefficients + step, lower

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -38,6 +38,11 @@ class ManyLists(PopulationSize):
                 f"{self.model.name(self.histories.lists)} has too many terms for the unseen count "
                 "to be estimated; drop an interaction, or use Mt"
             )
+
+    def at_level(self, level: float) -> Self:
+        changed = replace(self, level=level)
+        vars(changed)["fits"] = self.fits  # the search does not depend on the level
+        return changed
 
     def with_model(self, model: str = "Mt", interactions: Iterable[Any] = ()) -> "ManyLists":
         """The answer from one model, named as in `table()`."""

@@ -1,6 +1,7 @@
 """What every estimate of a population size offers."""
 
 from abc import ABC, abstractmethod
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -35,6 +36,9 @@ class PopulationSize(ABC):
 
     @abstractmethod
     def table(self) -> pd.DataFrame: ...
+
+    @abstractmethod
+    def at_level(self, level: float) -> Self: ...
 
     @property
     def estimate(self) -> float:

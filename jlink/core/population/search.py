@@ -79,8 +79,10 @@ def across_models(fits: list[Fit], level: float) -> Estimate:
         if high < np.inf and (floor == -np.inf or fit.profile(high) > floor):
             high = max(high, fit.limit(room, upper=True))
     usable = [fit for fit in fits if fit.exists]
-    if not usable or not fits[0].exists:
-        return Estimate(fits[0].estimate, low, high, np.inf)
+    if high == np.inf and weights(fits) @ [fit.estimate == np.inf for fit in fits] > 0.5:
+        return Estimate(np.inf, low, high, np.inf)
+    if not usable:
+        return Estimate(low, low, high, np.inf)
     shares = weights(usable)
     sizes, errors = np.array([(fit.estimate, fit.se) for fit in usable]).T
     size = float(np.clip(np.exp(shares @ np.log(sizes)), low, high))

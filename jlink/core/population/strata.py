@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -32,6 +33,9 @@ class Stratified(PopulationSize):
     @property
     def seen(self) -> float:
         return sum(stratum.seen for stratum in self.strata.values())
+
+    def at_level(self, level: float) -> Self:
+        return type(self)({label: stratum.at_level(level) for label, stratum in self.strata.items()}, level)
 
     def table(self) -> pd.DataFrame:
         """The total, and then each stratum."""

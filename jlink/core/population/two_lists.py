@@ -1,7 +1,8 @@
 """The population size from two lists."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,7 @@ PRIOR_FREE = {
     "petersen": estimators.petersen,
 }
 METHODS = [*PRIOR_FREE, "bayes"]
+FEW_IN_COMMON = 5
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,6 +50,9 @@ class TwoLists(PopulationSize):
         if self.errors:
             return self.errors.estimate(self.n1, self.n2, self.m, self.level, self.prior)
         return self.by(self.method)
+
+    def at_level(self, level: float) -> Self:
+        return replace(self, level=level)
 
     def by(self, method: str) -> Estimate:
         """One method's estimate, with the overlap taken as true."""
@@ -111,6 +116,8 @@ class TwoLists(PopulationSize):
             notes.append("Only the corrected row allows for link errors; the others take the links as true.")
         elif self.method == "likelihood" and len(ties := SizeCurve(self.n1, self.n2, self.m).ties) > 1:
             notes.append(f"The likelihood is equally high at {ties[0]:,} and {ties[1]:,}.")
+        if 0 < self.m < FEW_IN_COMMON and self.method != "exact" and not self.errors:
+            notes.append("With so few in common, only the exact interval is sure to keep its level.")
         return notes
 
 

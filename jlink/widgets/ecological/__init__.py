@@ -1,0 +1,108 @@
+"""The view of a correlation taken apart: individuals, group means and within-group lines."""
+
+import ipywidgets
+import numpy as np
+
+from jlink.core.ecological import Ecological
+from jlink.widgets import text
+from jlink.widgets.base import View, column, row
+from jlink.widgets.charts import Axis, Bars, Chart, Line, Mark, Points, Rule
+from jlink.widgets.likelihood.controls import notes_html
+from jlink.widgets.palette import BLUE, GREY, INK, ORANGE, RED, SERIES
+
+LEVELS = ("Individuals", "Group means", "Within groups")
+COLOURS = SERIES[:-1]  # the last is kept for the lines through all groups
+MOST_LINES = 60
+
+
+class EcologicalView(View):
+    result: Ecological
+
+    def __init__(self, result: Ecological) -> None:
+        super().__init__(result)
+        self.showing = ipywidgets.ToggleButtons(options=LEVELS, style={"button_width": "auto"})
+        self.plot = self.chart()
+        self.watch(self.showing, self.refresh)
+        tables = [result.table(), result.identity, result.ratios.rename_axis("correlation ratio")]
+        pages = {
+            "Correlations": lambda: row(*(column(ipywidgets.HTML(text.table(one))) for one in tables)),
+            "Groups": lambda: ipywidgets.HTML(text.table(result.groups)),
+        }
+        charts = row(self.plot, self.chart(identity_chart(result)))
+        self.body(self.showing, charts, self.tabs(pages), ipywidgets.HTML(notes_html(result.notes)))
+        self.refresh()
+
+    def refresh(self) -> None:
+        self.plot.draw(scatter_chart(self.result, self.showing.value))
+
+    def pictures(self) -> list[Chart]:
+        return [*(scatter_chart(self.result, showing) for showing in LEVELS), identity_chart(self.result)]
+
+
+def scatter_chart(result: Ecological, showing: str) -> Chart:
+    points, groups, slopes = result.points, result.groups, result.table().slope
+    ends = np.array([points.x.min(), points.x.max()])
+
+    def through_centre(level: str, colour: str, dashed: bool = False) -> Line:
+        heights = points.y.mean() + slopes[level] * (ends - points.x.mean())
+        return Line(
+            ends,
+            heights,
+            colour=colour,
+            dashed=dashed,
+            label=f"{level} slope {text.number(slopes[level], 3)}",
+        )
+
+    marks: list[Mark]
+    if showing == "Individuals":
+        marks = [Points(points.x, points.y), through_centre("total", INK)]
+    elif showing == "Group means":
+        marks = [
+            Points(points.x, points.y, colour=GREY, opacity=0.25),
+            Points(
+                groups.mean_x,
+                groups.mean_y,
+                colour=ORANGE,
+                size=12 if len(groups) < 50 else 7,
+                label="group means",
+            ),
+            through_centre("between", INK),
+        ]
+    else:
+        marks = [*_group_marks(result), through_centre("within", INK, dashed=True)]
+    # The same frame for all three, so that only the lines seem to move.
+    margin = 0.08 * np.ptp(points.y)
+    y = Axis(str(result.y), limits=(points.y.min() - margin, points.y.max() + margin))
+    return Chart(marks, x=str(result.x), y=y, title=showing, height=300)
+
+
+def _group_marks(result: Ecological) -> list[Mark]:
+    """The points, and the lines of the largest groups, with one mark of each kind for each colour."""
+    points, groups = result.points, result.groups.reset_index(drop=True)
+    groups[["left", "right"]] = points.x.groupby(points.group).agg(["min", "max"])
+    groups = groups.nlargest(MOST_LINES, "n")
+    marks: list[Mark] = []
+    for number, colour in enumerate(COLOURS[: len(result.moments)]):
+        members, lines = (
+            points[points.group % len(COLOURS) == number],
+            groups[groups.index % len(COLOURS) == number],
+        )
+        label = str(result.moments.index[number]) if len(result.moments) <= len(COLOURS) else ""
+        across = np.array([lines.left, lines.right, np.full(len(lines), np.nan)])
+        up = lines.mean_y.to_numpy() + lines.slope.to_numpy() * (across - lines.mean_x.to_numpy())
+        marks.insert(0, Points(members.x, members.y, colour=colour, opacity=0.6))
+        marks.append(Line(across.T.ravel(), up.T.ravel(), colour=colour, label=label))
+    return marks
+
+
+def identity_chart(result: Ecological) -> Chart:
+    """A waterfall from the between and within terms to the total."""
+    between, _, total = result.identity.term
+    colours = [BLUE if term >= 0 else RED for term in (between, total - between)] + [GREY]
+    bars = Bars([0, 1, 2], [between, total, total], base=[0, between, 0], colour=colours, width=0.6)
+    x = Axis("Term", categories=["between", "+ within", "= total"])
+    marks: list[Mark] = [bars, Rule(y=0, dashed=False)]
+    return Chart(marks, x=x, y="Weight × correlation", title="Blalock's identity", height=300)
+
+
+view = EcologicalView

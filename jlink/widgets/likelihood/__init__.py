@@ -1,0 +1,97 @@
+"""The view of a likelihood: its curve, intervals and contours, with sliders for the level and the data."""
+
+from dataclasses import replace
+from itertools import count
+
+import ipywidgets
+
+from jlink.core.likelihood import Likelihood
+from jlink.widgets import text
+from jlink.widgets.base import View, row
+from jlink.widgets.likelihood.charts import SCALES, contour_chart, curves_chart
+from jlink.widgets.likelihood.controls import CountSliders, level_slider, notes_html
+
+HEADINGS = {"wald_low": "Wald low", "wald_high": "Wald high", "loglik": "log-likelihood"}
+
+
+class LikelihoodView(View):
+    """`result` follows the controls; the result that was shown is left as it was."""
+
+    result: Likelihood
+
+    def __init__(self, result: Likelihood) -> None:
+        super().__init__(result)
+        names, first = result.parameters, next(iter(result.samples.values()))
+        self.scale = ipywidgets.ToggleButtons(options=list(SCALES), style={"button_width": "auto"})
+        self.level = level_slider(result.level)
+        self.quadratic = ipywidgets.Checkbox(len(result.samples) == 1, description="Quadratic approximation")
+        self.parameter = ipywidgets.Dropdown(
+            options=names, value=result.main_parameter, description="Parameter"
+        )
+        # Contours of a large model take seconds, so they wait to be asked for.
+        quick = first.landscape is not None and len(names) == 2 and not first.landscape.costly
+        self.against = ipywidgets.Dropdown(
+            options=[("none", None), *((name, name) for name in names)],
+            value=next(name for name in names if name != result.main_parameter) if quick else None,
+            description="Contours against",
+        )
+        self._shown = result.main_parameter
+        self.plot, self.region = self.chart(), self.chart()
+        self.figures = ipywidgets.HTML()
+        self.watch([self.scale, self.quadratic], self.refresh)
+        self.watch(self.level, self.refresh, slow=len(names) > 1)
+        self.watch([self.parameter, self.against], self.refresh, slow=True)
+        controls = [row(self.scale, self.level, self.quadratic)]
+        controls += [row(self.parameter, self.against)] if len(names) > 1 else []
+        controls += self._data_controls(first.summary) if first.summary else []
+        self.body(*controls, row(self.plot, self.region), self.figures)
+        self.refresh()
+
+    def _data_controls(self, counts: dict[str, float]) -> list[ipywidgets.Widget]:
+        self.counts = CountSliders(counts)
+        self.sample = ipywidgets.Dropdown(
+            options=list(self.result.samples), description="Sliders move sample"
+        )
+        self.add = ipywidgets.Button(description="Add a sample", tooltip="Keep this curve, and move a copy")
+        self.watch(self.counts.sliders, self._move)
+        self.watch(self.sample, self._choose)
+        self.watch(self.add, self._add)
+        return [row(*self.counts.sliders), row(self.sample, self.add)]
+
+    def _move(self) -> None:
+        with self.quietly():
+            self.result = self.result.with_counts(self.sample.value, **self.counts.read())
+        self.refresh()
+
+    def _choose(self) -> None:
+        with self.quietly():
+            self.counts.load(self.result.samples[self.sample.value].summary)
+
+    def _add(self) -> None:
+        label = next(label for label in map(str, count(2)) if label not in self.result.samples)
+        self.result = self.result.with_counts(label, **self.counts.read())
+        with self.quietly():
+            self.sample.options = list(self.result.samples)
+            self.sample.value = label
+        self.refresh()
+
+    def refresh(self) -> None:
+        parameter, level = self.parameter.value, self.level.value
+        if self.against.value == parameter:  # swap the axes
+            with self.quietly():
+                self.against.value = self._shown if self._shown != parameter else None
+        self._shown = parameter
+        result = self.result = replace(self.result, level=level)
+        self.reading = result.reading_of(parameter, level)
+        self.plot.draw(curves_chart(result, parameter, level, self.scale.value, self.quadratic.value))
+        self.region.layout.display = "none" if self.against.value is None else None
+        if self.against.value is not None:
+            self.region.draw(contour_chart(result, parameter, self.against.value, level))
+        table = result.table(parameter=parameter if len(result.parameters) > 2 else None)
+        table = table if (table.pieces > 1).any() else table.drop(columns="pieces")
+        several = any(len(result.curve_of(parameter, label).peaks) > 1 for label in result.samples)
+        peaks = text.table(result.turning_points().rename(columns=HEADINGS)) if several else ""
+        self.figures.value = text.table(table.rename(columns=HEADINGS)) + peaks + notes_html(result.notes)
+
+
+view = LikelihoodView

@@ -1,0 +1,34 @@
+"""Strata: each one's estimate, and their total."""
+
+import ipywidgets
+
+from jlink.core.population import Stratified
+from jlink.widgets.base import View, column, row
+from jlink.widgets.likelihood.controls import level_slider, notes_html
+from jlink.widgets.population.charts import intervals_chart, sizes_html
+
+MOST_DRAWN = 30
+
+
+class StrataView(View):
+    result: Stratified
+
+    def __init__(self, result: Stratified) -> None:
+        super().__init__(result)
+        self.level, self.plot, self.table = level_slider(result.level), self.chart(), ipywidgets.HTML()
+        self.watch(self.level, self._move, slow=True)
+        self.body(self.level, row(self.plot, column(self.table)))
+        self.refresh()
+
+    def _move(self) -> None:
+        self.result = self.result.at_level(self.level.value)
+        self.refresh()
+
+    def refresh(self) -> None:
+        table = self.result.table()
+        strata, title = table.iloc[1:], "Strata"
+        if len(strata) > MOST_DRAWN:
+            strata, title = strata.nlargest(MOST_DRAWN, "seen"), f"The {MOST_DRAWN} largest strata"
+        self.reading = self.result.reading
+        self.plot.draw(intervals_chart(strata, title))
+        self.table.value = sizes_html(table) + notes_html(self.result.notes)
