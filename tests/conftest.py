@@ -50,7 +50,7 @@ def reference(shared):
         return cases[name]
 
     case.cases = cases
-    case.table = lambda path: pd.read_csv(shared / "reference" / path, float_precision="round_trip")
+    case.table = lambda path: pd.read_csv(shared / "reference" / path)
     return case
 
 

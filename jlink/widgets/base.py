@@ -73,9 +73,10 @@ class View:
         self.replace(self._body, *children)
 
     def replace(self, box: ipywidgets.Box, *children: Widget) -> None:
-        """Give a box new children, and close those that are no longer among them."""
+        """Give a box new children, and close the old ones that no attribute of the view holds."""
         old, box.children = box.children, children
-        close_widgets(old, keep=[self.widget, box])
+        held = [value for name, value in vars(self).items() if name != "charts"]
+        close_widgets(old, keep=[box, *held])
         self.charts = [chart for chart in self.charts if chart.comm is not None]
 
     def chart(self, chart: Chart | None = None, slow: bool = False, **callbacks: Any) -> LiveChart:

@@ -102,7 +102,8 @@ def _extents(mark: Mark) -> list[tuple[int, bool, Any]]:
         case Bars():
             (at, width), along = _floats(mark.at, mark.width), int(not mark.horizontal)
             sides = np.r_[at - width / 2, at + width / 2]
-            return [(1 - along, False, sides), (along, False, mark.value), (along, True, mark.base)]
+            on_floor = not np.any(mark.base)
+            return [(1 - along, False, sides), (along, False, mark.value), (along, on_floor, mark.base)]
         case Intervals():
             along = int(not mark.horizontal)
             ends = [(along, False, values) for values in (mark.estimate, mark.low, mark.high)]
@@ -198,7 +199,9 @@ def _heat_limits(mark: HeatMap) -> tuple[float, float]:
     finite = values[np.isfinite(values)]
     low, high = (finite.min(), finite.max()) if finite.size else (0, 1)
     reach = max(-low, high) or 1
-    return mark.limits or ((-reach, reach) if mark.diverging else (low, high if high > low else low + 1))
+    return mark.limits or (
+        (-reach, reach) if mark.diverging else (low, high if high > low else low + 1 + abs(low))
+    )
 
 
 def _heat(mark: HeatMap, values: np.ndarray) -> list[str]:
@@ -212,8 +215,8 @@ def _keys(mark: Mark) -> list[Key]:
         return []
     if isinstance(mark, HeatMap):
         steps = np.linspace(*_heat_limits(mark), 5)
-        labels = [number(step, 2) for step in steps]
-        labels[-1] += f"  {mark.label}"
+        labels = [number(round(step, 12), 2) for step in steps]
+        labels[-1] += f" ({mark.label})"
         return [Key(label, colour, "area") for label, colour in zip(labels, _heat(mark, steps), strict=True)]
     colour = mark.colour if isinstance(mark.colour, str) else next(iter(mark.colour), palette.GREY)
     match mark:

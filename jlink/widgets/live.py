@@ -123,7 +123,7 @@ class LiveChart(ipywidgets.VBox):
             max(map(len, scale.ticks().values()), default=0) * PIXELS_PER_CHARACTER for scale in (y, x)
         )
         slanted = self.drawing.slanted
-        left, below = max(int(wide), 26) + 20, (int(tall * 0.6) + 34 if slanted else 34)
+        left, below = max(int(wide), 14) + 12, (int(tall * 0.6) + 30 if slanted else 30)
         for axis, scale, offset in zip(self.figure.axes, (x, y), (below, left), strict=True):
             ticks = scale.ticks()
             _assign(
@@ -136,7 +136,7 @@ class LiveChart(ipywidgets.VBox):
             )
         anchor = {"text-anchor": "end" if slanted else "middle"}
         _assign(self.figure.axes[0], tick_rotate=-35 if slanted else 0, tick_style=anchor)
-        return {"top": 10, "right": 24, "bottom": below + 10, "left": left + 18}
+        return {"top": 10, "right": 24, "bottom": below + 10, "left": left + (18 if y.axis.label else 0)}
 
     def _clicked(self, place: int, _mark: object, event: dict[str, Any]) -> None:
         shape = self.drawing.shapes[place]
@@ -175,6 +175,8 @@ def _traits(shape: Shape) -> dict[str, Any]:
     place = {"x": shape.x.astype(np.float32), "y": shape.y.astype(np.float32)}
     match shape:
         case Stroke():
+            end = np.flatnonzero(~np.isnan(shape.x + shape.y)).max(initial=-1) + 1
+            place = {side: values[:end] for side, values in place.items()}  # bqplot trips on a last NaN
             line = {"line_style": "dashed" if shape.dashed else "solid", "stroke_width": shape.width}
             return place | line | {"colors": _themed([shape.colour]), "opacities": [shape.opacity]}
         case Polygons():

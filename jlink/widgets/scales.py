@@ -82,7 +82,7 @@ def _ends(axis: Axis, arrays: list[Any]) -> list[float]:
 
 
 def _even_ticks(low: float, high: float, integer: bool) -> tuple[list[float], list[str]]:
-    rough = (high - low) / 6
+    rough = (high - low) / (7 if 0.1 < high - low < 1e4 else 5)  # fewer where the labels are long
     unit = 10.0 ** math.floor(math.log10(rough))
     step = max(next(unit * k for k in (1, 2, 5, 10) if unit * k >= rough), 1 if integer else 0)
     values = [k * step for k in range(math.ceil(low / step), math.floor(high / step) + 1)]

@@ -1,5 +1,7 @@
 """Charts as PNG or SVG pictures. This avoids pyplot, whose global state is not safe in callbacks."""
 
+import math
+import textwrap
 import warnings
 from collections.abc import Sequence
 from io import BytesIO
@@ -40,7 +42,8 @@ def picture(charts: Sequence[Chart], format: str = "png", dpi: int = 96) -> byte
         grid = figure.add_gridspec(len(rows), 2, height_ratios=heights)
         for r, row in enumerate(rows):
             for c, chart in enumerate(row):
-                _plot(figure.add_subplot(grid[r, c] if len(row) == 2 else grid[r, :]), chart, len(row) == 2)
+                panel = figure.add_subfigure(grid[r, c] if len(row) == 2 else grid[r, :])
+                _plot(panel.add_subplot(), chart, room=55 if len(row) == 2 else 95)
         output = BytesIO()
         figure.savefig(output, format=format, dpi=dpi, facecolor="white")
     return output.getvalue()
@@ -51,7 +54,8 @@ def save(charts: Sequence[Chart], path: str | Path) -> None:
     target.write_bytes(picture(charts, target.suffix[1:].lower(), dpi=200))
 
 
-def _plot(axes: Any, chart: Chart, narrow: bool) -> None:
+def _plot(axes: Any, chart: Chart, room: int) -> None:
+    """`room` is how many characters fit across the chart."""
     drawing = draw(chart)
     for layer, shape in enumerate(drawing.shapes):
         _add(axes, shape, zorder=1 + layer / len(drawing.shapes))
@@ -62,14 +66,16 @@ def _plot(axes: Any, chart: Chart, narrow: bool) -> None:
         side.set_ticks(list(ticks), list(ticks.values()), **slant)
         if scale.axis.categories is None:
             side.grid(color="#e8e8e8")
-    room = 55 if narrow else 95  # characters across
-    columns = max(room // (max((len(key.label) for key in drawing.legend), default=0) + 6), 1)
-    if drawing.legend:
-        handles, labels = [_handle(key) for key in drawing.legend], [key.label for key in drawing.legend]
+    room -= max(map(len, drawing.y.ticks().values()), default=0)
+    labels = [textwrap.shorten(key.label, room, placeholder="…") for key in drawing.legend]
+    columns = max(room // (max(map(len, labels), default=0) + 5), 1)
+    columns = len(labels) if labels and sum(len(label) + 5 for label in labels) <= room else columns
+    if labels:
         place = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0, "columnspacing": 1}
-        axes.legend(handles, labels, ncols=columns, frameon=False, fontsize=8, **place)
-    legend_rows = -(-len(drawing.legend) // columns)
-    axes.set_title(chart.title, loc="left", fontsize=10, fontweight="bold", pad=6 + 12.5 * legend_rows)
+        look = {"frameon": False, "fontsize": 8, "handlelength": 1.4, "handletextpad": 0.4}
+        axes.legend([_handle(key) for key in drawing.legend], labels, ncols=columns, **look, **place)
+    pad = 6 + 12.5 * math.ceil(len(labels) / columns)
+    axes.set_title(textwrap.fill(chart.title, room - 5), loc="left", fontsize=10, fontweight="bold", pad=pad)
 
 
 def _add(axes: Any, shape: Shape, zorder: float) -> None:

@@ -50,7 +50,7 @@ def figures(values: Mapping[str, object]) -> Markup:
 
 
 def table(frame: pd.DataFrame, index: bool = True, digits: int = 4, rows: int = 50) -> Markup:
-    """The first `rows` rows. Wrap a cell in `Markup` to style it."""
+    """The first `rows` rows. A `Markup` cell needs dtype object: pandas' str dtype makes it plain text."""
     shown = frame.head(rows)
     sides = [' class="jl-number"' if pd.api.types.is_numeric_dtype(kind) else "" for kind in shown.dtypes]
 
@@ -61,7 +61,7 @@ def table(frame: pd.DataFrame, index: bool = True, digits: int = 4, rows: int = 
 
     head = row(tuple(name for name in shown.index.names if name is not None), shown.columns, "th")
     body = "".join(row(label, values, "td") for label, *values in shown.itertuples(name=None))
-    rest = note(f"and {len(frame) - rows:,} more rows") if len(frame) > rows else ""
+    rest = note(f"The first {rows} of {len(frame):,} rows.") if len(frame) > rows else ""
     return Markup(
         f'<div class="jl-table"><table><thead>{head}</thead><tbody>{body}</tbody></table></div>{rest}'
     )

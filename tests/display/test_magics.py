@@ -151,7 +151,7 @@ def test_every_magic_has_help(shell, name):
         ("%toy a census.csv --on surname,t", ["town"]),
         ('%toy a --id "Birth d', ["date"]),
         ('%toy --formula "y ~ log(ag|)" census', ["age"]),
-        ("%toy a --level ", []),
+        ("%toy a --level 0.5 --dry-run --i", ["--id"]),
     ],
 )
 def test_completion(notebook, line, offered):

@@ -148,7 +148,8 @@ class Lab:
               && ![...document.querySelectorAll('.jp-OutputArea-output')].some(
                    output => output.textContent.startsWith('Loading widget'))
               && [...document.querySelectorAll('.jl-chart')].every(
-                   chart => !chart.offsetParent || chart.querySelector('.axis') && chart.querySelector('button'))"""
+                   chart => !chart.offsetParent
+                     || chart.querySelector('.axis') && chart.querySelector('button'))"""
         )
         before, deadline = None, time.monotonic() + PATIENCE
         while (

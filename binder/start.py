@@ -1,0 +1,65 @@
+"""Set up this checkout in .venv, then open the first tutorial or run the tests.
+
+python binder/start.py lab  [options for JupyterLab]
+python binder/start.py test [options for pytest]
+python binder/start.py lint
+"""
+
+import hashlib
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+HOME = ROOT / ".venv"
+PYTHON = HOME / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+# Each task has an extra of the same name in pyproject.toml.
+TASKS = {
+    "lab": [["jupyterlab", "notebooks/01-link.ipynb"]],
+    "test": [["pytest", "--numprocesses=2", "--dist=worksteal"]],
+    "lint": [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]],
+}
+
+
+def run(*arguments: str) -> None:
+    # As in an activated environment, so that a notebook's `!pip` finds this Python.
+    environment = {**os.environ, "PATH": f"{PYTHON.parent}{os.pathsep}{os.environ.get('PATH', '')}"}
+    with subprocess.Popen([str(PYTHON), "-m", *arguments], cwd=ROOT, env=environment) as process:
+        while process.returncode is None:
+            try:
+                process.wait()
+            except KeyboardInterrupt:
+                continue  # the child got it too, and JupyterLab asks before it stops
+    if process.returncode:
+        sys.exit(process.returncode)
+
+
+def install(extra: str) -> None:
+    """Once for each state of pyproject.toml, so that later starts are quick and need no network."""
+    stamp = HOME / f"installed-{extra}"
+    wanted = hashlib.sha256(bytes(ROOT) + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
+    if PYTHON.exists() and stamp.exists() and stamp.read_text() == wanted:
+        return
+    print(f"Installing jlink and its {extra} tools in {HOME}. This takes a few minutes, once.", flush=True)
+    if not any(PYTHON.parent.glob("pip*")) or not PYTHON.exists():
+        venv.create(HOME, with_pip=True, symlinks=os.name != "nt")
+    run("pip", "install", "--quiet", "--disable-pip-version-check", "--editable", f".[{extra}]")
+    stamp.write_text(wanted)
+
+
+def main() -> None:
+    if sys.version_info < (3, 11):  # noqa: UP036  (whatever Python the user has runs this)
+        sys.exit(f"jlink needs Python 3.11 or later, and this is {sys.version.split()[0]}.")
+    if len(sys.argv) < 2 or sys.argv[1] not in TASKS:
+        sys.exit(__doc__)
+    task, *options = sys.argv[1:]
+    install(task)
+    for command in TASKS[task]:
+        run(*command, *options)
+
+
+if __name__ == "__main__":
+    main()
