@@ -1,19 +1,46 @@
 """Long work: compiled kernels, threads and progress."""
 
 import os
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from inspect import ismodule
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def kernel(function: Callable[..., Any]) -> Any:
+def kernel(function: Callable[..., Any], **options: bool) -> Any:
     """Compile a loop: cached on disk, and free of the GIL so that threads run it side by side."""
     from numba import njit
 
-    return njit(cache=True, nogil=True, error_model="numpy")(function)
+    function.__qualname__ += f"_{_stamp(function):08x}"
+    return njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+
+
+def tight_kernel(function: Callable[..., Any]) -> Any:
+    """A kernel that allocates nothing. Threads then share arrays without contending for reference counts."""
+    return kernel(function, _nrt=False)
+
+
+def _stamp(function: Callable[..., Any]) -> int:
+    """Changes with the constants and kernels imported from other files, which numba's cache does not watch."""
+    namespaces = [function.__globals__]
+    namespaces += [
+        vars(value) for value in namespaces[0].values() if ismodule(value) and "jlink" in value.__name__
+    ]
+    values = [value for namespace in namespaces for value in namespace.values()]
+    constants = [value for value in values if type(value) in (int, float)]
+    codes = [value.py_func.__code__ for value in values if hasattr(type(value), "recompile")]
+    return zlib.crc32(
+        repr(
+            [
+                constants,
+                [(code.co_code, [c for c in code.co_consts if type(c) in (int, float)]) for code in codes],
+            ]
+        ).encode()
+    )
 
 
 def cores() -> int:
@@ -38,3 +65,8 @@ def in_threads(task: Callable[[Item], Result], items: Iterable[Item], label: str
         return list(progress(pool.map(task, items), label, len(items)))
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def spans(total: int, size: int) -> list[slice]:
+    """Consecutive slices of at most `size` that cover range(total); always at least one."""
+    return [slice(start, min(start + size, total)) for start in range(0, max(total, 1), size)]
