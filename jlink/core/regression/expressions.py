@@ -157,7 +157,9 @@ def _evaluate(node: ast.expr, columns: Mapping[str, Column]) -> Any:
             return COMPARISONS[type(sign)](*sides)
         case ast.Call(ast.Name("I"), [argument], []):
             return _evaluate(argument, columns)
-        case ast.Call(ast.Name(name) | ast.Attribute(attr=name), [argument], []) if name in FUNCTIONS:
+        case ast.Call(ast.Name(name) | ast.Attribute(ast.Name("np" | "numpy"), name), [argument], []) if (
+            name in FUNCTIONS
+        ):
             return FUNCTIONS[name](numbers(argument))
         case ast.Call(ast.Name("C"), [argument], []):
             values = _evaluate(argument, columns)

@@ -114,13 +114,10 @@ def _pieces(text: str) -> list[tuple[str, bool]]:
 
 
 def _require_backticks(text: str, columns: tuple[str, ...]) -> None:
-    """Catch `blood fat` or `pre-test` typed bare, unless its parts are columns too."""
+    """Catch `blood fat` or `pre-test` typed bare, unless it also reads as columns joined by operators."""
     bare = TOKEN.sub(lambda token: "" if token.lastgroup in ("quoted", "text") else token[0], text)
     for column in columns:
-        if quote(column) != column and re.search(rf"(?<![\w.]){re.escape(column)}(?![\w.])", bare):
-            names = [token[0] for token in TOKEN.finditer(column) if token.lastgroup == "name"]
-            if any(
-                name not in columns and name not in map(str.strip, re.findall(r"\w+(?=\()", bare))
-                for name in names
-            ):
+        if column in bare and re.search(rf"(?<![\w.]){re.escape(column)}(?![\w.])", bare):
+            names = {token[0] for token in TOKEN.finditer(column) if token.lastgroup == "name"}
+            if not names <= set(columns):
                 raise JlinkError(f"put the column name in backticks in the formula: {quote(column)}")

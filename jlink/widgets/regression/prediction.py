@@ -33,9 +33,10 @@ def slider(name: str, values: np.ndarray | pd.Categorical) -> ipywidgets.Widget:
     low, high, typical = values.min(), values.max(), values[:: len(values) // 10_000 + 1]
     step = 10.0 ** math.floor(math.log10((high - low or 1) / 50))
     step = max(step, 1) if (typical == typical.round()).all() else step
+    readout = f".{max(-round(math.log10(step)), 0)}f" if 1e-6 < step < 1e6 else ".3e"
     start = round(np.median(typical) / step) * step
     return ipywidgets.FloatSlider(
-        start, min=low, max=high, step=step, description=name, readout_format=".5~g"
+        start, min=low, max=high, step=step, description=name, readout_format=readout
     )
 
 

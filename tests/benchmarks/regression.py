@@ -1,0 +1,131 @@
+"""Speed and coverage of `regress`: python tests/benchmarks/regression.py [speed] [live] [coverage]"""
+
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+
+from jlink import regress, show
+
+NAMES = [f"x{k}" for k in range(10)]
+TERMS = " + ".join(NAMES)
+
+
+def simulate(rows):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(
+        rng.normal(size=(rows, 10)) * rng.uniform(1, 9, 10) + rng.uniform(0, 50, 10), columns=NAMES
+    )
+    signal = (table - table.mean()) @ rng.normal(0, 0.05, 10)
+    return table.assign(y=signal + rng.normal(size=rows), ill=(rng.logistic(size=rows) < signal).astype(int))
+
+
+def seconds(task, repeats=3):
+    """The median wall-clock and processor times."""
+    times = []
+    for _ in range(repeats):
+        start = np.array([time.perf_counter(), time.process_time()])
+        task()
+        times.append([time.perf_counter(), time.process_time()] - start)
+    return np.median(times, axis=0)
+
+
+def speed():
+    from statsmodels.formula.api import logit, ols
+
+    def ours(table):
+        fit = regress(f"y ~ {TERMS}", table)
+        return fit, repr(fit), fit.diagnostics(), fit.vif(), fit.correlations(), fit.anova()
+
+    def everything(table):
+        fit = ours(table)[0]
+        return fit.dfbetas(), fit.checks(), fit.tests()
+
+    def theirs(table):
+        influence = ols(f"y ~ {TERMS}", table).fit().get_influence()
+        return influence.hat_matrix_diag, influence.cooks_distance
+
+    races = {
+        "linear fit and diagnostics": (ours, theirs),
+        "the same with dfbetas, checks and tests": (everything, theirs),
+        "logistic fit and intervals": (
+            lambda table: regress(f"ill ~ {TERMS}", table, "binomial").conf_int(),
+            lambda table: logit(f"ill ~ {TERMS}", table).fit(disp=False).conf_int(),
+        ),
+    }
+    for rows in (1000, 1_000_000):
+        table = simulate(rows)
+        for name, tasks in races.items():
+            jlink, peer = (seconds(lambda task=task, table=table: task(table)) for task in tasks)
+            wall, processor = jlink / peer
+            print(
+                f"{rows:,} rows, {name}: {jlink[0]:.3f} s against statsmodels' {peer[0]:.3f} s; "
+                f"ratio {wall:.2f} (processor {processor:.2f}, {jlink[1]:.3f} s)"
+            )
+
+
+def live():
+    for rows, repeats in ((10_000, 15), (1_000_000, 1)):
+        table = simulate(rows)
+        for formula, family in (
+            (f"y ~ {TERMS}", "gaussian"),
+            ("y ~ x0", "gaussian"),
+            (f"ill ~ {TERMS}", "binomial"),
+        ):
+            view, points = show(regress(formula, table, family)), iter(range(rows))
+            for at, title in enumerate(view.tab.titles if rows < 1e6 else ["Fit"]):
+                view.tab.selected_index = at
+                wall, processor = 1000 * seconds(
+                    lambda view=view, points=points: view.click(next(points)), repeats
+                )
+                model = f"{rows:,} rows, {family}, {view.fit.df_model} covariates"
+                print(f"{model}, excluding a point on {title}: {wall:.0f} ms (processor {processor:.0f} ms)")
+            view.close()
+
+
+def coverage(runs=2000):
+    """How often the 95% interval holds the true slope, 0.5."""
+    rng = np.random.default_rng(0)
+    town = np.arange(400) // 10
+
+    def draw(rows, response, x=None):
+        x = rng.normal(size=rows) if x is None else x
+        return pd.DataFrame({"x": x, "y": response(0.5 * x, rows), "town": town[:rows]})
+
+    def by_town(rows):
+        return rng.normal(size=40)[town[:rows]] + rng.normal(size=rows)
+
+    designs = {
+        "linear, 20 rows": (lambda: draw(20, lambda m, n: m + rng.normal(size=n)), [{}]),
+        "linear, unequal variance, 100 rows": (
+            lambda: draw(100, lambda m, n: m + rng.normal(size=n) * (0.5 + 2 * abs(m))),
+            [{}, {"errors": "robust"}],
+        ),
+        "linear, 40 clusters of 10": (
+            lambda: draw(400, lambda m, n: m + by_town(n), by_town(400)),
+            [{}, {"cluster": "town"}],
+        ),
+        "logistic, 50 rows": (
+            lambda: draw(50, lambda m, n: rng.logistic(size=n) < m),
+            [{"family": "binomial"}],
+        ),
+        "Poisson, 50 rows": (lambda: draw(50, lambda m, n: rng.poisson(np.exp(m))), [{"family": "poisson"}]),
+        "overdispersed counts, 200 rows": (
+            lambda: draw(200, lambda m, n: rng.poisson(np.exp(1 + m) * rng.gamma(1, 1, n))),
+            [{"family": "poisson"}, {"family": "poisson", "errors": "classical"}],
+        ),
+    }
+    for name, (make, choices) in designs.items():
+        tables = [make() for _ in range(runs)]
+        for options in choices:
+            low, high = np.array(
+                [regress("y ~ x", table, **options).conf_int().loc["x"] for table in tables]
+            ).T
+            print(f"{name} {options or ''}: {np.mean((low < 0.5) & (high > 0.5)):.1%}")
+
+
+if __name__ == "__main__":
+    for part in (speed, live, coverage):
+        if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+            part()

@@ -1,0 +1,130 @@
+"""The magic and its view, without a browser."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from IPython.core.error import UsageError
+from numpy.testing import assert_allclose
+
+from jlink import datasets, regress, show
+from jlink.widgets.charts import Points
+from jlink.widgets.drawing import Dots
+
+
+def open_tab(view, title):
+    view.tab.selected_index = view.tab.titles.index(title)
+    assert not view.error
+    return view.pages[title]
+
+
+def html_of(widget):
+    return str(getattr(widget, "value", "")) + "".join(map(html_of, getattr(widget, "children", ())))
+
+
+@pytest.fixture
+def fat():
+    return datasets.table("blood_fat")
+
+
+def test_the_magic_passes_its_options(shell, fat):
+    fat.rename(columns={"fat": "blood fat"}).to_csv("fat.csv", index=False, sep=";")
+    fit = shell.run('%regress "`blood fat` ~ age" fat.csv --exclude 0 10 --errors robust --level 0.9')
+    assert_allclose(fit.table(), regress("fat ~ age", fat.drop([0, 10]), errors="HC3", level=0.9).table())
+    assert shell.view.reading == fit.reading
+    curve = shell.run('%regress "`blood fat` ~ age" fat.csv --curve polynomial --degree 3')
+    assert shell.view.reading == curve.reading
+    with pytest.raises(UsageError, match="did you mean 'poisson'"):
+        shell.run('%regress "weight ~ age" fat.csv --family poison')
+
+
+def test_excluding_and_ticking_off_refit_beside_the_original(fat):
+    view = show(fit := regress("fat ~ weight + age", fat))
+    view.click(10)
+    view.brush(np.array([0, 1]))
+    view.click(0)
+    view.terms["weight"].value = False
+    assert_allclose(view.fit.params, regress("fat ~ age", fat.drop([1, 10])).params)
+    assert view.reading == view.fit.reading
+    page = html_of(view.widget)
+    for words in (
+        "2 rows excluded: 1, 10.",
+        "On the same 23 rows",
+        "on all 25 complete rows",
+        "5.217",
+        "exclude=[1, 10]",
+    ):
+        assert words in page
+    view.restore.click()
+    assert view.fit is fit
+    assert view.terms["weight"].value
+
+
+def test_an_impossible_refit_keeps_the_last_fit(fat):
+    view = show(fit := regress("fat ~ weight + age", fat))
+    view.charts[0].on_brush(np.arange(23))
+    assert "too few rows" in view.error
+    assert view.fit is fit
+
+
+def test_a_selection_shows_in_every_plot(fat):
+    view = show(regress("fat ~ weight + age", fat))
+    view.mode.value = "select"
+    view.brush(np.array([3, 7]))
+    for title in ("Residuals", "Covariates", "Scatter matrix"):
+        open_tab(view, title)
+    marks = [next(mark for mark in live.chart.marks if isinstance(mark, Points)) for live in view.charts]
+    assert len(marks) == 11
+    assert all(list(np.flatnonzero(mark.selected)) == [3, 7] for mark in marks)
+    view.exclude_selected.click()
+    assert list(view.fit.excluded) == [3, 7]
+
+
+def test_sliders_set_the_prediction(fat):
+    page = open_tab(show(regress("fat ~ weight + age", fat)), "Fit")
+    page.sliders["weight"].value, page.sliders["age"].value = 70, 40
+    assert all(figure in page.figures.value for figure in ("315.9", "297.4 to 334.3", "222.5 to 409.2"))
+
+
+def test_switching_curves():
+    view = show(regress("income ~ age", datasets.table("age_income")))
+    page = open_tab(view, "Curves")
+    page.degree.value = 3
+    assert "age^3" in view.reading
+    page.shape.value, page.direct.value = "exponential", True
+    assert "0.1505·exp(0.09593·age)" in view.reading
+    page.shape.value = "logistic"
+    assert "Not fitted" in page.figures.value
+    page.ceiling.value = 12
+    view.click(0)
+    assert "12 / (1 + exp(" in view.reading
+    assert not view.error
+
+
+@pytest.mark.parametrize(
+    ("formula", "options"),
+    [
+        ("y ~ 1", {}),
+        ("log(x) ~ `<b>g</b>`", {"exclude": [0]}),
+        ("y > 0 ~ log(x) * `<b>g</b>`", {"family": "binomial", "exclude": [0]}),
+        ("k ~ `<b>g</b>` + offset(x)", {"family": "poisson", "cluster": "y"}),
+    ],
+)
+def test_every_tab_draws_and_text_stays_text(formula, options):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"x": np.linspace(0, 1, 80), "y": rng.normal(size=80), "k": rng.poisson(3, 80)})
+    view = show(regress(formula, table.assign(**{"<b>g</b>": ["<i>", "<script>"] * 40}), **options))
+    view.guard(view.click)(5)
+    for title in view.tab.titles:
+        open_tab(view, title)
+    assert 5 in view.fit.excluded
+    assert view.pictures()
+    assert "<script>" not in html_of(view.widget)
+
+
+def test_the_outlier_of_a_large_table_stays_clickable():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(30_000, 2)), columns=["x", "y"])
+    table.loc[12_345] = 3.5, 3.5
+    for live in show(regress("y ~ x", table)).charts:
+        dots = next(shape for shape in live.drawing.shapes if isinstance(shape, Dots))
+        assert len(dots.ids) < 2000
+        assert 12_345 in dots.ids
