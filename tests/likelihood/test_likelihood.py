@@ -56,7 +56,7 @@ def test_tied_maxima_are_all_named():
 def test_the_cauchy_set_is_what_a_fine_grid_finds(values):
     grid = np.linspace(-60, 60, 4001)
     heights = -np.log(np.pi * (1 + (grid[:, None] - values) ** 2)).sum(axis=1)
-    result = likelihood("cauchy", values)
+    result = likelihood("cauchy", values, scale=1)
     top = result.table().loglik.iloc[0]
     inside = sum((low <= grid) & (grid <= high) for low, high in result.intervals().to_numpy())
     assert top >= heights.max() - 1e-9
@@ -73,6 +73,10 @@ def test_a_likelihood_that_levels_off_has_an_open_interval():
     result = likelihood(lambda x: np.log(0.5 + 0.5 * np.exp(-(x**2))) if x > 0 else -(x**2) / 2)
     assert result.interval == approx((-1.959964, np.inf))
     assert np.isfinite(result.curve().index).all()
+
+
+def test_a_flat_top_is_named():
+    assert "equally great from 2 to 7" in likelihood(lambda middle, y: -abs(y - middle), [1, 2, 7, 9]).reading
 
 
 def test_two_peaks_in_two_parameters():
@@ -101,6 +105,19 @@ def test_profiles_of_a_linear_regression_have_their_closed_form():
     assert list(likelihood(fit).table().high) == approx(list(fit.params + reach), rel=1e-6)
 
 
+@pytest.mark.parametrize("family", ["gaussian", "binomial"])
+def test_a_wide_regression_is_profiled_with_less_effort_but_as_well(family):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(150, 7)), columns=list("abcdefg"))
+    table["y"] = (rng.logistic(size=150) < table.a + table.b) * 1
+    fit = jlink.regress("y ~ a + b + c + d + e + f + g", table, family=family)
+    row = likelihood(fit).table(parameter="a").loc["a"]
+    if family == "binomial":
+        assert [row.se, row.low, row.high] == approx([fit.bse["a"], *fit.conf_int().loc["a"]], rel=1e-4)
+    else:
+        assert row.se == approx(fit.bse["a"] * np.sqrt(142 / 150))
+
+
 def test_samples_from_a_table_count_their_missing_values():
     table = pd.DataFrame({"ill": [1, 0, None, 1, 1, 0], "ward": list("aaabbb")})
     result = likelihood("bernoulli", table, by="ward")
@@ -122,6 +139,8 @@ def test_samples_from_a_table_count_their_missing_values():
         ("normal", {"data": [1, "two"]}, "'two'"),
         ("normal", {"data": [1, 2], "level": 95}, "such as 0.95"),
         ("cauchy", {"data": [1, 1, 2], "scale": "free"}, "fewer than half"),
+        ("cauchy", {"data": range(0, 9000, 100)}, "rules out the default of 1"),
+        (lambda x: None, {}, "returned None"),
         (lambda x: x, {}, "no maximum"),
         (lambda x: -np.logaddexp(0, -x), {}, "no maximum"),
         (lambda x: math.log(-1), {}, "function raised"),

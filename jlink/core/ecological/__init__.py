@@ -22,8 +22,9 @@ def ecological(table: Any, x: Any, y: Any, by: Any) -> Ecological:
         raise JlinkError(f"x, y and by must be three different columns; got {x!r}, {y!r} and {by!r}")
     xs, ys = (as_numbers(table[column], f"column {column!r}") for column in (x, y))
     complete = ~np.isnan(xs + ys) & table[by].notna().to_numpy()
-    xs, ys = xs[complete], ys[complete]
-    codes, labels = pd.factorize(table[by][complete], sort=True)
+    rows = slice(None) if complete.all() else complete
+    xs, ys = xs[rows], ys[rows]
+    codes, labels = pd.factorize(table[by].iloc[rows], sort=True)
     if len(labels) < 2:
         raise JlinkError(f"column {by!r} has fewer than two groups among the rows with both {x!r} and {y!r}")
     if len(labels) == len(codes):
@@ -31,7 +32,7 @@ def ecological(table: Any, x: Any, y: Any, by: Any) -> Ecological:
             f"every row is its own group in column {by!r}; group by a column whose values repeat"
         )
     for column, values in ((x, xs), (y, ys)):
-        if values.std() <= 1e-13 * np.abs(values).max() + 1e-50:
+        if np.ptp(values) <= 1e-12 * abs(values[0]) + 1e-50:
             raise JlinkError(f"column {column!r} does not vary, so it has no correlation with anything")
 
     sizes = np.bincount(codes)

@@ -40,13 +40,18 @@ class Ecological:
     def _between(self, weights: np.ndarray) -> pd.Series:
         means = self.moments[["x", "y"]].to_numpy()
         centred = means - np.average(means, axis=0, weights=weights)
-        rounding = 1e-14 * self.points[["x", "y"]].abs().max().to_numpy()
+        spread = np.sqrt(self.moments[["xx", "yy"]].to_numpy().sum(axis=0) / len(self.points))
+        rounding = 1e-13 * (np.abs(means).max(axis=0) + spread)
         x, y = (centred * (np.ptp(means, axis=0) > rounding)).T
         return pd.Series({"xx": weights @ x**2, "yy": weights @ y**2, "xy": weights @ (x * y)})
 
+    @cached_property
+    def _associations(self) -> pd.DataFrame:
+        return _association(self._sums)
+
     def table(self) -> pd.DataFrame:
         """The correlation and slope in total, between groups (by size, and unweighted) and within them."""
-        return _association(self._sums).rename_axis("level")
+        return self._associations.rename_axis("level")
 
     @property
     def groups(self) -> pd.DataFrame:
@@ -84,7 +89,9 @@ class Ecological:
             f"{correlation[level]:z.2f}".replace("nan", "undefined") for level in LEVELS
         )
         reversal = (
-            ": the sign reverses, so the group means mislead about individuals" if self.reverses else ""
+            ": the sign reverses, so the group means mislead about the members of a group"
+            if self.reverses
+            else ""
         )
         return (
             f"The correlation of {self.x} and {self.y} is {total} among individuals, {between} between the "

@@ -73,6 +73,7 @@ def likelihood(
     if model in families.WITH_SCALE:
         only(f"the {model} model", "data", "column", "by", "scale")
         make = partial(families.WITH_SCALE[model], scale=(known := _known_scale(model, scale)))
+        make = families.standard_cauchy if model == "cauchy" and scale is None else make
         model += "" if known is None else f" (scale {known:g})"
     else:
         only(f"the {model} model given as data", "data", "column", "by")

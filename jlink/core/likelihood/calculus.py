@@ -75,7 +75,9 @@ def _level_with(function: Function, at: float, height: float) -> bool:
     return abs(function(at) - height) < 1e-10 * (1 + abs(height))
 
 
-def crossing(function: Function, start: float, limit: float, step: float, drop: float) -> float:
+def crossing(
+    function: Function, start: float, limit: float, step: float, drop: float, precision: float = 1e-10
+) -> float:
     """Where the function has fallen by `drop`, going from a maximum towards `limit`; else `limit`."""
     from scipy.optimize import brentq
 
@@ -88,7 +90,7 @@ def crossing(function: Function, start: float, limit: float, step: float, drop: 
     for attempt in range(16):
         outer = limit if distance >= abs(limit - start) else start + np.copysign(distance, limit - start)
         if excess(outer) >= 0:
-            return float(brentq(excess, inner, outer, xtol=1e-10 * step, maxiter=500))
+            return float(brentq(excess, inner, outer, xtol=precision * step, maxiter=500))
         if outer == limit:
             break
         inner, distance = outer, distance * (2 + attempt)
@@ -110,8 +112,13 @@ def slope_and_information(
     return slopes, -hessian
 
 
-def climb(surface: Surface, start: np.ndarray, axes: np.ndarray) -> tuple[np.ndarray, float]:
-    """The maximum reached from `start` along the columns of `axes`, each about a standard error long."""
+def climb(
+    surface: Surface, start: np.ndarray, axes: np.ndarray, flat: float = 1e-5
+) -> tuple[np.ndarray, float]:
+    """The maximum reached from `start` along the columns of `axes`, each about a standard error long.
+
+    The climb ends where the slope is under `flat`, which leaves the height short by about its square.
+    """
     from scipy.optimize import minimize
 
     def depth(steps: np.ndarray) -> float:
@@ -121,7 +128,7 @@ def climb(surface: Surface, start: np.ndarray, axes: np.ndarray) -> tuple[np.nda
     with np.errstate(all="ignore"):
         noise = np.sqrt(1e-16 * (1 + min(abs(depth(np.zeros(size))), 1e10)))
         found = minimize(
-            depth, np.zeros(size), method="BFGS", options={"gtol": 1e-5 + 20 * noise, "eps": noise}
+            depth, np.zeros(size), method="BFGS", options={"gtol": flat + 20 * noise, "eps": noise}
         )
         if not found.success or found.fun >= 1e100:  # an edge or a corner: go on without slopes
             corners = np.nan_to_num(found.x) + np.vstack([np.zeros(size), np.eye(size)])

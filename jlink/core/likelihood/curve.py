@@ -38,6 +38,7 @@ class Curve:
     high: float = np.inf
     known_information: float | None = None
     points: int = 201
+    precision: float = 1e-10  # of the ends of intervals, in standard errors
 
     @cached_property
     def heights(self) -> list[float]:
@@ -92,7 +93,9 @@ class Curve:
         for peak, height, ends in zip(self.peaks, self.heights, limits, strict=True):
             if (room := height - self.height + drop) <= 0:
                 continue
-            low, high = (crossing(self.function, peak, end, self.spread, room) for end in ends)
+            low, high = (
+                crossing(self.function, peak, end, self.spread, room, self.precision) for end in ends
+            )
             pieces.append((pieces.pop()[0] if pieces and pieces[-1][1] >= low else low, high))
         return pieces
 

@@ -2,6 +2,8 @@
 
 import inspect
 from collections.abc import Callable
+from numbers import Real
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from jlink.core.likelihood.calculus import Surface
 from jlink.core.likelihood.curve import Curve, find_peaks
 from jlink.core.likelihood.families import Sample, joint
 from jlink.core.likelihood.surface import around_fit, explore
+from jlink.core.tables import as_table
 
 FARTHEST = 1e12  # how far from its start an unbounded parameter is scanned
 STARTS = 16
@@ -25,14 +28,18 @@ def from_fit(fit: Any) -> Sample:
         return value if np.isfinite(value) else -np.inf
 
     costly = getattr(fit, "nobs", 0) * len(names) > 50_000 or len(names) > 6
-    landscape = around_fit(loglik, best, np.asarray(fit.cov_params(), dtype=float), costly)
-    errors = getattr(fit, "errors", "classical")
+    errors, covariance = getattr(fit, "errors", "classical"), np.asarray(fit.cov_params(), dtype=float)
+    landscape = around_fit(loglik, best, covariance, costly, classical=errors == "classical")
     caution = f"The likelihood trusts the model; the fit's own intervals, with {errors} errors, are safer."
     return joint(names, landscape, "" if errors == "classical" else caution)
 
 
 def from_function(function: Callable[..., Any], data: Any, start: Any, bounds: Any) -> Sample:
     """The function takes the parameters, one by one or as one vector, and then the data if there are any."""
+    if isinstance(data, str | PathLike):
+        data = as_table(data, "the data")
+    elif isinstance(data, list) and all(isinstance(value, Real) for value in data):
+        data = np.array(data)
     extra = () if data is None else (data,)
     arguments = inspect.signature(function).parameters.values()
     positional = [one for one in arguments if one.kind in (one.POSITIONAL_ONLY, one.POSITIONAL_OR_KEYWORD)]
@@ -50,10 +57,14 @@ def from_function(function: Callable[..., Any], data: Any, start: Any, bounds: A
             return -np.inf
         try:
             with np.errstate(all="ignore"):
-                value = float(np.sum(function(at, *extra) if as_vector else function(*at, *extra)))
+                terms = function(at, *extra) if as_vector else function(*at, *extra)
         except (ArithmeticError, ValueError) as error:  # such as math.log(0)
             failures[:] = [error]
             return -np.inf
+        if terms is None:
+            raise JlinkError("the function returned None; it must return the log-likelihood, or its terms")
+        with np.errstate(all="ignore"):
+            value = float(np.sum(terms))
         return value if np.isfinite(value) else -np.inf
 
     failures: list[Exception] = []

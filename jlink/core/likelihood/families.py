@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ from jlink.core.likelihood.surface import Landscape, explore
 LOCATION_AND_SCALE = [(-np.inf, np.inf), (0.0, np.inf)]
 FEW = 20
 FEW_VALUES = "With so few values and an estimated spread, likelihood intervals cover less than their level."
+BLOCK = 2**14  # values summed at a time, so that they stay in the cache
+REJECTED = 10.0  # a loss of log-likelihood that chance gives about once in 100,000 samples
 SCAN_TERMS = 2 * 10**8  # the most terms that the search for Cauchy maxima adds up
 
 
@@ -101,19 +104,24 @@ def normal(values: np.ndarray, scale: float | None) -> Sample:
     return Sample(curves, landscape, caution=FEW_VALUES if n < FEW else "")
 
 
+def _cauchy_loglik(values: np.ndarray, location: float, scale: float) -> float:
+    if scale <= 0:
+        return -np.inf
+    blocks = (values[start : start + BLOCK] for start in range(0, len(values), BLOCK))
+    misfit = sum(np.log(1 + ((block - location) / scale) ** 2).sum() for block in blocks)
+    return float(-len(values) * np.log(np.pi * scale) - misfit)
+
+
 def cauchy(values: np.ndarray, scale: float | None) -> Sample:
-    def loglik(location: float, scale: float) -> float:
-        if scale <= 0:
-            return -np.inf
-        return float(
-            -len(values) * np.log(np.pi * scale) - np.log1p(((values - location) / scale) ** 2).sum()
-        )
+    loglik = partial(_cauchy_loglik, values)
+    costly = len(values) > 20_000
 
     if scale is not None:
         if np.abs(values).max() > 1e10 * scale:
             raise JlinkError(f"the values are over 1e10 times the scale, {scale:g}; give a larger scale=")
-        peaks = find_peaks(lambda location: loglik(location, scale), _cauchy_scan(values, scale))
-        return Sample({"location": Curve(lambda location: loglik(location, scale), peaks)})
+        function = cache(partial(loglik, scale=scale))
+        peaks = find_peaks(function, _cauchy_scan(values, scale))
+        return Sample({"location": Curve(function, peaks, points=41 if costly else 201)})
     if 2 * np.unique(values, return_counts=True)[1].max() >= len(values):
         raise JlinkError(
             "the Cauchy scale can be estimated only from three values or more, "
@@ -121,8 +129,23 @@ def cauchy(values: np.ndarray, scale: float | None) -> Sample:
         )
     centre = np.median(values)
     start = np.array([[centre, np.median(np.abs(values - centre))]])  # with both free, there is one peak
-    landscape = explore(lambda at: loglik(*at), start, LOCATION_AND_SCALE, costly=len(values) > 20_000)
+    landscape = explore(lambda at: loglik(*at), start, LOCATION_AND_SCALE, costly)
     return joint(["location", "scale"], landscape, FEW_VALUES if len(values) < FEW else "")
+
+
+def standard_cauchy(values: np.ndarray) -> Sample:
+    """The scale is 1 by convention, but a convention must not be forced on data that reject it."""
+    sample, centre = cauchy(values, 1.0), np.median(values)
+    spread = np.median(np.abs(values - centre))
+    if (
+        spread > 1e-50
+        and _cauchy_loglik(values, centre, spread) > sample.curves["location"].height + REJECTED
+    ):
+        raise JlinkError(
+            f"the values have a scale of about {spread:.3g}, which rules out the default of 1; "
+            "give scale='free' to estimate it, or a number"
+        )
+    return sample
 
 
 def _cauchy_scan(values: np.ndarray, scale: float) -> np.ndarray:

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from jlink.core.errors import JlinkError, require_choice
-from jlink.core.likelihood.curve import Curve, drop_for, normal_quantile
+from jlink.core.likelihood.curve import TIE, Curve, drop_for, normal_quantile
 from jlink.core.likelihood.families import FROM_COUNTS, Sample
 from jlink.core.likelihood.hypergeometric import SizeCurve
 from jlink.core.work import progress
@@ -174,7 +174,11 @@ class Likelihood:
         return notes
 
     def __repr__(self) -> str:
-        return "\n".join([self.reading, self.table().to_string(float_format="{:.6g}".format), *self.notes])
+        landscape = self._sample(None).landscape
+        brief = landscape is not None and landscape.costly
+        table = self.table(parameter=self.main_parameter if brief else None)
+        more = ["The other parameters take time to profile; see .table()."] if brief else []
+        return "\n".join([self.reading, table.to_string(float_format="{:.6g}".format), *more, *self.notes])
 
     def _sample(self, label: Any) -> Sample:
         label = next(iter(self.samples)) if label is None else str(label)
@@ -196,6 +200,13 @@ def _finding(curve: Curve, level: float) -> str:
     interval = f"a {100 * level:g}% likelihood interval of {pieces_text(pieces)}"
     if isinstance(curve, SizeCurve) and curve.estimate == np.inf:
         return f"rises for ever, as the samples do not overlap, with {interval}"
+    if (
+        np.isnan(curve.information)
+        and len(curve.ties) == 1
+        and len(top := curve.pieces(TIE)) == 1
+        and np.ptp(top) > 0.01 * np.ptp(pieces)
+    ):
+        return f"is equally great from {pieces_text(top)}, with {interval}"
     best = " and ".join(figure(at, pieces[-1][1] - pieces[0][0]) for at in curve.ties[:4])
     tie = " (a tie)" if len(curve.ties) > 1 else ""
     others = f" (the highest of {len(curve.peaks)} peaks)" if len(curve.peaks) > len(curve.ties) else ""

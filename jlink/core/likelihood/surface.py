@@ -39,7 +39,7 @@ class Landscape:
             if self.function(start) == -np.inf:
                 start = peak.copy()
                 start[fixed] = values
-            return climb(self.function, start, axes)[1]
+            return climb(self.function, start, axes, 1e-2 if self.costly else 1e-5)[1]
 
         @cache
         def highest(*values: float) -> float:
@@ -57,7 +57,8 @@ class Landscape:
             if apart and profile(value) <= self.function(peak) + 1e-6:
                 peaks.append(value)
         known = 1 / variance if self.regular else np.nan
-        return Curve(profile, sorted(peaks), *self.bounds[position], known, points=21 if self.costly else 61)
+        effort = (21, 1e-5) if self.costly else (61, 1e-10)
+        return Curve(profile, sorted(peaks), *self.bounds[position], known, *effort)
 
     @cached_property
     def height(self) -> float:
@@ -123,8 +124,13 @@ def _newton(function: Surface, at: np.ndarray, axes: np.ndarray) -> tuple[np.nda
     return at, None
 
 
-def around_fit(function: Surface, best: np.ndarray, covariance: np.ndarray, costly: bool) -> Landscape:
-    """The landscape of a model whose one maximum is known."""
+def around_fit(
+    function: Surface, best: np.ndarray, covariance: np.ndarray, costly: bool, classical: bool
+) -> Landscape:
+    """The landscape of a model whose one maximum is known.
+
+    A `classical` covariance is the inverse information up to a factor, so a costly Hessian can be spared.
+    """
     if (
         not np.isfinite(covariance).all()
         or (np.diag(covariance) <= 0).any()
@@ -134,10 +140,15 @@ def around_fit(function: Surface, best: np.ndarray, covariance: np.ndarray, cost
             "the fit has no finite standard errors, so its likelihood has no single peak to draw"
         )
     try:
-        best, observed = _newton(function, best, np.linalg.cholesky(covariance))
+        axes = np.linalg.cholesky(covariance)
     except np.linalg.LinAlgError:  # a clustered covariance may be singular
-        best, observed = _newton(function, best, _axes_at(function, best))
-    if observed is None:
+        axes, classical = _axes_at(function, best), False
+    observed: np.ndarray | None
+    if costly and classical:
+        observed = covariance / slope_and_information(function, best, axes[:, :1])[1][0, 0]
+    else:
+        best, observed = _newton(function, best, axes)
+    if observed is None or not (np.diag(observed) > 0).all():
         raise JlinkError("the fit's likelihood has no single peak; look for collinear terms or separation")
     return Landscape(function, best[None], observed, [(-np.inf, np.inf)] * len(best), costly=costly)
 

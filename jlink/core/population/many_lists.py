@@ -94,7 +94,7 @@ class ManyLists(PopulationSize):
         if at is None:
             unseen = np.array([low, min(high, 20 * low)]) - self.seen + 1
             margin = (unseen[1] / unseen[0]) ** 0.15
-            at = self.seen - 1 + np.geomspace(max(unseen[0] / margin, 1), unseen[1] * margin, 41)
+            at = self.seen - 1 + np.geomspace(max(unseen[0] / margin, 1), unseen[1] * margin, 71)
         sizes = np.atleast_1d(np.asarray(at, dtype=float))
         heights = np.full(len(sizes), -np.inf)
         handicaps = search.handicaps(self.fits)

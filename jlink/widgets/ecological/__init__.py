@@ -2,6 +2,7 @@
 
 import ipywidgets
 import numpy as np
+import pandas as pd
 
 from jlink.core.ecological import Ecological
 from jlink.widgets import text
@@ -71,9 +72,13 @@ def scatter_chart(result: Ecological, showing: str) -> Chart:
     else:
         marks = [*_group_marks(result), through_centre("within", INK, dashed=True)]
     # The same frame for all three, so that only the lines seem to move.
-    margin = 0.08 * np.ptp(points.y)
-    y = Axis(str(result.y), limits=(points.y.min() - margin, points.y.max() + margin))
-    return Chart(marks, x=str(result.x), y=y, title=showing, height=300)
+    x, y = _framed(result.x, points.x), _framed(result.y, points.y)
+    return Chart(marks, x=x, y=y, title=showing, height=300)
+
+
+def _framed(name: object, values: pd.Series) -> Axis:
+    low, high = values.min(), values.max()
+    return Axis(str(name), limits=(low - 0.06 * (high - low), high + 0.06 * (high - low)))
 
 
 def _group_marks(result: Ecological) -> list[Mark]:

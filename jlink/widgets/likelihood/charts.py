@@ -13,7 +13,7 @@ DEEPEST = -10.0  # the floor of the log scale
 
 def sample_name(result: Likelihood, label: str) -> str:
     totals = ", ".join(f"{name} {value:,.10g}" for name, value in result.samples[label].summary.items())
-    return totals if label.isdigit() and totals else label
+    return f"{label}: {totals}" if totals else label
 
 
 def curves_chart(result: Likelihood, parameter: str, level: float, scale: str, quadratic: bool) -> Chart:

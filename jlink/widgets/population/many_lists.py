@@ -50,9 +50,9 @@ class ManyListsView(View):
         self.body(
             row(self.base, self.level),
             row(ipywidgets.Label("Interactions"), *self.ticks.values()),
+            self.notes,
             row(self.plot, self.models),
             self.tabs(pages),
-            self.notes,
         )
         self.refresh()
 
