@@ -18,7 +18,7 @@ PYTHON = HOME / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 # Each task has an extra of the same name in pyproject.toml.
 TASKS = {
-    "lab": [["jupyterlab", "notebooks/01-link.ipynb"]],
+    "lab": [["jupyterlab", "notebooks/01-link.ipynb", "--allow-root"]],  # containers often run as root
     "test": [["pytest", "--numprocesses=2", "--dist=worksteal"]],
     "lint": [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]],
 }

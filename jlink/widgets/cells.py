@@ -1,7 +1,7 @@
 """Which cell made which view, so that running a cell again closes what it showed before."""
 
+from functools import cache
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from IPython import get_ipython
 
@@ -43,36 +43,32 @@ class Cells:
         self.running = []
 
     def _ended(self, outcome: Any) -> None:
+        if outcome is None:  # the kernel cancelled the cell
+            return
         for result in self.shown:
             if in_notebook():
                 self.shell.display_formatter.ipython_display_formatter.pop(type(result), None)
             elif result is not outcome.result:
                 print(repr(result))
         self.shown = []
-        if outcome is None:
-            return
         cell = outcome.info.cell_id or outcome.info.raw_cell
-        self._forget(*self.finished.pop(cell, (None, [])))
+        if cell in self.finished:
+            self._forget(*self.finished.pop(cell))
         if self.running:
             self.finished[cell], self.running = (outcome.execution_count, self.running), []
 
     def _forget(self, count: int | None, views: list[Any]) -> None:
         """Close the views, and drop the copies in IPython's history, which may be large."""
-        outputs = self.shell.user_ns.get("_oh", {})
         for view in views:
             view.close()
-            if outputs.get(count) is view or outputs.get(count) is view.result:
-                outputs.pop(count, None)
-                self.shell.user_ns.pop(f"_{count}", None)
-                self.shell.user_ns_hidden.pop(f"_{count}", None)
-        if views:
-            getattr(self.shell.history_manager, "outputs", {}).pop(count, None)
+        getattr(self.shell.history_manager, "outputs", {}).pop(count, None)
+        outputs = self.shell.user_ns.get("_oh", {})
+        if type(outputs.get(count)).__module__.startswith("jlink."):
+            del outputs[count]
+            self.shell.user_ns.pop(f"_{count}", None)
+            self.shell.user_ns_hidden.pop(f"_{count}", None)
 
 
-_CELLS: WeakKeyDictionary[Any, Cells] = WeakKeyDictionary()
-
-
+@cache
 def cells_of(shell: Any) -> Cells:
-    if shell not in _CELLS:
-        _CELLS[shell] = Cells(shell)
-    return _CELLS[shell]
+    return Cells(shell)

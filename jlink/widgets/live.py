@@ -73,7 +73,10 @@ class LiveChart(ipywidgets.VBox):
         self._marks = [self._mark(place, shape) for place, shape in enumerate(self.drawing.shapes)]
         self._handles = {mark.name: self._handle(mark) for mark in chart.marks if isinstance(mark, Cutoff)}
         marks = [*(mark for _, mark in self._marks), *self._handles.values()]
-        _assign(self.figure, marks=marks, fig_margin=self._label_axes())
+        margins = self._label_axes()
+        _assign(self.figure, marks=marks, fig_margin=margins)
+        if self.drawing.y.axis.categories is not None:
+            self.layout.min_width = f"min(100%, {margins['left'] + 250}px)"  # room beside long names
         self.figure.layout.height = f"{chart.height}px"
         self.caption.html = _caption(chart.title, self.drawing)
         close_widgets([mark for mark in before if mark not in marks], keep=self._scales.values())

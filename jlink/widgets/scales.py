@@ -13,6 +13,7 @@ from jlink.widgets.charts import Axis
 CANVAS = 10_000
 LONGEST_LABEL = 30
 MOST_CATEGORIES = 40
+ROOM_ALONG_X = 38  # characters, in the narrowest chart
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Scale:
     axis: Axis
     start: float  # on a log axis, the power of ten
     end: float
+    vertical: bool
 
     def to_canvas(self, values: Any) -> np.ndarray:
         """Infinities, and zero on a log axis, land far outside the canvas, where they are clipped."""
@@ -32,25 +34,33 @@ class Scale:
 
     def ticks(self) -> dict[int, str]:
         """Labels by their place on the canvas."""
+        for most in (7, 5, 3):
+            ticks = self._ticks(most)
+            if self.vertical or sum(len(label) + 2 for label in ticks.values()) <= ROOM_ALONG_X:
+                break
+        return ticks
+
+    def _ticks(self, most: int) -> dict[int, str]:
         values: Sequence[float]
         if self.axis.categories is not None:
             names = [_shorten(str(name)) for name in self.axis.categories]
             values = range(0, len(names), math.ceil(len(names) / MOST_CATEGORIES) or 1)
             labels = [names[value] for value in values]
         elif self.axis.log and self.end - self.start >= 1:
-            values = _log_ticks(self.start, self.end)
+            values = _log_ticks(self.start, self.end, most)
             labels = [f"{value:,.10g}" if 1e-4 <= value < 1e7 else _power(value, 0) for value in values]
         else:
-            values, labels = _even_ticks(self.to_data(0), self.to_data(CANVAS), self.axis.integer)
+            values, labels = _even_ticks(self.to_data(0), self.to_data(CANVAS), most, self.axis.integer)
         places = self.to_canvas(values).round().astype(int).tolist()
         return {place: label for place, label in zip(places, labels, strict=True) if 0 <= place <= CANVAS}
 
 
-def fit_scale(axis: Axis, spans: list[Any], flush: list[Any], downwards: bool = False) -> Scale:
+def fit_scale(axis: Axis, spans: list[Any], flush: list[Any], vertical: bool) -> Scale:
     """A scale that holds every array in `spans` with a margin, and those in `flush` without."""
     if axis.categories is not None:
         ends = (-0.5, max(len(axis.categories), 1) - 0.5)
-        return Scale(axis, *(ends[::-1] if downwards else ends))
+        start, end = ends[::-1] if vertical else ends
+        return Scale(axis, start, end, vertical)
     loose, tight = _ends(axis, spans), _ends(axis, flush)
     known = loose + tight or [0.0, 1.0]
     width = max(known) - min(known)
@@ -66,7 +76,7 @@ def fit_scale(axis: Axis, spans: list[Any], flush: list[Any], downwards: bool = 
     low, high = (given_low or [low])[0], (given_high or [high])[0]
     if high <= low:
         low, high = (low, low + max(margin, abs(low) / 10)) if given_low else (high - margin, high)
-    return Scale(axis, low, high)
+    return Scale(axis, low, high, vertical)
 
 
 def _straighten(axis: Axis, values: Any) -> np.ndarray:
@@ -81,8 +91,8 @@ def _ends(axis: Axis, arrays: list[Any]) -> list[float]:
     return [float(end) for values in finite if values.size for end in (values.min(), values.max())]
 
 
-def _even_ticks(low: float, high: float, integer: bool) -> tuple[list[float], list[str]]:
-    rough = (high - low) / (7 if 0.1 < high - low < 1e4 else 5)  # fewer where the labels are long
+def _even_ticks(low: float, high: float, most: int, integer: bool) -> tuple[list[float], list[str]]:
+    rough = (high - low) / (most + 1)
     unit = 10.0 ** math.floor(math.log10(rough))
     step = max(next(unit * k for k in (1, 2, 5, 10) if unit * k >= rough), 1 if integer else 0)
     values = [k * step for k in range(math.ceil(low / step), math.floor(high / step) + 1)]
@@ -93,10 +103,10 @@ def _even_ticks(low: float, high: float, integer: bool) -> tuple[list[float], li
     return values, [_power(value, max(decimals + math.floor(math.log10(largest)), 0)) for value in values]
 
 
-def _log_ticks(start: float, end: float) -> list[float]:
-    stride = math.ceil((end - start) / 7)
+def _log_ticks(start: float, end: float, most: int) -> list[float]:
+    stride = math.ceil((end - start) / most)
     powers = range(math.floor(start / stride) * stride, min(math.ceil(end), 308) + 1, stride)
-    return [k * 10.0**power for power in powers for k in ((1, 2, 5) if end - start < 2.2 else (1,))]
+    return [k * 10.0**power for power in powers for k in ((1, 2, 5) if 3 * (end - start) <= most else (1,))]
 
 
 def _power(value: float, decimals: int) -> str:
