@@ -1,0 +1,6 @@
+"""Record linkage."""
+
+from jlink.core.linkage.api import link
+from jlink.core.linkage.results.linkage import Linkage
+
+__all__ = ["Linkage", "link"]

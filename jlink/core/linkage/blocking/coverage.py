@@ -1,0 +1,73 @@
+"""Which matches the blocking rules would find, judged on imagined ones."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from jlink.core.linkage.blocking.candidates import Rule
+from jlink.core.linkage.blocking.keys import Keys
+from jlink.core.linkage.blocking.rules import covered
+from jlink.core.linkage.comparing import levels as lv
+from jlink.core.linkage.comparing.compare import Compared
+
+DONORS = 64
+
+
+class Coverage:
+    """For each field and level, which keys agree in some real pairs of that level. Imagined matches borrow from them."""
+
+    def __init__(self, keys: Keys, pairs: Compared, probability: np.ndarray) -> None:
+        self.keys = keys
+        rng = np.random.default_rng(0)
+        # The unlikely pairs count a little, for the levels that no match has yet shown.
+        likeliest = np.argsort(rng.exponential(size=len(pairs)) / (probability + 1e-3))[:6000]
+        pairs = pairs[likeliest]
+        agree = agreement(keys, pairs.left, pairs.right)
+        self.donors = np.zeros((lv.MAX_LEVELS, DONORS, len(keys.all)), bool)
+        for field, column in enumerate(pairs.levels.T):
+            own = np.flatnonzero(keys.fields == field)
+            for level in np.unique(column):
+                self.donors[level, :, own] = agree[
+                    np.resize(np.flatnonzero(column == level)[:DONORS], DONORS)
+                ][:, own].T
+        self.donors[lv.EXACT], self.donors[lv.MISSING], self.donors[lv.DIFFERENT] = True, False, False
+        self._bits = np.ascontiguousarray(self.donors.reshape(-1, len(keys.all)).T)
+
+    def agreement(self, levels: np.ndarray, wanted: Sequence[int] | None = None) -> np.ndarray:
+        """Shape (keys, matches), filled in for the keys that are wanted."""
+        agree = np.zeros((len(self.keys.all), len(levels)), bool)
+        turn = np.arange(len(levels))
+        places: dict[int, np.ndarray] = {}
+        for key in range(len(agree)) if wanted is None else wanted:
+            field = self.keys.fields[key]
+            if field not in places:
+                places[field] = levels[:, field] * np.int64(DONORS) + (turn + field * (turn >> 6)) % DONORS
+            agree[key] = self._bits[key].take(places[field])
+        return agree
+
+    def found(self, levels: np.ndarray, rules: Sequence[Rule]) -> np.ndarray:
+        """Shape (rules, matches)."""
+        agree = self.agreement(levels, sorted({key for rule in rules for key in rule}))
+        return covered(agree, rules)
+
+
+def agreement(keys: Keys, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Shape (pairs, keys)."""
+    first, second = keys.of_records(left), keys.of_records(right)
+    return ((first == second) & (first != 0)).T
+
+
+def guessed_agreement(keys: Keys, count: int = 3000) -> np.ndarray:
+    """Shape (keys, matches), before anything is known of the errors: some matches are clean and some are not."""
+    rng = np.random.default_rng(0)
+    fields = keys.records.fields
+    care = rng.uniform(0.45, 0.9, (count, 1))
+    fate = rng.random((count, len(fields)))
+    filled = rng.random(fate.shape) < [min(1, field.present / len(keys.records) + 0.05) for field in fields]
+    measured = np.array([ladder.method == lv.REAL for ladder in keys.records.ladders])
+    exact, close = (
+        (fate < np.where(measured, care / 3, care))[:, keys.fields],
+        (fate < 0.4 + 0.6 * care)[:, keys.fields],
+    )
+    partial = np.array([bool(key.part) for key in keys.all])
+    return (filled[:, keys.fields] & (exact | (close & partial & (rng.random(exact.shape) < 0.6)))).T.copy()

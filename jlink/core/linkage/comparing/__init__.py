@@ -1,0 +1,1 @@
+"""Levels of agreement between two records."""

@@ -1,0 +1,180 @@
+"""Compare pairs of records, field by field."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from jlink.core.linkage.comparing import levels as lv
+from jlink.core.linkage.comparing.strings import compare_short, compare_texts, edits
+from jlink.core.linkage.encoding.records import Records
+from jlink.core.linkage.encoding.text import COUNT, HASH, LENGTH, START, ZERO
+from jlink.core.work import in_threads, spans, tight_kernel
+
+CHUNK = 50_000
+
+
+@dataclass(frozen=True)
+class Compared:
+    left: np.ndarray  # (pairs,) positions in Records, with left < right
+    right: np.ndarray
+    levels: np.ndarray  # (pairs, fields)
+    commonness: (
+        np.ndarray
+    )  # (pairs, fields) in proportion to the chance of such agreement on those very values
+
+    def __len__(self) -> int:
+        return len(self.left)
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "Compared":
+        if isinstance(rows, slice):
+            return Compared(self.left[rows], self.right[rows], self.levels[rows], self.commonness[rows])
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+        return Compared(*(part.take(rows, axis=0) for part in vars(self).values()))
+
+    @staticmethod
+    def join(parts: "list[Compared]") -> "Compared":
+        return Compared(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+
+def compare_all(records: Records, left: np.ndarray, right: np.ndarray) -> Compared:
+    chunks = spans(len(left), CHUNK)
+    return Compared.join(
+        in_threads(lambda rows: compare(records, left[rows], right[rows]), chunks, "Comparing")
+    )
+
+
+def compare(records: Records, left: np.ndarray, right: np.ndarray) -> Compared:
+    left, right = left.astype(np.int32), right.astype(np.int32)
+    shape = len(left), len(records.fields)
+    pairs = Compared(left, right, np.empty(shape, np.uint8), np.empty(shape, np.float32))
+    codes_left, codes_right = records.codes.take(left, axis=0), records.codes.take(right, axis=0)
+    masks = np.zeros(128, np.int64)
+    for index, (field, ladder) in enumerate(zip(records.fields, records.ladders, strict=True)):
+        _compare_field(
+            codes_left, codes_right, index, ladder.method, records.signed, records.smoothing[index],
+            field.data, field.values, field.words, field.numbers, masks, pairs.levels, pairs.commonness,
+        )  # fmt: skip
+        if (other := records.swaps.get(index)) is not None:
+            _find_swaps(
+                codes_left,
+                codes_right,
+                index,
+                other,
+                field.values,
+                records.fields[other].values,
+                pairs.levels,
+            )
+        if ladder.method == lv.CUSTOM:
+            _compare_custom(records, index, pairs)
+    return pairs
+
+
+def _compare_custom(records: Records, index: int, pairs: Compared) -> None:
+    present = np.flatnonzero(pairs.levels[:, index] != lv.MISSING)
+    likeness = records.custom[records.fields[index].name](
+        records.rows[pairs.left[present]], records.rows[pairs.right[present]]
+    )
+    grades = np.array([lv.DIFFERENT, lv.FAINTLY, lv.PARTLY, lv.SIMILAR, lv.VERY_SIMILAR, lv.EXACT], np.uint8)
+    levels = grades[np.searchsorted([0.2, 0.4, 0.6, 0.8, 1], likeness, side="right")]
+    pairs.levels[present, index] = np.where(np.isnan(likeness), lv.MISSING, levels)
+    pairs.commonness[:, index] = 1
+
+
+@tight_kernel
+def _compare_field(
+    codes_left: np.ndarray, codes_right: np.ndarray, index: int, method: int, signed: bool, smoothing: float,
+    data: np.ndarray, values: np.ndarray, words: np.ndarray, numbers: np.ndarray, masks: np.ndarray,
+    levels: np.ndarray, commonness: np.ndarray,
+) -> None:  # fmt: skip
+    for pair in range(len(levels)):
+        x, y = np.int64(codes_left[pair, index]), np.int64(codes_right[pair, index])
+        level, common = lv.DIFFERENT, 1.0
+        if x < 0 or y < 0:
+            level = lv.MISSING
+        elif x == y:
+            level, common = lv.EXACT, values[x, COUNT] - 2 + smoothing  # the pair itself is no evidence
+        elif method == lv.NAME or method == lv.CODE:
+            level = compare_short(data, values, x, y, method == lv.CODE, masks)
+            if lv.REORDERED <= level <= lv.SIMILAR and level != lv.INITIAL:
+                # A rare spelling beside a common one is a typo; two common ones are two names.
+                fewer, more = min(values[x, COUNT], values[y, COUNT]), max(values[x, COUNT], values[y, COUNT])
+                common = 1 + more + 20 * (fewer - 1)
+        elif method == lv.TEXT:
+            level, bits = compare_texts(data, values, words, x, y, masks)
+            if level >= lv.CONTAINED:
+                common = 2.0 ** (-0.5 * bits)
+        elif method == lv.DATE:
+            level = _compare_dates(data, values[x, START], values[y, START], numbers[y] - numbers[x], signed)
+        elif method == lv.WHOLE:
+            level = _steps(numbers[y] - numbers[x], signed, len(lv.STEPS) - 1)
+            if level == lv.DIFFERENT and min(values[x, LENGTH], values[y, LENGTH]) > 1:
+                a, b = np.int64(values[x, START]), np.int64(values[y, START])
+                if edits(data, a, np.int64(values[x, LENGTH]), b, np.int64(values[y, LENGTH]), masks) == 1:
+                    level = lv.DIGIT
+            else:
+                common = np.sqrt((values[x, COUNT] + smoothing) * (values[y, COUNT] + smoothing))
+        elif method == lv.REAL:
+            gap, bound = numbers[y] - numbers[x], 0.5**lv.FRACTIONS
+            for step in range(lv.FRACTIONS):
+                if abs(gap) <= bound * (1 << step):
+                    level = lv.DISTANCE + 2 * step + (signed and gap < 0)
+                    break
+        levels[pair, index], commonness[pair, index] = level, 1.0 if level == lv.DIFFERENT else common
+
+
+@tight_kernel
+def _steps(gap: float, signed: bool, steps: int) -> int:
+    for step in range(steps):
+        if abs(gap) <= lv.STEPS[step]:
+            return lv.DISTANCE + 2 * step + (signed and gap < 0)
+    return lv.DIFFERENT
+
+
+@tight_kernel
+def _compare_dates(data: np.ndarray, a: int, b: int, days: float, signed: bool) -> int:
+    """Two unequal dates, written yyyymmdd."""
+    first, second, unequal, crossed = 0, 0, 0, False
+    for digit in range(8):
+        first, second = first * 10 + data[a + digit] - ZERO, second * 10 + data[b + digit] - ZERO
+        if data[a + digit] != data[b + digit]:
+            unequal += 1
+            crossed |= (
+                digit < 7
+                and data[a + digit] == data[b + digit + 1]
+                and data[a + digit + 1] == data[b + digit]
+            )
+    years, day_a, day_b = abs(first // 10_000 - second // 10_000), first % 10_000, second % 10_000
+    if years == 0 and (day_a % 100 == 0 or day_b % 100 == 0 or day_a == 101 or day_b == 101):
+        return lv.YEAR_ONLY
+    if years == 0 and day_a == day_b % 100 * 100 + day_b // 100:
+        return lv.DAY_MONTH
+    if years == 1 and day_a == day_b:
+        return lv.NEXT_YEAR
+    if years == 100 and day_a == day_b:  # a two-digit year put in the wrong century
+        return lv.DIGIT
+    level = _steps(days, signed, len(lv.STEPS))
+    if level != lv.DIFFERENT and abs(days) <= 10:
+        return level
+    if unequal == 1 or (unequal == 2 and crossed):
+        return lv.DIGIT
+    if level != lv.DIFFERENT:
+        return level
+    if (years == 0) + (day_a // 100 == day_b // 100) + (day_a % 100 == day_b % 100) == 2:
+        return lv.TWO_PARTS
+    return lv.SAME_YEAR if years == 0 else lv.NEAR_YEARS if years <= 2 else lv.DIFFERENT
+
+
+@tight_kernel
+def _find_swaps(
+    codes_left: np.ndarray, codes_right: np.ndarray, index: int, other: int,
+    values: np.ndarray, other_values: np.ndarray, levels: np.ndarray,
+) -> None:  # fmt: skip
+    """Mark the pairs that disagree here because one record has the value in the other column."""
+    for pair in range(len(levels)):
+        if levels[pair, index] == lv.DIFFERENT or levels[pair, index] >= lv.PARTLY:
+            x, y = codes_left[pair, other], codes_right[pair, other]
+            if x != y and (
+                (y >= 0 and values[codes_left[pair, index], HASH] == other_values[y, HASH])
+                or (x >= 0 and values[codes_right[pair, index], HASH] == other_values[x, HASH])
+            ):
+                levels[pair, index] = lv.SWAPPED

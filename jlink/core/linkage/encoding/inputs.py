@@ -1,0 +1,126 @@
+"""The user's tables, with what each is called and what identifies its rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from string import ascii_lowercase
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from jlink.core.errors import JlinkError
+from jlink.core.linkage.encoding.columns import find_column
+from jlink.core.linkage.encoding.text import Texts
+from jlink.core.tables import as_table
+
+MAX_TABLES = 26
+
+
+@dataclass(frozen=True)
+class Inputs:
+    tables: list[pd.DataFrame]
+    labels: list[str]
+    ids: list[pd.Index]
+    id_columns: list[object]  # None where rows go by their index
+
+    @classmethod
+    def of(
+        cls, sources: Sequence[object], id: str | Sequence[str] | None, labels: Sequence[str] | None = None
+    ) -> "Inputs":
+        if len(sources) > MAX_TABLES:
+            raise JlinkError(
+                f"{len(sources)} tables were given, and the limit is {MAX_TABLES}; stack those that are alike"
+            )
+        if labels is None:
+            names = zip(sources, ascii_lowercase, strict=False)
+            labels = [
+                Path(source).name if isinstance(source, str | PathLike) else name for source, name in names
+            ]
+        if len(set(labels)) != len(sources):
+            labels = list(ascii_lowercase[: len(sources)])
+        tables = [as_table(source, label) for source, label in zip(sources, labels, strict=True)]
+        wanted = list(id) if isinstance(id, list | tuple) else [id] * len(tables)
+        if len(wanted) != len(tables):
+            raise JlinkError(
+                f"`id` names {len(wanted)} columns for {len(tables)} tables; name one, or one for each"
+            )
+        found = [_ids(table, name, label) for table, name, label in zip(tables, wanted, labels, strict=True)]
+        return cls(tables, list(labels), [ids for ids, _ in found], [column for _, column in found])
+
+    @property
+    def sizes(self) -> list[int]:
+        return [len(table) for table in self.tables]
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        """Of each table, when they are stacked."""
+        return np.cumsum([0, *self.sizes])
+
+    def without_ids(self) -> list[pd.DataFrame]:
+        tables = zip(self.tables, self.id_columns, strict=True)
+        return [table if column is None else table.drop(columns=[column]) for table, column in tables]
+
+    def source(self, rows: np.ndarray) -> np.ndarray:
+        """The table that each stacked row belongs to."""
+        return sum((rows >= start for start in self.starts[1:-1]), np.zeros(len(rows), np.int8))
+
+    def ids_of(self, rows: np.ndarray) -> pd.Index:
+        sources = self.source(rows)
+        first, last = (sources.min(), sources.max()) if len(rows) else (0, 0)
+        return self.ids[first].append(self.ids[first + 1 : last + 1]).take(rows - self.starts[first])
+
+    def rows_of(self, ids: Sequence[object] | pd.Series, source: int) -> np.ndarray:
+        """The stacked rows that have these ids in one table."""
+        ids = pd.Index(ids, tupleize_cols=False)
+        rows = self.ids[source].get_indexer(ids)
+        if (rows < 0).any():  # an id that has been through a file may have changed type
+            rows = self.ids[source].astype(str).get_indexer_for(ids.astype(str))
+        if len(rows) != len(ids) or (rows < 0).any():
+            raise JlinkError(
+                f"{self.labels[source]} has no row with id {ids.difference(self.ids[source], sort=False).tolist()[0]!r}"
+            )
+        return rows + self.starts[source]
+
+    def rows_of_pairs(self, pairs: pd.DataFrame, option: str) -> tuple[np.ndarray, np.ndarray]:
+        """From ids in `left` and `right`, and, with over two tables, `left_source` and `right_source`."""
+        needed = ["left", "right", *(["left_source", "right_source"] if len(self.tables) > 2 else [])]
+        if not set(needed) <= set(pairs.columns):
+            raise JlinkError(f"the table given as `{option}` needs the columns {', '.join(needed)}")
+        sides = []
+        for side, usual in (("left", 0), ("right", len(self.tables) - 1)):
+            sources = pairs.get(f"{side}_source", pd.Series(usual, pairs.index)).to_numpy()
+            if not np.isin(sources, np.arange(len(self.tables))).all():
+                raise JlinkError(
+                    f"{side}_source in `{option}` must number the tables from 0 to {len(self.tables) - 1}"
+                )
+            rows = np.zeros(len(pairs), np.int64)
+            for source in np.unique(sources):
+                rows[sources == source] = self.rows_of(pairs[side][sources == source], int(source))
+            sides.append(rows)
+        return sides[0], sides[1]
+
+
+def _ids(table: pd.DataFrame, name: object, label: str) -> tuple[pd.Index, object]:
+    if name is None or (name == table.index.name and name not in list(table.columns)):
+        return (table.index.to_flat_index() if table.index.is_unique else pd.RangeIndex(len(table))), None
+    series = find_column(table, name, label)
+    if series.isna().any():
+        raise JlinkError(
+            f"id column {series.name!r} of {label} is empty in {series.isna().sum():,} rows; fill it, or leave `id` out"
+        )
+    if _may_repeat(series) and len(repeats := series[series.duplicated()].unique()):
+        shown = ", ".join(map(repr, pd.Series(repeats[:3]).tolist()))
+        raise JlinkError(
+            f"id column {series.name!r} of {label} repeats {shown}; name a column that does not, or leave `id` out"
+        )
+    return pd.Index(series.array, name=None, tupleize_cols=False), series.name
+
+
+def _may_repeat(series: pd.Series) -> bool:
+    if not isinstance(series.dtype, pd.StringDtype):
+        return True
+    hashes = np.sort(Texts.of(pa.chunked_array(pa.array(series)).combine_chunks()).hashes())
+    return bool((hashes[1:] == hashes[:-1]).any())

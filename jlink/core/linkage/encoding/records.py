@@ -1,0 +1,139 @@
+"""All the records of all the tables, as rows of integer codes."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from jlink.core.linkage.comparing import levels as lv
+from jlink.core.linkage.encoding.fields import Field
+from jlink.core.linkage.encoding.text import COUNT, HASH, mix
+from jlink.core.work import in_threads, tight_kernel
+
+Likeness = Callable[[np.ndarray, np.ndarray], np.ndarray]  # of two arrays of rows, between 0 and 1
+
+_METHODS = {"name": lv.NAME, "text": lv.TEXT, "code": lv.CODE, "category": lv.CATEGORY, "date": lv.DATE}
+
+
+@dataclass(frozen=True)
+class Records:
+    """Tables, records and fields stand in an order that depends on their content alone.
+
+    Everything computed from them is therefore the same however the user's tables were sorted, and
+    the first records of a table are a random sample of it. The smallest table comes first.
+    """
+
+    fields: list[Field]  # the most discriminating first
+    sources: np.ndarray  # (tables,) each table's place among the user's arguments
+    starts: np.ndarray  # (tables + 1,) the first record of each table
+    rows: np.ndarray  # (records,) each record's row in the user's tables, stacked in the user's order
+    codes: np.ndarray  # (records, fields)
+    custom: Mapping[str, Likeness]
+    signed: bool = True
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return np.diff(self.starts)
+
+    @cached_property
+    def table(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.sources), dtype=np.int8), self.sizes)
+
+    @cached_property
+    def states(self) -> np.ndarray:
+        return np.array([ladder.column("state", np.uint8) for ladder in self.ladders])
+
+    @cached_property
+    def columns(self) -> np.ndarray:
+        return np.ascontiguousarray(self.codes.T)
+
+    @cached_property
+    def ladders(self) -> list[lv.Ladder]:
+        def method(field: Field) -> int:
+            number = lv.WHOLE if field.whole else lv.REAL
+            return lv.CUSTOM if field.name in self.custom else _METHODS.get(field.kind, number)
+
+        return [lv.ladder(method(field), self.signed) for field in self.fields]
+
+    @cached_property
+    def smoothing(self) -> list[float]:
+        """What to add to a value's count: much where counts differ by chance alone, as for birth dates."""
+        return [
+            _gamma_shape(field, self.codes[self.starts[-2] :, index])
+            for index, field in enumerate(self.fields)
+        ]
+
+    @cached_property
+    def swaps(self) -> dict[int, int]:
+        """For each name or text, the other such field whose values it most often holds."""
+        worded = [index for index, ladder in enumerate(self.ladders) if ladder.method in (lv.NAME, lv.TEXT)]
+        sample = self.codes[:: max(1, len(self) // 20_000)]
+        held = {i: set(self.fields[i].values[sample[sample[:, i] >= 0, i], HASH].tolist()) for i in worded}
+        swaps = {}
+        for index in worded:
+            overlap = {other: len(held[index] & held[other]) for other in worded if other != index}
+            if overlap and max(overlap.values()):
+                swaps[index] = max(overlap, key=overlap.__getitem__)
+        return swaps
+
+    def with_field(self, index: int, field: Field) -> "Records":
+        codes = self.codes.copy()
+        codes[:, index] = field.codes[self.rows]
+        return replace(self, fields=[*self.fields[:index], field, *self.fields[index + 1 :]], codes=codes)
+
+
+def arrange(
+    fields: Sequence[Field], sizes: Sequence[int], custom: Mapping[str, Likeness], seed: int
+) -> Records:
+    fields = sorted(fields, key=lambda field: (round(field.chance, 12), field.name.casefold()))
+    starts = np.cumsum([0, *sizes])
+
+    def shuffle(source: int) -> tuple[int, np.ndarray, np.ndarray]:
+        rows = slice(starts[source], starts[source + 1])
+        hashes = np.full(sizes[source], seed, np.int64)
+        codes = np.empty((sizes[source], len(fields)), np.int32)
+        for index, field in enumerate(fields):
+            _add_field(field.codes[rows], field.values, index, hashes, codes)
+        order = sort_with_positions(hashes, np.arange(len(hashes)), len(hashes))[1]
+        return int(hashes.sum()), order + starts[source], codes.take(order, axis=0)
+
+    tables = in_threads(shuffle, range(len(sizes)), "Arranging")
+    sources = sorted(range(len(sizes)), key=lambda source: (sizes[source], tables[source][0]))
+    rows, codes = (np.concatenate([tables[source][part] for source in sources]) for part in (1, 2))
+    return Records(fields, np.array(sources), np.cumsum([0, *np.take(sizes, sources)]), rows, codes, custom)
+
+
+def sort_with_positions(
+    hashes: np.ndarray, positions: np.ndarray, bound: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Sort by the high bits of `hashes`, with the positions riding in the low bits: far faster than argsort."""
+    mask = (1 << bound.bit_length()) - 1
+    packed = (hashes & ~mask) | positions
+    packed.sort()
+    return packed & ~mask, (packed & mask).astype(np.int32)
+
+
+@tight_kernel
+def _add_field(
+    column: np.ndarray, values: np.ndarray, index: int, hashes: np.ndarray, codes: np.ndarray
+) -> None:
+    for row in range(len(column)):
+        codes[row, index] = column[row]
+        hashes[row] = mix(hashes[row] + (values[column[row], HASH] if column[row] >= 0 else 0) + 1)
+
+
+def _gamma_shape(field: Field, codes: np.ndarray) -> float:
+    """Of the values' true frequencies, from the factorial moments of their counts in one table."""
+    least, most = 0.7, 50.0
+    if field.kind in ("name", "text"):
+        return least
+    counts = np.bincount(codes + 1)[1:].astype(float)
+    first, second, third = counts.sum(), counts @ (counts - 1), (counts * (counts - 1)) @ (counts - 2)
+    if second < 50:
+        return most if field.values[:, COUNT].max(initial=0) < 10 else least
+    excess = third * first / second**2 - 1
+    return float(np.clip(1 / max(excess, 1e-9) - 1, least, most))

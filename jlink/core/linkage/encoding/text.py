@@ -1,0 +1,143 @@
+"""Text as bytes: cleaning, hashing and splitting into words, in compiled loops."""
+
+import html
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from anyascii import anyascii
+
+from jlink.core.work import tight_kernel
+
+SPACE, ZERO, NINE = ord(" "), ord("0"), ord("9")
+
+# Columns of a table of values, and of a table of words, which shares the first three.
+START, LENGTH, HASH, COUNT, SOUND, BAG, FIRST_WORD, WORDS = range(8)
+BITS = 3
+BIT = 16  # a word's information is kept in sixteenths of a bit
+MAX_WORDS = 63
+
+# Consonants that sound alike share a class; the other letters have none.
+_SOUNDS = np.zeros(256, np.int64)
+for _class, _letters in enumerate(["bfpvw", "cgjkqsxz", "dt", "l", "mn", "r"], 1):
+    _SOUNDS[list(_letters.encode())] = _class
+
+
+class Texts(NamedTuple):
+    """Text i is data[offsets[i]:offsets[i + 1]]."""
+
+    data: np.ndarray
+    offsets: np.ndarray
+
+    @classmethod
+    def of(cls, texts: pa.Array) -> "Texts":
+        texts = texts.cast(pa.large_string()).fill_null("")
+        _, offsets, data = texts.buffers()
+        bounds = np.frombuffer(offsets, np.int64)[texts.offset : texts.offset + len(texts) + 1]
+        # Copies are writable, so that each kernel compiles for one array type only.
+        return cls(np.frombuffer(data or b"", np.uint8).copy(), bounds.copy())
+
+    def arrow(self) -> pa.Array:
+        return pa.LargeStringArray.from_buffers(len(self.offsets) - 1, *map(pa.py_buffer, self[::-1]))
+
+    def hashes(self) -> np.ndarray:
+        hashes = np.empty(len(self.offsets) - 1, np.int64)
+        _hash_each(self.data, self.offsets, hashes)
+        return hashes
+
+
+def clean(texts: pa.Array, spaces: bool = True) -> Texts:
+    """Lower-case Latin letters and digits, with single spaces between words. Without `spaces`, a code."""
+    raw = Texts.of(texts)
+    if ((raw.data > 127) | (raw.data == ord("&"))).any():
+        foreign = pc.or_(pc.invert(pc.string_is_ascii(texts)), pc.match_substring(texts, "&")).fill_null(
+            False
+        )
+        latin = [anyascii(html.unescape(text)) for text in texts.filter(foreign).to_pylist()]
+        raw = Texts.of(pc.replace_with_mask(texts, foreign, pa.array(latin, texts.type)))
+    _clean_in_place(raw.data, raw.offsets, spaces)
+    return Texts(raw.data[: raw.offsets[-1]], raw.offsets)
+
+
+@tight_kernel
+def _clean_in_place(data: np.ndarray, offsets: np.ndarray, spaces: bool) -> None:
+    at, start = 0, offsets[0]
+    for index in range(len(offsets) - 1):
+        first, gap = at, False
+        for position in range(start, offsets[index + 1]):
+            byte = data[position] + 32 * (65 <= data[position] <= 90)
+            if 97 <= byte <= 122 or ZERO <= byte <= NINE:
+                if gap and spaces and at > first:
+                    data[at] = SPACE
+                    at += 1
+                if not spaces and at == first + 1 and data[first] == ZERO:
+                    at = first  # spreadsheets drop the leading zeros of codes
+                data[at] = byte
+                at, gap = at + 1, False
+            elif byte != 39 and byte != 96:  # an apostrophe does not end a word
+                gap = True
+        start, offsets[index] = offsets[index + 1], first
+    offsets[-1] = at
+
+
+@tight_kernel
+def mix(value: int) -> int:
+    """Spread the bits of a 64-bit integer."""
+    value = (value ^ ((value >> 31) & 0x1FFFFFFFF)) * 0x7FB5D329728EA185
+    return value ^ ((value >> 29) & 0x7FFFFFFFF)
+
+
+@tight_kernel
+def hash_bytes(data: np.ndarray, start: int, stop: int) -> int:
+    value = 0x2545F4914F6CDD1D
+    for position in range(start, stop):
+        value = (value ^ data[position]) * 0x100000001B3
+    return mix(value)
+
+
+@tight_kernel
+def _hash_each(data: np.ndarray, offsets: np.ndarray, hashes: np.ndarray) -> None:
+    for index in range(len(hashes)):
+        hashes[index] = hash_bytes(data, offsets[index], offsets[index + 1])
+
+
+@tight_kernel
+def describe(data: np.ndarray, values: np.ndarray) -> int:
+    """Fill in each value's sound, its bag of characters and its words; returns the words in all."""
+    words = 0
+    for value in range(len(values)):
+        sound, previous, bag, count = 0, 0, 0, 1
+        start = values[value, START]
+        for position in range(start, start + values[value, LENGTH]):
+            byte = data[position]
+            if byte == SPACE:
+                count += 1
+                continue
+            bag += byte * byte * byte * (byte + 7919)
+            if _SOUNDS[byte] != previous and _SOUNDS[byte]:
+                sound = sound * 7 + _SOUNDS[byte]
+            previous = _SOUNDS[byte]
+        values[value, SOUND], values[value, BAG] = sound & 0x7FFFFFFF, bag
+        values[value, FIRST_WORD], values[value, WORDS] = words, min(count, MAX_WORDS)
+        words += values[value, WORDS]
+    return words
+
+
+@tight_kernel
+def split_words(data: np.ndarray, values: np.ndarray, words: np.ndarray, counts: np.ndarray) -> None:
+    """Fill in the table of words, with the number of records that hold each where its BITS will be."""
+    mask = len(counts) - 1
+    for value in range(len(values)):
+        start = np.int64(values[value, START])
+        stop = start + values[value, LENGTH]
+        for word in range(values[value, FIRST_WORD], values[value, FIRST_WORD] + values[value, WORDS]):
+            end = start
+            while end < stop and data[end] != SPACE:
+                end += 1
+            words[word, START], words[word, LENGTH] = start, end - start
+            words[word, HASH] = hash_bytes(data, start, end)
+            counts[words[word, HASH] & mask] += values[value, COUNT]
+            start = end + 1
+    for word in range(len(words)):
+        words[word, BITS] = counts[words[word, HASH] & mask]

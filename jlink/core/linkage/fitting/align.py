@@ -1,0 +1,84 @@
+"""Learn from likely matches how two tables code the same thing: age ten years on, or M and F for 1 and 2."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from jlink.core.linkage.comparing.compare import Compared
+from jlink.core.linkage.encoding.distinct import Distinct
+from jlink.core.linkage.encoding.fields import Field, encode
+from jlink.core.linkage.encoding.records import Records
+from jlink.core.linkage.fitting.model import Model
+
+LEAST_PAIRS = 8
+
+
+def align(records: Records, pairs: Compared, model: Model, labels: Sequence[str]) -> Records:
+    """With each table recoded to agree with the first; the same object if nothing needs it."""
+    for index, field in enumerate(records.fields):
+        if field.name in records.custom or not (field.whole or field.kind == "category"):
+            continue
+        others = [other for other in range(len(records.fields)) if other != index]
+        ratios = model.ratios(pairs, others)
+        for table in range(1, len(records.sizes)):
+            likely = (
+                (records.table[pairs.left] == 0)
+                & (records.table[pairs.right] == table)
+                & (ratios > records.sizes[table])
+            )
+            first, second = (records.codes[side[likely], index] for side in (pairs.left, pairs.right))
+            first, second = first[(first >= 0) & (second >= 0)], second[(first >= 0) & (second >= 0)]
+            source = records.sources[table]
+            if len(first) >= LEAST_PAIRS and (
+                found := (_shift if field.whole else _relabel)(field, first, second)
+            ):
+                field = _respelt(field, source, found[0], labels)
+                field.notes.append(f"{found[1]} in {labels[source]}")
+                records = records.with_field(index, field)
+    return records
+
+
+def _shift(field: Field, first: np.ndarray, second: np.ndarray) -> tuple[dict[int, str], str] | None:
+    gaps = pd.Series(field.numbers[second] - field.numbers[first])
+    counts = gaps.value_counts().sort_index()
+    shift, by_chance = (
+        counts.idxmax(),
+        (field.numbers[np.sort(second)][::-1] - field.numbers[first] == counts.idxmax()).sum(),
+    )
+    if counts[shift] < max(LEAST_PAIRS, 0.15 * len(gaps), 2 * counts.get(0, 0), 3 * by_chance):
+        return None
+    return {
+        code: f"{number - shift:.0f}" for code, number in enumerate(field.numbers)
+    }, f"shifted by {-shift:+.0f}"
+
+
+def _relabel(field: Field, first: np.ndarray, second: np.ndarray) -> tuple[dict[int, str], str] | None:
+    cells = pd.DataFrame({"first": first, "second": second}).value_counts().reset_index()
+    of_second = cells["count"] / cells.groupby("second")["count"].transform("sum")
+    of_first = cells["count"] / cells.groupby("first")["count"].transform("sum")
+    foreign = ~cells["second"].isin(first)
+    sure = (
+        (cells["count"] >= 4)
+        & (of_second > 0.75)
+        & (foreign | (of_first > 0.75))
+        & (cells["first"] != cells["second"])
+    )
+    if not sure.any():
+        return None
+    texts = {int(old): field.text(new) for new, old in cells.loc[sure, ["first", "second"]].to_numpy()}
+    return texts, f"{len(texts)} labels recoded"
+
+
+def _respelt(field: Field, source: int, texts: dict[int, str], labels: Sequence[str]) -> Field:
+    by_table = np.split(field.codes, np.cumsum([len(part.rows) for part in field.parts])[:-1])
+    old = [field.text(code) for code in range(len(field.values))]
+    new = [texts.get(code, text) for code, text in enumerate(old)]
+    parts = [
+        Distinct(pa.array(new if table == source else old, pa.large_string()), rows).used()
+        for table, rows in enumerate(by_table)
+    ]
+    respelt = encode(field.name, field.kind, parts, labels)
+    respelt.notes = list(field.notes)
+    return respelt

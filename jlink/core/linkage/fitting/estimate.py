@@ -1,0 +1,187 @@
+"""The M step: each field's m and u from weighted patterns, and the fields that it depends on."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from jlink.core.linkage.comparing import levels as lv
+from jlink.core.linkage.encoding.records import Records
+from jlink.core.linkage.fitting.model import Factor
+from jlink.core.linkage.fitting.traits import Traits
+from jlink.core.work import tight_kernel
+
+PRIOR_MATCHES = 8.0  # the weight of the prior for m, in pairs
+DOUBT = 2.0  # a cell leaves its coarser estimate once its squared z-score passes this
+MISFIT = (
+    0.25  # up to this share of a cell's matches may pass for non-matches merely because m fits them badly
+)
+MAX_PARENTS = 4
+
+Pins = Mapping[
+    str, tuple[Mapping[int, float], Mapping[int, float]]
+]  # by field: the levels fixed in m, and in u
+
+
+class Tally(NamedTuple):
+    """Patterns of levels, with the pairs that each stands for."""
+
+    levels: np.ndarray  # (patterns, fields)
+    states: np.ndarray  # (patterns, fields)
+    counts: np.ndarray  # (patterns, 3): estimated pairs, the variance of that, and the pairs actually counted
+
+    def cells(self, field: int, parents: Sequence[int]) -> np.ndarray:
+        """Shape (contexts, levels, 3)."""
+        cells = np.zeros((lv.STATES ** len(parents), lv.MAX_LEVELS, 3))
+        _add_up(self.levels, self.states, self.counts, field, np.array(parents, np.int64), cells)
+        return cells
+
+
+class Estimator:
+    def __init__(self, records: Records, shown: np.ndarray, resolution: float, pins: Pins) -> None:
+        """`shown` holds the patterns that occur; `resolution` is the share of all pairs that a random one stands for."""
+        self.ladders, self.resolution = records.ladders, resolution
+        self.pins = [pins.get(field.name, ({}, {})) for field in records.fields]
+        self.traits = Traits(records.fields)
+        self.parents: list[tuple[int, ...]] = [()] * len(self.ladders)
+        self.priors = np.array([ladder.column("prior", float) for ladder in self.ladders])
+        for prior, column in zip(self.priors, shown.T, strict=True):
+            prior[np.bincount(column, minlength=lv.MAX_LEVELS) == 0] /= 100
+            prior /= prior.sum()
+
+    def factor(self, field: int, matches: Tally, others: Tally, commonness: np.ndarray) -> Factor:
+        parents = self.parents[field]
+        matched, unmatched = matches.cells(field, parents), others.cells(field, parents)
+        counts = matched[:, :, 0].sum(axis=0) * (self.priors[field] > 0) + PRIOR_MATCHES * self.priors[field]
+        m, u = counts / counts.sum(), _overall_u(unmatched, self.ladders[field], self.resolution)
+        lacking, total = matched[:, lv.MISSING, 0], matched[:, :, 0].sum(axis=1)
+        missing = (lacking + lacking.sum() / (total.sum() + 1)) / (total + 1)
+        factor = Factor(
+            parents,
+            self._m(field, parents, matched, m),
+            _in_context(unmatched, u, matched),
+            m,
+            u,
+            missing,
+            commonness,
+        )
+        return factor.pinned(*self.pins[field])
+
+    def choose_parents(
+        self, factors: Sequence[Factor], matches: Tally, others: Tally, plausible: Tally
+    ) -> None:
+        self.parents = [
+            self._parents(field, factor, matches, others, plausible) for field, factor in enumerate(factors)
+        ]
+
+    def _parents(
+        self, field: int, factor: Factor, matches: Tally, others: Tally, plausible: Tally
+    ) -> tuple[int, ...]:
+        """Add earlier fields while they explain the matches, or the chance of the plausible patterns, much better."""
+
+        def bits(parents: tuple[int, ...]) -> float:
+            matched = matches.cells(field, parents)
+            m = self._m(field, parents, matched, factor.overall_m)
+            u = _in_context(others.cells(field, parents), factor.overall_u, matched)
+            return round(_mean_log(matched, m) + _mean_log(plausible.cells(field, parents), u), 9)
+
+        parents: tuple[int, ...] = ()
+        best, options = bits(parents), list(range(field))
+        while options and len(parents) < MAX_PARENTS:
+            scores = {option: bits((*parents, option)) for option in options}
+            options = sorted(options, key=scores.__getitem__, reverse=True)[:6]
+            if scores[options[0]] < best + 0.01:
+                break
+            best, parents = scores[options[0]], (*parents, options.pop(0))
+        return parents
+
+    def _m(
+        self, field: int, parents: tuple[int, ...], matched: np.ndarray, overall: np.ndarray
+    ) -> np.ndarray:
+        """Errors in personal fields stand alone. If they could go together, relatives would pass for matches."""
+        alone = self.traits.personal | self.traits.sex
+        ignored = tuple(axis for axis, parent in enumerate(parents) if alone[field] or alone[parent])
+        shape = (*[lv.STATES] * len(parents), lv.MAX_LEVELS)
+        cells = matched.reshape(*shape, 3).sum(axis=ignored, keepdims=True)
+        table = _in_context(cells.reshape(-1, lv.MAX_LEVELS, 3), overall).reshape(cells.shape[:-1])
+        return (table + np.zeros(shape)).reshape(-1, lv.MAX_LEVELS)
+
+
+def _mean_log(cells: np.ndarray, table: np.ndarray) -> float:
+    seen = (cells[:, :, 0] > 0) & (table > 0)
+    return float((cells[:, :, 0][seen] * np.log2(table[seen])).sum() / (cells[:, :, 0].sum() + 20))
+
+
+def _overall_u(cells: np.ndarray, ladder: lv.Ladder, resolution: float) -> np.ndarray:
+    possible = ladder.column("prior", float) > 0
+    counts = cells[:, :, 0].sum(axis=0) * possible
+    exact = (counts[lv.EXACT] + 0.5) / (counts.sum() + 0.5 / ladder.chance)
+    # Near agreement that the random pairs were too few to show is taken to be a few times likelier than exact.
+    u = np.maximum(counts / (counts.sum() + 10), min(4 * exact, resolution / 2, ladder.chance)) * possible
+    u[lv.EXACT], u[lv.DIFFERENT] = exact, 0
+    u[lv.DIFFERENT] = max(1 - u.sum(), 1e-3)
+    return u / u.sum()
+
+
+def _in_context(cells: np.ndarray, overall: np.ndarray, matched: np.ndarray | None = None) -> np.ndarray:
+    """Level probabilities in each context, each parent changing the estimate only as far as the counts demand."""
+    table = overall[None, :]
+    misfit = np.zeros(cells.shape[:2]) if matched is None else MISFIT * matched[:, :, 0]
+    while len(table) < len(cells):
+        finer = np.zeros((len(table) * lv.STATES, lv.MAX_LEVELS))
+        _refine(cells, misfit, table, np.empty((lv.MAX_LEVELS, 4)), finer)
+        table = finer
+    return table
+
+
+@tight_kernel
+def _add_up(
+    levels: np.ndarray,
+    states: np.ndarray,
+    counts: np.ndarray,
+    field: int,
+    parents: np.ndarray,
+    cells: np.ndarray,
+) -> None:
+    for pattern in range(len(levels)):
+        context = 0
+        for parent in parents:
+            context = context * lv.STATES + states[pattern, parent]
+        for part in range(3):
+            cells[context, levels[pattern, field], part] += counts[pattern, part]
+
+
+@tight_kernel
+def _believed(excess: float, variance: float) -> float:
+    """James and Stein's estimate of an excess: none, unless it is well above its standard error."""
+    return excess * max(0.0, 1 - DOUBT * variance / (excess * excess)) if excess > 1e-9 else 0.0
+
+
+@tight_kernel
+def _refine(
+    cells: np.ndarray, misfit: np.ndarray, coarse: np.ndarray, sums: np.ndarray, fine: np.ndarray
+) -> None:
+    """Raise the levels that are in excess, as far as that is believed, at the cost of those that fall short."""
+    merged = len(cells) // len(fine)  # the later parents are summed over
+    for context in range(len(fine)):
+        shares, total, claimed, believed = coarse[context // lv.STATES], 1e-9, 1e-9, 0.0
+        for level in range(lv.MAX_LEVELS):
+            seen = variance = counted = slack = 0.0
+            for cell in range(context * merged, (context + 1) * merged if shares[level] > 0 else 0):
+                seen, variance = seen + cells[cell, level, 0], variance + cells[cell, level, 1]
+                counted, slack = counted + cells[cell, level, 2], slack + misfit[cell, level]
+            sums[level, 0], sums[level, 1], sums[level, 2], sums[level, 3] = seen, variance, counted, slack**2
+            total += seen
+        for level in range(lv.MAX_LEVELS):
+            seen, variance, counted, slack = sums[level, 0], sums[level, 1], sums[level, 2], sums[level, 3]
+            expected = total * shares[level]
+            # The pairs that were counted are a floor, however noisy the sampled ones.
+            excess = max(
+                _believed(seen - expected, variance + slack), _believed(counted - expected, counted + slack)
+            )
+            claimed, believed = claimed + max(seen - expected, 0.0), believed + excess
+            fine[context, level] = shares[level] + excess / total
+        for level in range(lv.MAX_LEVELS):
+            fine[context, level] -= max(shares[level] - sums[level, 0] / total, 0.0) * min(
+                believed / claimed, 0.9999
+            )

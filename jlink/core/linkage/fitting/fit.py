@@ -1,0 +1,66 @@
+"""What a linkage method finds: plain numbers, with no record values."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from jlink.core.linkage.blocking.scope import Scope
+from jlink.core.linkage.comparing.compare import Compared
+from jlink.core.linkage.comparing.levels import Ladder
+from jlink.core.linkage.fitting.model import Model
+from jlink.core.linkage.fitting.rivals import Graph
+
+
+class FieldFacts(NamedTuple):
+    name: str
+    kind: str
+    ladder: Ladder
+    notes: tuple[str, ...]
+
+
+class RuleFacts(NamedTuple):
+    rule: str
+    pairs: int
+    recall: float  # estimated, of this rule alone
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Tables and records are numbered as in Records; `sources` and `rows` lead back to the user's."""
+
+    fields: list[FieldFacts]
+    sources: np.ndarray
+    rows: np.ndarray
+    scope: Scope
+    model: Model
+    pairs: Compared  # the plausible ones, in order of left and right
+    ratios: np.ndarray  # (pairs,) likelihood ratios
+    probability: np.ndarray  # (pairs,)
+    seen_share: float  # of all matches, the share estimated to be among `pairs`
+    blocking_recall: float  # and among the candidates
+    rules: list[RuleFacts]
+    candidates: int
+    fitted_on: float  # the matches that the model was learned from
+    trace: list[float]  # the matches estimated in the sample at each iteration
+    converged: bool
+
+    @cached_property
+    def graph(self) -> Graph:
+        return Graph.of(self.pairs.left, self.pairs.right, self.scope)
+
+    @cached_property
+    def blocks(self) -> np.ndarray:
+        return self.scope.blocks(self.pairs.left, self.pairs.right)
+
+    @property
+    def odds(self) -> np.ndarray:
+        """Of each pair, before its rivals are weighed."""
+        return self.ratios * self.model.odds.take(self.blocks)
+
+    def rescored(self, model: Model) -> "Fit":
+        """The same pairs under another model, each weighed against its one-to-one rivals."""
+        ratios = model.ratios(self.pairs)
+        probability = self.graph.probabilities(ratios * model.odds.take(self.blocks))
+        return replace(self, model=model, ratios=ratios, probability=probability)

@@ -1,0 +1,136 @@
+"""The probability of each pair given its rivals, where a record has at most one partner in a table."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from jlink.core.linkage.blocking.scope import Scope
+from jlink.core.work import in_threads, spans, tight_kernel
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Pairs as edges between slots. At most one edge of a slot is a match.
+
+    A record has a slot for each table that is free of duplicates. Towards any other table, each of its
+    pairs has a slot to itself.
+    """
+
+    order: np.ndarray  # (edges,) the pair behind each edge; edges are grouped by connected component
+    ends: np.ndarray  # (edges, 2) slots
+    bounds: np.ndarray  # (components + 1,) the first edge of each component
+    slots: int
+
+    @classmethod
+    def of(cls, left: np.ndarray, right: np.ndarray, scope: Scope) -> "Graph":
+        ends = np.empty((len(left), 2), np.int32)
+        slot_of = np.full((scope.starts[-1], max(1, len(scope.sizes) - 1)), -1, np.int32)
+        slots = _number_slots(left, right, scope.starts, scope.unique, slot_of, ends)
+        roots = components(ends, slots)[ends[:, 0]]
+        packed = np.sort(roots.astype(np.int64) << 32 | np.arange(len(ends)))
+        order = packed.astype(np.int32)
+        bounds = np.flatnonzero(np.diff(packed >> 32, prepend=-1, append=-1))
+        return cls(order, ends.take(order, axis=0), bounds, slots)
+
+    def probabilities(
+        self, odds: np.ndarray, messages: np.ndarray | None = None, sweeps: int = 300
+    ) -> np.ndarray:
+        """By belief propagation. `messages`, ones at first, carries the work over from one call to the next."""
+        messages = np.ones((len(odds), 2)) if messages is None else messages
+        odds, found, totals = odds.take(self.order), np.zeros(len(odds)), np.empty((self.slots, 2))
+
+        def propagate(part: slice) -> None:
+            _propagate(
+                self.ends, self.bounds[part.start : part.stop + 1], odds, messages, totals, sweeps, found
+            )
+
+        in_threads(propagate, spans(len(self.bounds) - 1, 100_000), "Weighing rivals")
+        probability = np.empty(len(odds))
+        probability[self.order] = found
+        return probability
+
+
+def components(ends: np.ndarray, nodes: int) -> np.ndarray:
+    """For each node, the lowest node that it is connected with."""
+    roots = np.arange(nodes, dtype=np.int32)
+    _join(ends, roots)
+    return roots
+
+
+@tight_kernel
+def find(roots: np.ndarray, node: int) -> int:
+    while roots[node] != node:
+        roots[node] = roots[roots[node]]
+        node = roots[node]
+    return node
+
+
+@tight_kernel
+def _join(ends: np.ndarray, roots: np.ndarray) -> None:
+    for edge in range(len(ends)):
+        first, second = find(roots, np.int64(ends[edge, 0])), find(roots, np.int64(ends[edge, 1]))
+        roots[max(first, second)] = min(first, second)
+    for node in range(len(roots)):
+        roots[node] = roots[roots[node]]
+
+
+@tight_kernel
+def _number_slots(
+    left: np.ndarray,
+    right: np.ndarray,
+    starts: np.ndarray,
+    unique: np.ndarray,
+    slot_of: np.ndarray,
+    ends: np.ndarray,
+) -> int:
+    slots = 0
+    for edge in range(len(left)):
+        low = high = 0
+        for start in starts[1:]:
+            low, high = low + (left[edge] >= start), high + (right[edge] >= start)
+        for end in range(2):
+            record, towards, column = (right[edge], low, low) if end else (left[edge], high, high - 1)
+            if unique[towards] and slot_of[record, column] >= 0:
+                ends[edge, end] = slot_of[record, column]
+            else:
+                ends[edge, end] = slots
+                if unique[towards]:
+                    slot_of[record, column] = slots
+                slots += 1
+    return slots
+
+
+@tight_kernel
+def _propagate(
+    ends: np.ndarray, bounds: np.ndarray, odds: np.ndarray, messages: np.ndarray, totals: np.ndarray,
+    sweeps: int, probability: np.ndarray,
+) -> None:  # fmt: skip
+    """messages[edge, end] is the chance that no other edge takes that end's slot.
+
+    A slot's total is kept as its largest term and the sum of the rest, since the odds span too many
+    orders of magnitude for one term to be subtracted from the whole.
+    """
+    for component in range(len(bounds) - 1):
+        first, last = bounds[component], bounds[component + 1]
+        if last - first == 1:
+            probability[first] = odds[first] / (1 + odds[first])
+            continue
+        for _ in range(sweeps):
+            change = 0.0
+            for end in range(2):
+                for edge in range(first, last):
+                    totals[ends[edge, end], 0], totals[ends[edge, end], 1] = 0.0, 0.0
+                for edge in range(first, last):
+                    slot, term = ends[edge, end], odds[edge] * messages[edge, 1 - end]
+                    totals[slot, 1] += min(term, totals[slot, 0])
+                    totals[slot, 0] = max(term, totals[slot, 0])
+                for edge in range(first, last):
+                    slot, term = ends[edge, end], odds[edge] * messages[edge, 1 - end]
+                    others = 1 + totals[slot, 1] + (totals[slot, 0] - term)
+                    messages[edge, end] = 1 / others
+                    share = term / (term + others)
+                    change = max(change, abs(share - probability[edge]))
+                    # The lesser of the two ends' views, so that neither slot sums to more than one.
+                    probability[edge] = min(share, probability[edge]) if end else share
+            if change < 1e-4:
+                break

@@ -1,0 +1,59 @@
+"""Telling people from their relatives.
+
+Those who moved house share a name and a birth date; relatives share a surname and an address. The counts of
+patterns cannot say which of the two groups are the matches, so it takes knowing which fields are personal.
+Firms in one building are relatives too, and their name is what is personal to them.
+"""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from jlink.core.linkage.comparing import levels as lv
+from jlink.core.linkage.encoding.columns import plain
+from jlink.core.linkage.encoding.fields import Field
+from jlink.core.linkage.encoding.kinds import are_years
+
+_GIVEN = (
+    r"first|given|fore|^[fg]name|christian|^nome$|^nombre|for?namn|tilltal|vorname|prenom|voornaam|^ming$"
+)
+_BIRTH = r"birth|dob|born|^b(y|year|date)$|yob|nasc|nacim|naiss|geb|fod|^(age|eta|alder|alter|edad|nianling)"
+_TITLE = r"^(full|legal|trad(e|ing))?(name|nom|namn|nome)$|titl|titol|business|company|firm|organi[sz]|denomina|ragione"
+_GENERATION = 30  # years
+
+
+class Traits:
+    def __init__(self, fields: Sequence[Field]) -> None:
+        self.given = np.array([field.kind in ("name", "text") and _named(field, _GIVEN) for field in fields])
+        self.sex = np.array(
+            [
+                field.kind == "category" and len(field.values) < 6 and 0.4 < field.chance < 0.7
+                for field in fields
+            ]
+        )
+        self.titles = (
+            np.array([field.kind == "text" and _named(field, _TITLE) for field in fields]) & ~self.given.any()
+        )
+        self.personal = self.given | self.titles | [_dates_birth(field) for field in fields]
+
+    def like_relatives(self, states: np.ndarray) -> np.ndarray:
+        """Pairs that differ in a personal field and agree in none, and those that could be twins of two sexes."""
+        personal, apart = states[:, self.personal], states == lv.APART
+        agree = ((personal == lv.SAME) | (personal == lv.CLOSE)).any(axis=1)
+        apart[:, self.titles] |= states[:, self.titles] == lv.FAR
+        twins = apart[:, self.given].any(axis=1) & apart[:, self.sex].any(axis=1)
+        return twins | (apart[:, self.personal].any(axis=1) & ~agree)
+
+
+def _named(field: Field, hint: str) -> bool:
+    return bool(re.search(hint, plain(field.name)))
+
+
+def _dates_birth(field: Field) -> bool:
+    if field.kind != "date" and not field.whole:
+        return False
+    if field.kind == "date" or are_years(field.numbers):
+        low, high = np.quantile(field.numbers, [0.1, 0.9]) / (365 if field.kind == "date" else 1)
+        return bool(high - low > _GENERATION) or _named(field, _BIRTH)
+    return _named(field, _BIRTH) and len(field.values) > _GENERATION

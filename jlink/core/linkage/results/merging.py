@@ -1,0 +1,93 @@
+"""Linked tables, with the original values."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from jlink.core.linkage.encoding.columns import plain
+from jlink.core.linkage.encoding.inputs import Inputs
+
+
+def free_name(name: str, taken: Iterable[object]) -> str:
+    """A name for a column of ours that no column of the user's has."""
+    taken = set(taken)
+    while name in taken:
+        name += "_"
+    return name
+
+
+def side_by_side(
+    inputs: Inputs, left: np.ndarray, right: np.ndarray, probability: np.ndarray, how: str
+) -> pd.DataFrame:
+    """A row for each link between two tables, and for the unlinked records that `how` keeps."""
+    sides = [left, right - inputs.starts[1]]
+    for side in {"inner": (), "left": (0,), "right": (1,), "outer": (0, 1)}[how]:
+        alone = np.setdiff1d(np.arange(inputs.sizes[side]), sides[side])
+        sides[side], sides[1 - side] = (
+            np.append(sides[side], alone),
+            np.append(sides[1 - side], np.full(len(alone), -1)),
+        )
+    main = sides[how == "right"]
+    order = np.argsort(np.where(main < 0, inputs.starts[-1], main), kind="stable")
+    tables = [_with_id(inputs, source) for source in (0, 1)]
+    shared = set(tables[0].columns) & set(tables[1].columns)
+    taken, columns = {*tables[0].columns, *tables[1].columns}, {}
+    for table, rows, suffix in zip(tables, sides, ("_left", "_right"), strict=True):
+        for name, column in _take(table, rows[order]).items():
+            columns[free_name(f"{name}{suffix}", [*taken, *columns]) if name in shared else name] = column
+    columns[free_name("probability", columns)] = np.append(
+        probability, np.full(len(order) - len(left), np.nan)
+    )[order]
+    if how != "inner":
+        columns[free_name("linked", columns)] = order < len(left)
+    return pd.DataFrame(columns)
+
+
+def one_row_each(inputs: Inputs, entity: np.ndarray, weakest: np.ndarray) -> pd.DataFrame:
+    """Each entity's commonest value in every column; among equals, that of the earliest table and row."""
+    spelling: dict[str, object] = {}
+    tables = []
+    for table in inputs.without_ids():
+        names = [spelling.setdefault(plain(name), name) for name in table.columns]
+        tables.append(table.set_axis(names, axis=1) if len(set(names)) == len(names) else table)
+    stacked = pd.concat([_nullable(table) for table in tables], ignore_index=True)
+    columns = {name: _commonest(column, entity) for name, column in stacked.items()}
+    ours = {"records": np.bincount(entity), "probability": weakest}
+    columns |= {free_name(name, columns): column for name, column in ours.items()}
+    return pd.DataFrame(columns).rename_axis(free_name("entity", columns))
+
+
+def _commonest(column: pd.Series, entity: np.ndarray) -> pd.Series:
+    codes = pd.factorize(column.astype("str") if column.dtype == object else column)[0]
+    rows = np.flatnonzero(codes >= 0)
+    _, first, count = np.unique(
+        entity[rows] * len(column) + codes[rows], return_index=True, return_counts=True
+    )
+    rows = rows[first][np.lexsort((-first, count))]
+    chosen = np.full(entity.max() + 1, -1)
+    chosen[entity[rows]] = rows  # the last assignment stands
+    return column.reindex(chosen).reset_index(drop=True)
+
+
+def _with_id(inputs: Inputs, source: int) -> pd.DataFrame:
+    table = inputs.tables[source].reset_index(drop=True)
+    if inputs.id_columns[source] is None:
+        table.insert(
+            0,
+            free_name("row", [name for table in inputs.tables for name in table.columns]),
+            inputs.ids[source],
+        )
+    return table
+
+
+def _take(table: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
+    """Row -1 is an empty one."""
+    return (_nullable(table).reindex(rows) if (rows < 0).any() else table.take(rows)).reset_index(drop=True)
+
+
+def _nullable(table: pd.DataFrame) -> pd.DataFrame:
+    """So that a gap does not turn whole numbers into floats, which would round long ones."""
+    plain_types = {name: dtype.kind for name, dtype in table.dtypes.items() if isinstance(dtype, np.dtype)}
+    nullable = {"i": "Int64", "u": "UInt64", "b": "boolean"}
+    return table.astype({name: nullable[kind] for name, kind in plain_types.items() if kind in nullable})

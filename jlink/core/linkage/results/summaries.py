@@ -1,0 +1,61 @@
+"""A linkage's automatic choices, as tables and in words."""
+
+import numpy as np
+import pandas as pd
+
+from jlink.core.linkage.comparing import levels as lv
+from jlink.core.linkage.fitting.fit import Fit
+
+FEW_MATCHES = 20
+
+
+def field_table(fit: Fit) -> pd.DataFrame:
+    rows = [
+        {
+            "field": field.name,
+            "kind": "custom" if field.ladder.method == lv.CUSTOM else field.kind,
+            "agree": np.log2(factor.overall_m[lv.EXACT] / factor.overall_u[lv.EXACT]),
+            "differ": np.log2(factor.overall_m[lv.DIFFERENT] / factor.overall_u[lv.DIFFERENT]),
+            "depends_on": ", ".join(fit.fields[parent].name for parent in factor.parents),
+            "notes": "; ".join(field.notes),
+        }
+        for field, factor in zip(fit.fields, fit.model.factors, strict=True)
+    ]
+    return pd.DataFrame(rows).set_index("field")
+
+
+def level_table(fit: Fit) -> pd.DataFrame:
+    rows = []
+    for field, factor, levels in zip(fit.fields, fit.model.factors, fit.pairs.levels.T, strict=True):
+        pairs, matches = (np.bincount(levels, weights, lv.MAX_LEVELS) for weights in (None, fit.probability))
+        for code, level in field.ladder.levels.items():
+            m, u = factor.overall_m[code], factor.overall_u[code]
+            if pairs[code] or code in (lv.EXACT, lv.DIFFERENT):
+                rows.append((field.name, level.label, m, u, np.log2(m / u), pairs[code], matches[code]))
+    return pd.DataFrame(rows, columns=["field", "level", "m", "u", "weight", "pairs", "matches"]).set_index(
+        ["field", "level"]
+    )
+
+
+def is_prior_driven(fit: Fit) -> bool:
+    return len(fit.fields) == 1 or (fit.fitted_on < FEW_MATCHES and fit.scope.sizes.min() < 10 * FEW_MATCHES)
+
+
+def cautions(fit: Fit) -> list[str]:
+    said = []
+    if len(fit.fields) == 1:
+        said.append(
+            "With one field the data cannot tell matches from chance agreement, so the probabilities are driven by "
+            "the prior. Read the weights as a ranking, and add fields or labels."
+        )
+    elif is_prior_driven(fit):
+        said.append("There are too few matches to learn from, so the probabilities are driven by the prior.")
+    elif not fit.converged:
+        said.append(
+            "The fit had not settled when it stopped, which happens when the fields are weak. Check a sample."
+        )
+    if fit.blocking_recall < 0.97 and fit.probability.sum() >= 1:
+        said.append(
+            f"Blocking is thought to have lost {1 - fit.blocking_recall:.0%} of the matches; see `budget` and `block`."
+        )
+    return said
