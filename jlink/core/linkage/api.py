@@ -17,7 +17,7 @@ from jlink.core.linkage.options import Pin, known_pairs, packed_pairs, pins_of, 
 from jlink.core.linkage.results.linkage import Linkage
 from jlink.core.tables import as_table
 
-METHODS = ("em",)
+METHODS = ("em", "bayes", "hierarchical", "rules")
 
 
 def link(
@@ -42,6 +42,10 @@ def link(
     scale: str | None = None,
     false_rate: float | None = None,
     missed_rate: float | None = None,
+    sweeps: int | None = None,
+    chains: int | None = None,
+    agree: int | None = None,
+    points: Mapping[str, Any] | None = None,
     names: Sequence[str] | None = None,
 ) -> Linkage:
     """Link two or more tables, or find the duplicates in one. docs/linking.md describes every option.
@@ -54,6 +58,7 @@ def link(
         raise JlinkError(f"`seed` is {seed!r}; it must be a whole number, 0 or more")
     given = {"id": id, "on": on, "block": block, "unique": unique, "compare": compare, "recode": recode}
     given |= {"m": m, "u": u, "labels": labels, "budget": budget, "method": method, "seed": seed}
+    given |= {"sweeps": sweeps, "chains": chains, "agree": agree, "points": points}
 
     inputs = Inputs.of([a, *([] if b is None else [b]), *more], id, names)
     columns = choose_columns(inputs.without_ids(), inputs.labels, on)
@@ -68,6 +73,16 @@ def link(
         block = packed_pairs(block, inputs, records.rows, "block")
     em, counter = pilot(records, unique_tables(unique, records), inputs.labels, pins, known, seed)
     fit = search(em, counter, block, budget, known)
+    if method in ("bayes", "hierarchical"):
+        from jlink.core.linkage.bayes import sample_posterior
+
+        fit = sample_posterior(method, em.keys.records, fit, known, sweeps, chains, seed)
+    if method == "rules":
+        from jlink.core.linkage.deterministic import score_by_rules
+
+        fit, threshold = score_by_rules(em.keys, fit, agree, points)
+        scale, upper = "weight", threshold if upper is None else upper
+        lower = upper if lower is None else lower
 
     linkage = Linkage(
         inputs, fit, left_out, {name: value for name, value in given.items() if value is not None}

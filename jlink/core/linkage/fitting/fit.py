@@ -55,6 +55,10 @@ class Fit:
         return self.scope.blocks(self.pairs.left, self.pairs.right)
 
     @property
+    def weights(self) -> np.ndarray:
+        return np.log2(self.ratios)
+
+    @property
     def odds(self) -> np.ndarray:
         """Of each pair, before its rivals are weighed."""
         return self.ratios * self.model.odds.take(self.blocks)

@@ -52,7 +52,7 @@ class Ranking:
 
     def __init__(self, fit: Fit, scale: str, listed: np.ndarray) -> None:
         self.fit, self.scale, self.listed = fit, scale, listed
-        self.scores = fit.probability if scale == "probability" else np.log2(fit.ratios)
+        self.scores = fit.probability if scale == "probability" else fit.weights
         self.expected_matches = float(fit.probability[listed].sum() / fit.seen_share)
 
     @cached_property
@@ -101,7 +101,7 @@ class Ranking:
         kept, made = len(self.order) - low, int(links[high])
         missed = max(self.expected_matches - true[high], 0)
         return Counts(
-            made, kept - made, np.count_nonzero(self.listed) - kept, float(made - true[high]), float(missed)
+            made, kept - made, int(self.listed.sum()) - kept, float(made - true[high]), float(missed)
         )
 
     def for_false_rate(self, rate: float) -> float:

@@ -130,7 +130,7 @@ class Linkage:
         columns = {
             "left": self.inputs.ids_of(left),
             "right": self.inputs.ids_of(right),
-            "weight": np.log2(self.fit.ratios[chosen]),
+            "weight": self.fit.weights[chosen],
             "probability": self.fit.probability[chosen],
             "decision": pd.Categorical.from_codes(self.decisions[chosen], DECISIONS),
             "left_source": self.inputs.source(left),

@@ -32,7 +32,8 @@ def side_by_side(
     order = np.argsort(np.where(main < 0, inputs.starts[-1], main), kind="stable")
     tables = [_with_id(inputs, source) for source in (0, 1)]
     shared = set(tables[0].columns) & set(tables[1].columns)
-    taken, columns = {*tables[0].columns, *tables[1].columns}, {}
+    taken = {*tables[0].columns, *tables[1].columns}
+    columns: dict[object, object] = {}
     for table, rows, suffix in zip(tables, sides, ("_left", "_right"), strict=True):
         for name, column in _take(table, rows[order]).items():
             columns[free_name(f"{name}{suffix}", [*taken, *columns]) if name in shared else name] = column
