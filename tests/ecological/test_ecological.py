@@ -57,6 +57,7 @@ def test_a_variable_of_the_groups_has_no_correlation_within_them():
     [
         ({"z": "A"}, "fewer than two groups"),
         ({"z": range(9)}, "its own group"),
+        ({"z": list("AAaBBBCCC")}, "spell them alike"),
         ({"x": 0.1}, "does not vary"),
         ({"y": "high"}, "'high'"),
     ],

@@ -90,6 +90,7 @@ def test_simulated_coverage(name):
         (three(), {"model": "Mt + A:B:C"}, "never all"),
         (three(), {"model": "Mth + A:B + A:C + B:C"}, "too many terms"),
         (three(), {"interactions": ["A:D"]}, "no list 'D'"),
+        (three().assign(area=[*["Town"] * 6, "town "]), {"by": "area"}, "both 'Town' and 'town '"),
         (three(), {"prior": "flat"}, "does not apply"),
         (pd.DataFrame(np.eye(13, dtype=int)), {}, "2 to 12 lists"),
         (pd.DataFrame({"n1": [9, 20, 29], "n2": [9, 30, 39], "m": [3, 5, 8]}), {}, "sum of the other strata"),

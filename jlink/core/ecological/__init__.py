@@ -7,7 +7,7 @@ import pandas as pd
 
 from jlink.core.ecological.result import Ecological
 from jlink.core.errors import JlinkError, require_column
-from jlink.core.likelihood.inputs import as_numbers
+from jlink.core.likelihood.inputs import as_numbers, require_one_spelling
 from jlink.core.tables import as_table
 
 __all__ = ["Ecological", "ecological"]
@@ -25,6 +25,7 @@ def ecological(table: Any, x: Any, y: Any, by: Any) -> Ecological:
     rows = slice(None) if complete.all() else complete
     xs, ys = xs[rows], ys[rows]
     codes, labels = pd.factorize(table[by].iloc[rows], sort=True)
+    require_one_spelling(labels, by)
     if len(labels) < 2:
         raise JlinkError(f"column {by!r} has fewer than two groups among the rows with both {x!r} and {y!r}")
     if len(labels) == len(codes):

@@ -1,8 +1,9 @@
 """From what the user gave to labelled samples of numbers."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -27,6 +28,18 @@ def as_numbers(values: pd.Series, name: str) -> np.ndarray:
     if (huge := np.abs(floats) > 1e50).any():
         raise JlinkError(f"{name} has the value {floats[huge][0]:g}, which is too large; rescale or blank it")
     return floats
+
+
+def require_one_spelling(labels: Iterable[Any], column: Any) -> None:
+    """Town and town may be one group or two, and either guess could be silently wrong."""
+    spellings: dict[str, str] = {}
+    for label in (label for label in labels if isinstance(label, str)):
+        plain = " ".join(normalize("NFKC", label).casefold().split()).rstrip(".")
+        if (other := spellings.setdefault(plain, label)) != label:
+            raise JlinkError(
+                f"column {column!r} has both {other!r} and {label!r}; spell them alike if they are one group, "
+                "or rename one if they are two"
+            )
 
 
 def labelled_counts(counts: dict[str, Any]) -> dict[str, dict[str, Any]]:
@@ -59,6 +72,7 @@ def labelled_values(data: Any, column: Any, by: Any) -> tuple[dict[str, np.ndarr
         table = as_table(data, "the table")
         if by is not None:
             require_column(by, table.columns, "the table")
+            require_one_spelling(table[by].unique(), by)
         if column is None:
             if len(others := [name for name in table.columns if name != by]) != 1:
                 raise JlinkError(f"say which column holds the sample, with column=; there are {others[:8]}")

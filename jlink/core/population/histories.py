@@ -10,7 +10,7 @@ import pandas as pd
 
 from jlink.core.errors import JlinkError, require_column
 from jlink.core.likelihood.hypergeometric import LARGEST_COUNT
-from jlink.core.likelihood.inputs import as_numbers
+from jlink.core.likelihood.inputs import as_numbers, require_one_spelling
 
 MOST_LISTS = 12
 MARKS = dict.fromkeys(["1", "1.0", "true", "t", "yes", "y", "x"], 1.0)
@@ -70,6 +70,7 @@ def read_histories(
     if by is not None and table[by].isna().any():
         raise JlinkError(f"column {by!r} has missing values; give every row a stratum")
     strata = {"": slice(None)} if by is None else table.groupby(by, observed=True).indices
+    require_one_spelling(strata, by)
     names = tuple(map(str, marks))
     return {
         str(label): Histories(names, np.bincount(np.asarray(codes)[rows], weights[rows], 2 ** len(names)))
@@ -119,6 +120,8 @@ def _weights(counts: pd.Series, codes: np.ndarray) -> np.ndarray:
     name = f"column {counts.name!r} of the capture histories"
     weights = as_numbers(counts, name)
     weights = np.where(np.isnan(weights) & (codes == 0), 0, weights)  # the unseen row, left blank
+    if np.isnan(weights).any():
+        raise JlinkError(f"{name} has a missing count; fill it in, with 0 if nobody has that history")
     if len(wrong := weights[~((weights >= 0) & (weights <= LARGEST_COUNT) & (weights % 1 == 0))]):
         raise JlinkError(f"{name} must hold whole numbers from 0 to {LARGEST_COUNT:,}, but has {wrong[0]:g}")
     return weights
