@@ -44,7 +44,7 @@ def search(em: EM, counter: Counter, blocking: Block, pairs_allowed: float | Non
 
     if isinstance(blocking, np.ndarray):
         candidates = union([blocking[scope.holds(*unpack(blocking))]])
-        reached = np.ones(IMAGINED, bool)
+        reached: np.ndarray = np.ones(IMAGINED, bool)
         kept = _share(em, is_among(pack(em.pairs.left, em.pairs.right), candidates))
         facts = [RuleFacts("given pairs", len(candidates), kept)]
     else:
@@ -57,7 +57,7 @@ def search(em: EM, counter: Counter, blocking: Block, pairs_allowed: float | Non
             _require_affordable(counter, scope, rules)
         candidates, counts = block(keys, scope, rules, budget.block)
         by_rule = em.coverage.found(levels, rules)
-        reached, kept = by_rule.any(axis=0), _kept_in_split_blocks(em, rules, candidates)
+        reached, kept = np.any(by_rule, axis=0), _kept_in_split_blocks(em, rules, candidates)
         facts = list(
             map(
                 RuleFacts,
@@ -79,6 +79,7 @@ def search(em: EM, counter: Counter, blocking: Block, pairs_allowed: float | Non
     fit = Fit(
         fields, records.sources, records.rows, scope, model, pairs, pair_ratios, probability, seen_share,
         kept * reached.mean(), facts, len(candidates), float(em.probability.sum()), em.trace, em.converged,
+        em.everything, em.pattern_matches,
     )  # fmt: skip
     return fit if scope.one_to_one else in_clusters(records, fit, known)
 

@@ -134,7 +134,7 @@ def _equal(field: Field, other: Field) -> bool:
 
 def _within(parts: list[set[str]], wholes: list[set[str]]) -> bool:
     inside = [part <= whole for part, whole in zip(parts, wholes, strict=True) if part and whole]
-    return len(inside) >= 5 and np.mean(inside) > 0.8
+    return len(inside) >= 5 and sum(inside) > 0.8 * len(inside)
 
 
 def _without_words(field: Field, others: list[Field], labels: Sequence[str]) -> Field:

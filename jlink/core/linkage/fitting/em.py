@@ -27,6 +27,10 @@ class EM:
     region are truncated data, and enter as the model imagines them.
     """
 
+    model: Model
+    probability: np.ndarray
+    seen_share: float  # of all matches, those among `pairs`
+
     def __init__(self, keys: Keys, sample: Sample, pins: Pins, known: Known) -> None:
         self.keys, self.sample, self.scope, self.known = keys, sample, sample.scope, known
         self.states = keys.records.states
@@ -65,6 +69,10 @@ class EM:
                 )
                 if self.converged:
                     break
+
+    @property
+    def pattern_matches(self) -> np.ndarray:
+        return np.bincount(self.own_patterns[self.own_pattern], self.probability, len(self.everything.levels))
 
     def _start(self) -> None:
         """A first model, without rivals: it must serve to find out whether the tables hold duplicates."""

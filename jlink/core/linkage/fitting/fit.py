@@ -9,6 +9,7 @@ import numpy as np
 from jlink.core.linkage.blocking.scope import Scope
 from jlink.core.linkage.comparing.compare import Compared
 from jlink.core.linkage.comparing.levels import Ladder
+from jlink.core.linkage.fitting.estimate import Tally
 from jlink.core.linkage.fitting.model import Model
 from jlink.core.linkage.fitting.rivals import Graph
 
@@ -45,6 +46,8 @@ class Fit:
     fitted_on: float  # the matches that the model was learned from
     trace: list[float]  # the matches estimated in the sample at each iteration
     converged: bool
+    patterns: Tally  # of all the pairs that the sample stands for
+    pattern_matches: np.ndarray  # (patterns,) the matches expected in each
 
     @cached_property
     def graph(self) -> Graph:

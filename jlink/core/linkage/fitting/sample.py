@@ -53,7 +53,8 @@ def _draw_rest(
         for index, key in enumerate(keys.all)
         if not key.part and records.fields[key.field].chance < 0.05
     ]
-    draws = {(): RANDOM_PAIRS} | {(key,): AGREEING_PAIRS // len(wholes) for key in wholes}
+    draws: dict[Rule, int] = {(key,): AGREEING_PAIRS // len(wholes) for key in wholes}
+    draws[()] = RANDOM_PAIRS
 
     def draw(rule: Rule) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Anchors with a partner from their own block, and the size of each anchor's block."""
