@@ -105,7 +105,7 @@ def test_every_way_to_write_a_binary_response():
         assert_allclose(regress(f"{response} ~ k", rows, "logistic").table(), expected, rtol=1e-5)
 
 
-@pytest.mark.parametrize("rows", [25, 4000])
+@pytest.mark.parametrize("rows", [25, 1500, 80_000])
 @pytest.mark.parametrize("family", ["binomial", "poisson"])
 def test_the_deviance_rises_by_the_quantile_at_profile_limits(family, rows):
     table, response = simulate(rows), MODELS[family].split()[0]

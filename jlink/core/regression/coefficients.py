@@ -58,7 +58,9 @@ class Coefficients:
 
     @property
     def tvalues(self) -> pd.Series:
-        return (self.params / self.bse).where(self.params != 0, 0.0)
+        estimates = self.params.to_numpy()
+        with np.errstate(all="ignore"):  # an exact fit has no error
+            return pd.Series(np.where(estimates == 0, 0, estimates / self.bse.to_numpy()), self.design.names)
 
     @property
     def pvalues(self) -> pd.Series:
@@ -78,13 +80,13 @@ class Coefficients:
 
     def table(self) -> pd.DataFrame:
         """One row for each coefficient."""
-        low, high = self.conf_int().to_numpy().T
-        statistic = "z" if np.isinf(self.df).all() else "t"
-        columns = {"estimate": self.params, "se": self.bse, "low": low, "high": high}
-        columns |= {statistic: self.tvalues, "p": self.pvalues}
+        low, high = self._limits(self.level).T
+        estimates, statistic = self.params.to_numpy(), "z" if np.isinf(self.df).all() else "t"
+        columns = {"estimate": estimates, "se": self.bse.to_numpy(), "low": low, "high": high}
+        columns |= {statistic: self.tvalues.to_numpy(), "p": self.pvalues.to_numpy()}
         if self._family.ratio:
-            columns[self._family.ratio] = np.exp(self.params.clip(upper=700))
-        return pd.DataFrame(columns)
+            columns[self._family.ratio] = np.exp(np.minimum(estimates, 700))
+        return pd.DataFrame(columns, self.design.names)
 
     def predict(self, new: Any) -> pd.Series:
         """The mean response at new rows: a table, or a dict of covariate values."""

@@ -1,6 +1,8 @@
 """Figures about a whole fit, and tests between models."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,7 +10,7 @@ import pandas as pd
 from scipy.special import chdtrc, fdtrc
 
 from jlink.core.errors import JlinkError
-from jlink.core.regression.diagnostics import orthonormal
+from jlink.core.regression.diagnostics import coordinates
 from jlink.core.regression.families import GAUSSIAN
 from jlink.core.regression.formula import term_label
 from jlink.core.work import progress
@@ -27,7 +29,7 @@ def statistics(fit: "Regression") -> pd.Series:
         figures |= {"deviance": fit.deviance, "null_deviance": fit.null_deviance}
     if fit.df_model:
         constant = np.ones((fit.nobs, int(fit.design.has_constant)))
-        figures |= _test(fit, constant, fit.null_deviance)
+        figures |= _test(fit, coordinates(fit, constant), lambda: fit.null_deviance)
     size = len(fit.params) + linear  # the variance is a parameter too
     criteria = {"aic": 2 * size - 2 * fit.llf, "bic": np.log(fit.nobs) * size - 2 * fit.llf}
     return pd.Series(figures | {"loglik": fit.llf} | criteria, dtype=float)
@@ -39,10 +41,10 @@ def decomposition(fit: "Regression") -> pd.DataFrame:
     counts = np.array([np.sum(terms[first:] == label) for label in labels], dtype=int)
     ends = first + np.cumsum([0, *counts])
     if fit.problem.family is GAUSSIAN:
-        effects = np.linalg.solve(fit.solution.root, fit.solution.coefficients) ** 2
+        effects = (fit.solution.triangle @ fit.solution.coefficients) ** 2
         left = [fit.deviance + effects[end:].sum() for end in ends]
     else:
-        left = [fit.problem.deviance_of(fit.problem.matrix[:, :end]) for end in progress(ends, "Deviances")]
+        left = [_deviance_with(fit, np.arange(end)) for end in progress(ends, "Deviances")]
     amounts = np.array([*-np.diff(left), fit.deviance, left[0]])
     name = "sum_of_squares" if fit.problem.family is GAUSSIAN else "deviance"
     columns = {
@@ -59,8 +61,8 @@ def term_tests(fit: "Regression") -> pd.DataFrame:
         others = np.array(fit.design.terms) != term_label(term)
         others[0] |= fit.design.formula.intercept
         if not others.all() and not any(set(term) < set(other) for other in terms):
-            smaller = fit.problem.matrix[:, others]
-            rows[term_label(term)] = {"df": np.sum(~others), **_test(fit, smaller)}
+            test = _test(fit, fit.solution.triangle[:, others], partial(_deviance_with, fit, others))
+            rows[term_label(term)] = {"df": np.sum(~others), **test}
     return pd.DataFrame.from_dict(rows, "index")
 
 
@@ -81,7 +83,7 @@ def compare(first: "Regression", second: "Regression") -> pd.DataFrame:
     if len(small.params) < len(large.params) and _contains(large, small):
         rows[1] |= {
             "df": small.df_resid - large.df_resid,
-            **_test(large, small.problem.matrix, small.deviance),
+            **_test(large, coordinates(large, small.problem.matrix), lambda: small.deviance),
         }
     return pd.DataFrame(rows, [small.formula, large.formula])
 
@@ -112,30 +114,37 @@ def _on_rows_of(fit: "Regression", other: "Regression") -> "Regression":
     return type(fit)(fit.design.formula, replace(fit.sample, kept=kept), fit.options)
 
 
-def _coordinates(fit: "Regression", columns: np.ndarray) -> np.ndarray:
-    """The columns in the basis of the fit's weighted design."""
-    return orthonormal(fit).T @ (columns * np.sqrt(fit.problem.weights(fit.eta))[:, None])
+def _deviance_with(fit: "Regression", columns: np.ndarray) -> float:
+    """With only these of the fit's columns, starting from where a quadratic likelihood would peak."""
+    triangle = fit.solution.triangle
+    basis, smaller = np.linalg.qr(triangle[:, columns])
+    start = np.linalg.solve(smaller, basis.T @ triangle @ fit.solution.coefficients)
+    return fit.problem.deviance_of(fit.problem.matrix[:, columns], start)
 
 
 def _contains(large: "Regression", small: "Regression") -> bool:
     columns = small.problem.matrix
-    missed = large.problem.matrix @ (large.solution.root @ _coordinates(large, columns)) - columns
+    missed = large.problem.matrix @ (large.solution.root @ coordinates(large, columns)) - columns
     spanned = (np.linalg.norm(missed, axis=0) < 1e-6 * np.linalg.norm(columns, axis=0)).all()
     return bool(spanned) and np.array_equal(large.problem.offset, small.problem.offset)
 
 
-def _test(fit: "Regression", smaller: np.ndarray, deviance: float | None = None) -> dict[str, float]:
-    """Of a model within the fit: F or likelihood ratio, or Wald's test if the errors are not classical."""
-    df = len(fit.params) - smaller.shape[1]
+def _test(fit: "Regression", within: np.ndarray, deviance: Callable[[], float]) -> dict[str, float]:
+    """The test of a smaller model, given the coordinates of its columns and a way to get its deviance.
+
+    It is the likelihood ratio for logistic and Poisson fits with classical errors, and otherwise Wald's,
+    which for a linear fit with classical errors is the usual F test and needs no refit.
+    """
+    df = len(fit.params) - within.shape[1]
+    if fit.errors == "classical" and fit.problem.family is not GAUSSIAN:
+        gain = max(deviance() - fit.deviance, 0)
+        return {"chi2": gain, "p": chdtrc(df, gain)}
+    beyond, triangle = np.linalg.qr(within, mode="complete")[0][:, -df:], fit.solution.triangle
+    sizes = beyond.T @ triangle @ fit.solution.coefficients
     if fit.errors == "classical":
-        gain = max((fit.problem.deviance_of(smaller) if deviance is None else deviance) - fit.deviance, 0)
-        if fit.problem.family is not GAUSSIAN:
-            return {"chi2": gain, "p": chdtrc(df, gain)}
-        ratio = gain / df / max(fit.scale, 1e-300)
+        ratio = float(sizes @ sizes) / df / max(fit.scale, 1e-300)
     else:
-        beyond = np.linalg.qr(_coordinates(fit, smaller), mode="complete")[0][:, -df:]
-        contrasts = beyond.T @ np.linalg.inv(fit.solution.root)
-        sizes, spread = contrasts @ fit.solution.coefficients, contrasts @ fit.covariance_root
+        spread = beyond.T @ triangle @ fit.covariance_root
         if np.linalg.matrix_rank(spread, rtol=1e-6) < df:  # more coefficients than the clusters can test
             return {}
         ratio = sizes @ np.linalg.solve(spread @ spread.T, sizes) / df

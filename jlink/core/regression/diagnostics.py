@@ -1,13 +1,11 @@
 """Residuals, influence, collinearity and tests of a fit's assumptions."""
 
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, fdtrc
 
-from jlink.core.errors import JlinkError
 from jlink.core.regression.coefficients import figure
 from jlink.core.regression.families import GAUSSIAN
 from jlink.core.regression.solve import BLOCK
@@ -22,11 +20,13 @@ SHAPIRO_ROWS = 5000  # its p-value is not calibrated beyond
 
 def orthonormal(fit: "Regression", rows: slice = slice(None)) -> np.ndarray:
     """Q of the weighted design's QR decomposition."""
-    problem = fit.problem
-    basis = problem.matrix[rows] @ fit.solution.root
-    if problem.family is not GAUSSIAN:
-        basis *= np.sqrt(problem.response.weights[rows] * problem.family.variance(fit.eta[rows]))[:, None]
-    return basis
+    basis = fit.problem.matrix[rows] @ fit.solution.root
+    return basis if fit.problem.family is GAUSSIAN else basis * np.sqrt(fit.weights[rows])[:, None]
+
+
+def coordinates(fit: "Regression", columns: np.ndarray) -> np.ndarray:
+    """The weighted projection of `columns` on the design, in the basis `orthonormal`."""
+    return fit.solution.root.T @ (fit.problem.matrix.T @ (columns * fit.weights[:, None]))
 
 
 def leverage(fit: "Regression") -> np.ndarray:
@@ -75,13 +75,11 @@ def dfbetas(fit: "Regression") -> pd.DataFrame:
 
 def variance_inflation(fit: "Regression") -> pd.Series:
     """How many times larger each coefficient's variance is than if the columns were uncorrelated."""
-    problem, root = fit.problem, fit.solution.root
-    triangle = np.linalg.inv(root)  # its columns have the inner products of the weighted design's
+    root, triangle = fit.solution.root, fit.solution.triangle
     if fit.design.has_constant:
-        constant = np.array([len(parts) == 0 for parts in fit.design.parts], float)
-        if not constant.any():
-            constant = root @ (root.T @ (problem.matrix.T @ problem.weights(fit.eta)))
-        direction = triangle @ constant
+        direction = (
+            triangle[:, 0] if fit.design.formula.intercept else coordinates(fit, np.ones((fit.nobs, 1)))[:, 0]
+        )
         triangle = triangle - np.outer(direction, direction @ triangle) / (direction @ direction)
     inflation = pd.Series(np.sum(root**2, axis=1) * np.sum(triangle**2, axis=0), fit.params.index, name="vif")
     return inflation.iloc[int(fit.design.formula.intercept) :]
@@ -120,26 +118,35 @@ def checks(fit: "Regression") -> pd.DataFrame:
             explained = np.sum((fit.solution.root.T @ (problem.matrix.T @ squares)) ** 2)
             statistic = explained / squares.var()
             rows["Unequal variance (Breusch-Pagan)"] = statistic, chdtrc(fit.df_model, statistic)
-    for powers, name in (
-        ((2,), "Curvature (RESET, squares)"),
-        ((2, 3), "Curvature (RESET, squares and cubes)"),
-    ):
-        with suppress(JlinkError):  # the powers add nothing to a model of categories
-            if fit.df_model and not is_exact(fit) and fit.eta.std() > 0:
-                rows[name] = _reset(fit, powers)
+    if fit.df_model and not is_exact(fit):
+        rows |= _reset(fit)
     return pd.DataFrame.from_dict(rows, "index", float, ["statistic", "p"])
 
 
-def _reset(fit: "Regression", powers: tuple[int, ...]) -> tuple[float, float]:
-    linear = fit.eta - fit.problem.offset
+def _reset(fit: "Regression") -> dict[str, tuple[float, float]]:
+    """What powers of the linear predictor would add: an F test, or a score test outside the linear model."""
+    problem, rows, gain = fit.problem, {}, 0.0
+    linear = fit.eta - problem.offset
     scaled = (linear - linear.mean() * fit.design.has_constant) / (linear.std() or 1)
-    deviance = fit.problem.deviance_of(np.column_stack([fit.problem.matrix, *(scaled**k for k in powers)]))
-    gain, added = max(fit.deviance - deviance, 0), len(powers)
-    if fit.problem.family is not GAUSSIAN:
-        gain /= max(fit.dispersion, 1) if fit.problem.holds_counts else 1
-        return gain, chdtrc(added, gain)
-    statistic = gain / added / max(deviance / (fit.df_resid - added), 1e-300)
-    return statistic, fdtrc(added, fit.df_resid - added, statistic)
+    earlier, power = np.zeros(fit.nobs), scaled
+    for added, name in enumerate(("squares", "squares and cubes"), 1):
+        power = power * scaled
+        new = power - problem.matrix @ (fit.solution.root @ coordinates(fit, power[:, None])[:, 0])
+        new *= np.sqrt(fit.weights)
+        new -= earlier * (earlier @ new)
+        if fit.df_resid <= added or new @ new <= 1e-12 * (
+            power**2 @ fit.weights
+        ):  # as in a model of categories
+            break
+        earlier = new / np.linalg.norm(new)
+        gain += float(earlier @ fit.pearson) ** 2
+        if problem.family is GAUSSIAN:
+            ratio = gain / added / max((fit.deviance - gain) / (fit.df_resid - added), 1e-300)
+            rows[f"Curvature (RESET, {name})"] = ratio, fdtrc(added, fit.df_resid - added, ratio)
+        else:
+            score = gain / (max(fit.dispersion, 1) if problem.holds_counts else 1)
+            rows[f"Curvature (RESET, {name})"] = score, chdtrc(added, score)
+    return rows
 
 
 def warnings(fit: "Regression") -> list[str]:

@@ -1,11 +1,11 @@
 """Arithmetic on columns, as in `log(x + 1)`: read as a syntax tree and interpreted, never executed."""
 
 import ast
-import copy
 import operator
 import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -48,19 +48,20 @@ def quote(column: str) -> str:
     return column if re.fullmatch(NAME, column) else "`" + column.replace("`", "``") + "`"
 
 
+def _unquote(word: str) -> str:
+    return word[1:-1].replace("``", "`") if word.startswith("`") else word
+
+
 @dataclass(frozen=True)
 class Expression:
-    """A tree whose `ast.Name` leaves hold column names."""
+    """A tree whose `ast.Name` leaves hold column names, as `quote` writes them."""
 
     source: str
     tree: ast.expr = field(compare=False)
 
     @classmethod
     def of(cls, tree: ast.expr) -> "Expression":
-        written = copy.deepcopy(tree)
-        for leaf in _leaves(written):
-            leaf.id = quote(leaf.id)
-        return cls(ast.unparse(written), tree)
+        return cls(ast.unparse(tree), tree)
 
     @classmethod
     def parse(cls, text: str, columns: Collection[str]) -> "Expression":
@@ -69,7 +70,7 @@ class Expression:
         for token in TOKEN.finditer(text):
             word = token[0]
             if token.lastgroup in ("quoted", "name"):
-                names.append(word[1:-1].replace("``", "`") if token.lastgroup == "quoted" else word)
+                names.append(_unquote(word))
                 require_column(names[-1], columns, "the table")
                 word = f"_{len(names) - 1}"
             elif token.lastgroup == "function":
@@ -81,18 +82,18 @@ class Expression:
         try:
             tree = ast.parse(" ".join(code), mode="eval").body
             for leaf in _leaves(tree):
-                leaf.id = names[int(leaf.id[1:])]
+                leaf.id = quote(names[int(leaf.id[1:])])
             return cls.of(tree)
         except (SyntaxError, ValueError, IndexError, RecursionError):
             raise JlinkError(f"cannot read {text.strip()!r} in the formula") from None
 
     @property
     def label(self) -> str:
-        return self.tree.id if isinstance(self.tree, ast.Name) else self.source
+        return _unquote(self.tree.id) if isinstance(self.tree, ast.Name) else self.source
 
-    @property
+    @cached_property
     def columns(self) -> list[str]:
-        return [leaf.id for leaf in _leaves(self.tree)]
+        return [_unquote(leaf.id) for leaf in _leaves(self.tree)]
 
     def arguments(self, function: str, count: int = 1) -> list["Expression"]:
         """What `function` is applied to, if this is a call of it; otherwise nothing."""
@@ -135,7 +136,7 @@ def _evaluate(node: ast.expr, columns: Mapping[str, Column]) -> Any:
 
     match node:
         case ast.Name(column):
-            return columns[column]
+            return columns[_unquote(column)]
         case ast.Constant(str(text)):
             return text
         case ast.Constant(int() | float() as number):

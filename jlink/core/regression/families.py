@@ -19,6 +19,11 @@ class Response:
     weights: np.ndarray  # its number of trials, or the weight of the row
     label: str
 
+    def pooled(self) -> "Response":
+        """All rows as one."""
+        total = self.weights.sum(keepdims=True)
+        return Response(self.weights @ self.values / total, total, self.label)
+
 
 class Family:
     """The linear model, which the other families override."""
@@ -52,6 +57,7 @@ class Family:
         return float(response.weights @ self.unit_deviance(response.values, eta))
 
     def start(self, response: Response) -> np.ndarray:
+        """The link of each observed value, kept finite."""
         return response.values
 
     def saturated(self, response: Response) -> float:
@@ -96,8 +102,8 @@ class Binomial(Family):
         return odds / (1 + odds) ** 2
 
     def residual(self, y: np.ndarray, eta: np.ndarray) -> np.ndarray:
-        tail = expit(-np.abs(eta))  # 1 - expit(eta) would round to 0, and hide a separation
-        return np.where(eta > 0, y - 1 + tail, y - tail)
+        odds = np.exp(-np.abs(eta))  # 1 - expit(eta) would round to 0, and hide a separation
+        return (y - ~np.signbit(eta)) + np.copysign(odds / (1 + odds), eta)
 
     def unit_deviance(self, y: np.ndarray, eta: np.ndarray) -> np.ndarray:
         loss = np.log1p(np.exp(-np.abs(eta))) + ((eta > 0) - y) * eta
@@ -140,7 +146,7 @@ class Poisson(Family):
         return 2 * np.maximum(y * (np.log(np.maximum(y, 1e-300)) - eta) - y + self.mean(eta), 0)
 
     def start(self, response: Response) -> np.ndarray:
-        return np.log(response.values + 0.5)
+        return np.log(response.values + 0.5 / response.weights)
 
     def saturated(self, response: Response) -> float:
         y = response.values

@@ -7,31 +7,42 @@ import numpy as np
 from jlink.core.regression.solve import Problem, Solution, climb
 from jlink.core.work import in_threads
 
-NEARLY_QUADRATIC = 0.5  # if no linear predictor moves further, one step finds a limit to four digits
+# Limits are found in fewer steps the less any row's linear predictor moves on the way to them.
+ONE_STEP = 0.5
+MIRRORED = 0.05
+SIDES = np.array([-1, 1])
 
 
 def profile_limits(problem: Problem, solution: Solution, which: list[int], z: float) -> np.ndarray:
     """Shape (len(which), 2): where the deviance, with the other coefficients refitted, has risen by z²."""
-
-    eta = problem.predictor(solution.coefficients)
+    best, root = solution.coefficients, solution.root
+    eta = problem.predictor(best)
     lowest = problem.family.deviance(problem.response, eta)
 
-    def both(at: int) -> list[float]:
-        direction = solution.root[at] / np.linalg.norm(solution.root[at])
-        limits = []
-        for side in (-z, z):
-            path = side * solution.root @ direction  # to the Wald limit, as the others follow
-            change = problem.matrix @ path
-            if len(eta) > 1000 and np.abs(change).max() < NEARLY_QUADRATIC:
-                score = solution.root.T @ problem.score(eta + change)
-                refitting = score @ score - (score @ direction) ** 2
-                rise = problem.family.deviance(problem.response, eta + change) - refitting - lowest
-                bend = np.sqrt(max(rise, 0.7 * z**2)) / z - 1
-                distance = 2 / (1 + np.sqrt(1 + 4 * bend))  # solves distance * (1 + bend * distance) = 1
+    def rise(change: np.ndarray) -> float:
+        return problem.family.deviance(problem.response, eta + change) - lowest
+
+    def refitted_rise(change: np.ndarray, direction: np.ndarray) -> float:
+        score = root.T @ problem.score(eta + change)
+        return rise(change) - (score @ score - (score @ direction) ** 2)
+
+    def both(at: int) -> np.ndarray:
+        direction = root[at] / np.linalg.norm(root[at])
+        path = z * root @ direction  # to the upper Wald limit, as the others follow
+        change = problem.matrix @ path
+        longest = np.abs(change).max() if len(eta) > 200 else np.inf
+        if longest > ONE_STEP:
+            distances = np.array([_search(problem, best, at, side * path, lowest, z) for side in SIDES])
+        else:
+            if longest < MIRRORED:
+                bends = SIDES * (np.sqrt(max(rise(change), 0)) / z - 1)
             else:
-                distance = _search(problem, solution.coefficients, at, path, lowest, z)
-            limits.append(solution.coefficients[at] + distance * path[at])
-        return limits
+                bends = (
+                    np.sqrt(np.maximum([refitted_rise(side * change, direction) for side in SIDES], 0)) / z
+                    - 1
+                )
+            distances = 2 / (1 + np.sqrt(1 + 4 * bends.clip(-0.2, 0.2)))  # solves d * (1 + bend * d) = 1
+        return best[at] + SIDES * distances * path[at]
 
     small = problem.matrix.size < 1_000_000
     return np.array([both(at) for at in which] if small else in_threads(both, which, "Profile intervals"))
@@ -45,7 +56,7 @@ def _search(problem: Problem, best: np.ndarray, at: int, path: np.ndarray, lowes
     anchor, heading = np.delete(best, at), np.delete(path, at)
     for _ in range(200):
         held = replace(others, offset=problem.offset + column * (best[at] + distance * path[at]))
-        refitted, _ = climb(held, anchor + (distance - inside) * heading)
+        refitted, _ = climb(held, anchor + (distance - inside) * heading, enough=1e-3)
         eta = held.predictor(refitted)
         reached = np.sqrt(max(family.deviance(response, eta) - lowest, 1e-300))
         score = path[at] * problem.score(eta)[at]

@@ -70,10 +70,14 @@ class Regression(Coefficients):
         return self.problem.response.values - self.fittedvalues
 
     @cached_property
+    def weights(self) -> np.ndarray:
+        return self.problem.weights(self.eta)
+
+    @cached_property
     def pearson(self) -> np.ndarray:
-        response, family = self.problem.response, self.problem.family
-        return family.residual(response.values, self.eta) * np.sqrt(
-            response.weights / family.variance(self.eta)
+        response = self.problem.response
+        return (
+            self.problem.family.residual(response.values, self.eta) * response.weights / np.sqrt(self.weights)
         )
 
     @property
@@ -83,7 +87,9 @@ class Regression(Coefficients):
     @cached_property
     def null_deviance(self) -> float:
         """Of the model with a constant alone; with none, if this one has none."""
-        return self.problem.deviance_of(np.ones((self.nobs, int(self.design.has_constant))))
+        problem, width = self.problem, int(self.design.has_constant)
+        overall = problem.family.start(problem.response.pooled()) - problem.offset.mean()
+        return problem.deviance_of(np.ones((self.nobs, width)), overall[:width])
 
     @property
     def rsquared(self) -> float:
@@ -130,7 +136,7 @@ class Regression(Coefficients):
 
     def statistics(self) -> pd.Series:
         """Figures about the fit as a whole."""
-        return comparison.statistics(self)
+        return self._statistics.copy()
 
     def anova(self) -> pd.DataFrame:
         """The variance (or deviance) split into what each term adds in turn, and the rest."""
@@ -181,6 +187,10 @@ class Regression(Coefficients):
         from jlink.core.regression.curves import fit_curves, ranking
 
         return ranking(fit_curves(self, degree, method, ceiling))
+
+    @cached_property
+    def _statistics(self) -> pd.Series:
+        return comparison.statistics(self)
 
     @cached_property
     def _diagnostics(self) -> pd.DataFrame:

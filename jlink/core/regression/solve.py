@@ -22,6 +22,11 @@ class Solution:
     coefficients: np.ndarray  # (p,)
     root: np.ndarray  # (p, p); root @ root.T is the inverse of X'WX
 
+    @property
+    def triangle(self) -> np.ndarray:
+        """R of the weighted design's QR decomposition: its columns have the same inner products."""
+        return np.linalg.inv(self.root)
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -46,17 +51,10 @@ class Problem:
     def score(self, eta: np.ndarray) -> np.ndarray:
         return self.matrix.T @ (self.response.weights * self.family.residual(self.response.values, eta))
 
-    def first_guess(self, names: Sequence[str]) -> Solution:
-        """Least squares on the scale of the link, which for a linear model is the answer."""
-        eta = self.family.start(self.response)
-        return least_squares(self.matrix, eta - self.offset, names, self.weights(eta))
-
-    def deviance_of(self, matrix: np.ndarray) -> float:
-        """The least deviance that another design reaches on this response."""
-        other, width = replace(self, matrix=matrix), matrix.shape[1]
-        coefficients = other.first_guess([""] * width).coefficients if width else np.zeros(0)
-        if self.family is not GAUSSIAN:
-            coefficients, _ = climb(other, coefficients)
+    def deviance_of(self, matrix: np.ndarray, start: np.ndarray) -> float:
+        """The least deviance that another design reaches, from a `start` that is exact for a linear model."""
+        other = replace(self, matrix=matrix)
+        coefficients = start if self.family is GAUSSIAN else climb(other, start, enough=1e-3)[0]
         return self.family.deviance(self.response, other.predictor(coefficients))
 
     def loglike(self, deviance: float) -> float:
@@ -97,7 +95,8 @@ def least_squares(
 def fit_model(problem: Problem, names: Sequence[str]) -> Solution:
     """Maximum likelihood, or a message that names the columns which prevent it."""
     matrix, response = problem.matrix, problem.response
-    first = problem.first_guess(names)
+    eta = problem.family.start(response)
+    first = least_squares(matrix, eta - problem.offset, names, problem.weights(eta))
     if np.ptp(response.values) == 0:
         raise JlinkError(
             f"the response {response.label} is the same in every row, so there is nothing to explain"
@@ -117,14 +116,18 @@ def fit_model(problem: Problem, names: Sequence[str]) -> Solution:
     return Solution(coefficients, root)
 
 
-def climb(problem: Problem, start: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Newton's method: the coefficients and their last step, which stays long if the maximum is at infinity."""
+def climb(problem: Problem, start: np.ndarray, enough: float = 1e-6) -> tuple[np.ndarray, np.ndarray]:
+    """Newton's method, until a step moves no linear predictor by `enough`; the error left is its square.
+
+    Gives the coefficients and their last step, which stays long if the maximum is at infinity.
+    """
     matrix, response, family = problem.matrix, problem.response, problem.family
-    coefficients, step = start, np.ones_like(start)
-    eta = problem.predictor(coefficients)
-    deviance = family.deviance(response, eta)
+    coefficients, step, eta = start, np.ones_like(start), problem.predictor(start)
+    root, deviance, longest = None, None, np.inf
     for _ in range(100 if len(start) else 0):
-        if (root := _root(matrix, problem.weights(eta))) is None:
+        if longest > 1e-3:  # after a shorter step the weights are as good as unchanged
+            root = _root(matrix, problem.weights(eta))
+        if root is None:
             break
         with np.errstate(over="ignore", invalid="ignore"):
             score = root.T @ problem.score(eta)
@@ -132,13 +135,16 @@ def climb(problem: Problem, start: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if not np.isfinite(longest := np.abs(change).max()):
             break
         step = root @ score
-        if longest < 1e-6 or gain < 1e-13:
+        if longest < enough or gain < 1e-13:
             return coefficients + step, step
         share = min(1.0, 1000 / longest)
-        # A step under 0.1 barely alters the weights, so it cannot overshoot.
-        while (trial := family.deviance(response, eta + share * change)) > deviance and share * longest > 0.1:
-            share /= 2
-        coefficients, eta, deviance = coefficients + share * step, eta + share * change, trial
+        if longest > 0.5:  # a shorter step alters the weights too little to overshoot
+            before = family.deviance(response, eta) if deviance is None else deviance
+            while (
+                deviance := family.deviance(response, eta + share * change)
+            ) > before and share * longest > 0.5:
+                share /= 2
+        coefficients, eta = coefficients + share * step, eta + share * change
     return coefficients, step
 
 

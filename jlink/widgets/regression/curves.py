@@ -1,6 +1,7 @@
 """The tab that switches among curves in one covariate, and ranks them."""
 
 from contextlib import suppress
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import ipywidgets
@@ -30,6 +31,7 @@ class CurvesPage(FitPage):
         )
         self.direct = ipywidgets.Checkbox(given.method == "direct", description="Direct least squares")
         self.ranks = ipywidgets.HTML()
+        self._original = lru_cache(maxsize=1)(self._fit_original)
         self._key: tuple[object, ...] = ()
         view.watch(self.degree, self._turn_to_polynomial)
         view.redraw_on(self.shape, self.degree, self.ceiling, self.direct)
@@ -63,10 +65,12 @@ class CurvesPage(FitPage):
         state, curve = self.view.state, self._curves()[self.shape.value]
         if not isinstance(curve, Curve):
             return super().models()
-        if state.moved:
-            with suppress(JlinkError):
-                return curve, state.original.curve(curve.shape, *self._settings())
-        return curve, None
+        return curve, self._original(curve.shape, *self._settings()) if state.moved else None
+
+    def _fit_original(self, shape: str, degree: int, method: str, ceiling: float) -> Curve | None:
+        with suppress(JlinkError):
+            return self.view.state.original.curve(shape, degree, method, ceiling)
+        return None
 
     def _settings(self) -> tuple[int, str, float]:
         return self.degree.value, "direct" if self.direct.value else "linearised", self.ceiling.value
