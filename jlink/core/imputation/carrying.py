@@ -15,7 +15,7 @@ from jlink.core.imputation.design import Incomplete
 
 def find_visits(names: Sequence[Hashable]) -> list[list[Hashable]]:
     """Runs of columns whose names differ only in their last number, as bmd1, bmd2 and bmd10 do."""
-    runs = defaultdict(list)
+    runs: dict[tuple[str, str], list[tuple[int, int, Hashable]]] = defaultdict(list)
     for name in names:
         if parts := re.fullmatch(r"(.*?)(\d+)(\D*)", str(name)):
             runs[parts[1], parts[3]].append((int(parts[2]), len(runs[parts[1], parts[3]]), name))

@@ -7,7 +7,7 @@ import numpy as np
 
 from jlink.core.imputation import donors, logistic, normal
 from jlink.core.imputation.columns import Column
-from jlink.core.imputation.design import Design, independent, is_crowded
+from jlink.core.imputation.design import Design, independent, rows_needed
 from jlink.core.imputation.linear import Regression
 from jlink.core.imputation.settings import Settings
 
@@ -91,6 +91,8 @@ class Chain:
             self.fills[column] = design.decode(column, self.matrix[column.holes, design.spans[column].start])
             if design.is_crowded:
                 self._note("crowded", column)
+            elif self.finishing:  # only for the report: the prior already copes with collinear columns
+                self._prune(column, design.features_beside([column]), _centred(self.products)[1], design.rows)
 
     def _update(self, column: Column, features: np.ndarray) -> None:
         """Redraw one column. Cross-products are kept up to date, so only its holes' rows are multiplied."""
@@ -125,7 +127,7 @@ class Chain:
     ) -> np.ndarray:
         means, centred = _centred(givers)
         root = None
-        if is_crowded(len(features), len(column.seen)):
+        if len(column.seen) < rows_needed(len(features)):
             self._note("crowded", column)
         else:
             features, root = self._prune(column, features, centred, len(column.seen))
@@ -142,7 +144,7 @@ class Chain:
     ) -> tuple[np.ndarray, np.ndarray]:
         """The intercept and predictors to use, and the shape of the prior precision of their slopes."""
         rows = round(products[0, 0])
-        if is_crowded(len(features), rows):
+        if rows < rows_needed(len(features)):
             self._note("crowded", column)
             return np.append(0, features), np.diag(
                 np.append(1.0, np.full(len(features), 4.0 * len(features)))
@@ -167,7 +169,7 @@ class Chain:
                 x, column.codes, weights, prior, self.logits.get(column)
             )
             self.logits[column] = coefficients
-            checked = self.finishing and not is_crowded(len(features) - 1, len(weights))
+            checked = self.finishing and len(weights) >= rows_needed(len(features) - 1)
             if checked and logistic.is_separated(information, logistic.penalty(categories, shape, False)):
                 self._note("separated", column)
         return column.levels[logistic.draw_categories(coefficients @ takers.T[features], self.rng)]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -74,7 +74,7 @@ class Column:
 
     @cached_property
     def log_offset(self) -> float | None:
-        """What to add before taking logarithms; None if they cannot be taken, or make it no more symmetric."""
+        """What to add before taking logarithms; None if they cannot be taken, or add no symmetry."""
 
         def skew(values: np.ndarray) -> float:
             return abs(np.mean(((values - values.mean()) / (values.std() or 1)) ** 3))
@@ -206,6 +206,19 @@ def read_column(series: pd.Series, chosen: bool) -> Column | str:
     ordered = getattr(series.dtype, "ordered", False)
     kind = "binary" if len(distinct) <= 2 else "ordered" if ordered else "categorical"
     return Column(series.name, kind, np.where(seen, codes, np.nan))
+
+
+def as_categories(series: pd.Series) -> Column | str:
+    """The column as unordered categories, even if they are written as numbers."""
+    column = read_column(series, chosen=True)
+    if isinstance(column, str) or len(column.levels) <= 2:
+        return column
+    if len(column.levels) > MAX_CATEGORIES:
+        raise JlinkError(
+            f"column {series.name!r} has {len(column.levels):,} categories; the limit is {MAX_CATEGORIES}, "
+            "so merge the rare ones"
+        )
+    return replace(column, kind="categorical")
 
 
 def _numeric(name: Hashable, values: np.ndarray, chosen: bool) -> Column | str:

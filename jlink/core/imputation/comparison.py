@@ -48,7 +48,7 @@ class Comparison:
         )
 
     def ranking(self) -> pd.DataFrame:
-        """Each method at its largest m: its mean squared error over that of full data, and its worst coverage."""
+        """Each method at its largest m: its squared error relative to full data, and its worst coverage."""
         table = self.table().groupby(["estimand", "method"], sort=False).last()
         ratio = table["mse"].div(table["mse"].xs(FULL, level="method"), level="estimand").fillna(1)
         columns = {"relative_mse": ratio.groupby("method").mean()}
@@ -63,10 +63,11 @@ class Comparison:
         least = self.level - 3 * np.sqrt(self.level * (1 - self.level) / replicates)
         sound = ranking.index[ranking["worst_coverage"] >= least]
         if sound.empty:
-            return f"{start}, no method's {self.level * 100:g}% intervals held the truth as often as they should."
+            return f"{start}, no method's {self.level * 100:g}% intervals held the truth often enough."
         failed = ", ".join(ranking.index.difference(sound, sort=False))
         end = f"; those of {failed} did not" if failed else ""
-        return f"{start}, the intervals of {', '.join(sound)} (least error first) held the truth often enough{end}."
+        held = f"the intervals of {', '.join(sound)} (least error first) held the truth often enough"
+        return f"{start}, {held}{end}."
 
     def __repr__(self) -> str:
         return "\n".join([self.reading, "", self.ranking().to_string(float_format=figure), *self.notes])

@@ -8,8 +8,12 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from jlink.core.imputation.columns import Column, read_column
+from jlink.core.errors import JlinkError
+from jlink.core.imputation.columns import Column, as_categories, read_column
 from jlink.core.imputation.normal import Patterns
+
+MOST_FEATURES = 1000
+MOST_CELLS = 200_000_000
 
 
 class Design:
@@ -20,6 +24,11 @@ class Design:
         self.constants = [column for column in columns if len(column.levels) == 1]
         self.rows = len(columns[0].values) if columns else 0
         widths = [column.features(column.levels[:1]).shape[1] for column in self.columns]
+        if sum(widths) > MOST_FEATURES or sum(widths) * self.rows > MOST_CELLS:
+            raise JlinkError(
+                f"the table gives {sum(widths):,} predictors (one for each category) on {self.rows:,} rows; "
+                f"the limits are {MOST_FEATURES:,} and {MOST_CELLS:,} cells, so choose fewer with columns="
+            )
         ends = np.cumsum([1, *widths])
         self.spans = {column: slice(ends[i], ends[i + 1]) for i, column in enumerate(self.columns)}
         self.owners = np.repeat(np.arange(-1, len(widths)), [1, *widths])
@@ -68,18 +77,22 @@ class Design:
         return is_monotone([np.isnan(column.values) for column in self.targets])
 
     @property
+    def _shortfall(self) -> int:
+        return rows_needed(len(self.owners) - 2) - min(len(column.seen) for column in self.columns)
+
+    @property
     def is_crowded(self) -> bool:
-        return is_crowded(len(self.owners) - 2, min(len(column.seen) for column in self.columns))
+        return self._shortfall > 0
 
     @property
     def prior(self) -> float:
         """Imaginary uncorrelated rows for the normal model: next to none, unless real rows are few."""
-        return len(self.owners) + 1.0 if self.is_crowded else 1e-9 * self.rows
+        return min(self._shortfall, len(self.owners) + 1.0) if self.is_crowded else 1e-9 * self.rows
 
 
-def is_crowded(predictors: int, rows: int) -> bool:
-    """Too few rows for a regression without shrinkage to be stable."""
-    return rows < 2 * predictors + 4
+def rows_needed(predictors: int) -> int:
+    """For a regression to be stable without shrinkage."""
+    return 2 * predictors + 4
 
 
 def is_monotone(holes: Sequence[np.ndarray]) -> bool:
@@ -108,13 +121,19 @@ class Incomplete:
 
     @classmethod
     def of(
-        cls, frame: pd.DataFrame, chosen: Sequence[Hashable] | None = None, id: Hashable | None = None
+        cls,
+        frame: pd.DataFrame,
+        chosen: Sequence[Hashable] | None = None,
+        id: Hashable | None = None,
+        categorical: Sequence[Hashable] = (),
     ) -> "Incomplete":
         def read(name: Hashable) -> Column | str:
             if id is not None and name == id:
                 return "identifier"
             if chosen is not None and name not in chosen:
                 return "not chosen"
+            if name in categorical:
+                return as_categories(frame[name])
             return read_column(frame[name], chosen is not None)
 
         found = {name: read(name) for name in frame.columns}

@@ -18,12 +18,12 @@ def _softmax(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def penalty(categories: int, whitener: np.ndarray, ordered: bool) -> np.ndarray:
     """The prior precision of the coefficients, given that of one category's (intercept first)."""
     across = (np.eye(categories - 1) - 1 / categories) * 2 / _PRIOR_SD**2
-    prior = np.kron(across, whitener)
+    prior = np.einsum("ab,ij->aibj", across, whitener)
     if ordered:
         bends = np.diff(np.eye(categories), 2, axis=0)[:, 1:]
         slopes = whitener - np.outer(whitener[0], whitener[0])
-        prior += np.kron(bends.T @ bends / _BEND_SD**2, slopes)
-    return prior
+        prior += np.einsum("ab,ij->aibj", bends.T @ bends / _BEND_SD**2, slopes)
+    return prior.reshape(len(across) * len(whitener), -1)
 
 
 def fit_logit(

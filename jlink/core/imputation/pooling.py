@@ -9,7 +9,7 @@ from scipy.special import stdtr
 
 from jlink.core.errors import JlinkError
 from jlink.core.imputation import rubin
-from jlink.core.imputation.columns import Column, is_hole, is_number, read_column
+from jlink.core.imputation.columns import Column, as_categories, is_number, read_column
 from jlink.core.regression.coefficients import critical_value, figure, require_level
 from jlink.core.work import progress
 
@@ -131,21 +131,25 @@ def _unpacked(answer: Any) -> tuple[Any, Any, Any]:
     )
 
 
-def means(table: pd.DataFrame, names: Sequence[Hashable]) -> tuple[pd.Series, pd.Series, pd.Series]:
+def means(
+    table: pd.DataFrame, names: Sequence[Hashable], categorical: Sequence[Hashable]
+) -> tuple[pd.Series, pd.Series, pd.Series]:
     """Means, or the shares of categories, with their variances and degrees of freedom."""
     found = {}
     for name in names:
-        series = table[name][~is_hole(table[name])]
-        column = series.to_numpy(float) if is_number(series) else read_column(series, chosen=True)
-        if len(series) < 2 or isinstance(column, str) or getattr(column, "kind", "") == "date":
-            raise JlinkError(f"column {name!r} has no mean: that needs two numbers or categories, or more")
-        if isinstance(column, Column) and not column.is_quantity:
-            labels = series.iloc[column.level_rows].astype(str)
-            pairs = list(zip(labels, column.levels, strict=True))
-            for label, level in pairs if isinstance(series.dtype, pd.CategoricalDtype) else sorted(pairs):
-                found[f"share with {name} = {label}"] = _moments(column.values == level)
+        series = table[name]
+        if is_number(series) and name not in categorical:
+            column: Column | str = Column(name, "numeric", series.to_numpy(float, na_value=np.nan))
         else:
-            found[f"mean of {name}"] = _moments(column.values if isinstance(column, Column) else column)
+            column = as_categories(series) if name in categorical else read_column(series, chosen=True)
+        if isinstance(column, str) or column.kind == "date" or len(column.seen) < 2:
+            raise JlinkError(f"column {name!r} has no mean: that needs two numbers or categories, or more")
+        if column.is_quantity:
+            found[f"mean of {name}"] = _moments(column.observed)
+            continue
+        pairs = list(zip(series.iloc[column.level_rows].astype(str), column.levels, strict=True))
+        for label, level in pairs if isinstance(series.dtype, pd.CategoricalDtype) else sorted(pairs):
+            found[f"share with {name} = {label}"] = _moments(column.observed == level)
     frame = pd.DataFrame(found)
     return frame.iloc[0], frame.iloc[1], frame.iloc[2]
 

@@ -12,10 +12,10 @@ from jlink.core.imputation.settings import Settings
 from jlink.core.regression.variables import listed
 
 _EVENTS = {
-    "collinear": "Left out of the model for {columns}, being constant or collinear where that is observed: {others}.",
-    "crowded": "Too few observed rows for so many predictors, so slopes were shrunk in the model for {columns}.",
+    "collinear": "Left out of the model for {columns}, as collinear or constant in its rows: {others}.",
+    "crowded": "With so few rows for so many predictors, slopes were shrunk in the model for {columns}.",
     "separated": "Some categories of {columns} are perfectly predicted; a weak prior keeps the model finite.",
-    "discriminant": "With so many categories, a discriminant model stood in for the logistic one for {columns}.",
+    "discriminant": "With so many categories, a discriminant model replaced the logistic one for {columns}.",
 }
 _CAUTIONS = {
     "complete": "Complete cases are biased unless the dropped rows are like the rest.",

@@ -16,6 +16,7 @@ from jlink.core.imputation.carrying import carry_across, carry_down, find_visits
 from jlink.core.imputation.chain import Draw, draw
 from jlink.core.imputation.columns import LARGEST, is_hole, is_number, with_numbers
 from jlink.core.imputation.design import Incomplete
+from jlink.core.imputation.distributions import distributions
 from jlink.core.imputation.patterns import Missingness
 from jlink.core.imputation.settings import METHODS, Settings
 from jlink.core.regression.variables import counted
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from jlink.core.imputation.comparison import Comparison
 
 _THREADED = 50_000  # cells; on fewer, threads only queue for the interpreter
+_WIDE = 100  # features; on more, a chain is too long for an interrupt to wait for
 
 
 def impute(
@@ -36,6 +38,7 @@ def impute(
     seed: int = 0,
     *,
     columns: Sequence[Hashable] | None = None,
+    categorical: Sequence[Hashable] | None = None,
     id: Hashable | None = None,
     time: Hashable | None = None,
     visits: Sequence[Hashable] | None = None,
@@ -46,16 +49,18 @@ def impute(
     method: "auto", "pmm", "reg", "mcmc" or "propensity"; or "locf" or "complete", which give one table.
     iterations: rounds of chained equations for each imputation.
     columns: the only columns to impute and to predict from; by default all but identifiers and free text.
+    categorical: columns whose numbers are codes for unordered categories.
     id: the column that identifies a person. It is passed through.
     time, visits: for "locf", the column that orders a person's rows, or the columns of successive visits.
     two_step: fill each column once, from those with fewer holes, even if the pattern is not monotone.
     """
     frame = as_table(table, "the table")
     chosen, visits = None if columns is None else _as_names(columns), _as_names(visits)
-    for name in [*(chosen or ()), *visits, *(name for name in (id, time) if name is not None)]:
+    coded = _as_names(categorical)
+    for name in [*(chosen or ()), *coded, *visits, *(name for name in (id, time) if name is not None)]:
         require_column(name, frame.columns, "the table")
     settings = Settings(method, m, iterations, seed, bool(two_step), id, time, tuple(visits))
-    source = Incomplete.of(frame, chosen, id)
+    source = Incomplete.of(frame, chosen, id, coded)
     return Imputation(lambda _: source, settings)
 
 
@@ -85,7 +90,8 @@ class Imputation:
             return draw(self._sources[number].design, self.settings, number)
 
         numbers = range(len(done), self.m)
-        if self.source.design.matrix.size > _THREADED:
+        matrix = self.source.design.matrix
+        if matrix.size > _THREADED and matrix.shape[1] <= _WIDE:
             return [*done[: self.m], *in_threads(one, numbers, "Imputing")]
         return [*done[: self.m], *map(one, progress(numbers, "Imputing", len(numbers)))]
 
@@ -99,9 +105,10 @@ class Imputation:
         frame = source.completed(self._draws[number].fills)
         for name, by in self.shifts.items():
             rows = np.flatnonzero(is_hole(source.frame[name]))
+            moved = frame[name].iloc[rows].to_numpy(float) + by
             if pd.api.types.is_integer_dtype(frame[name]):  # round at random, so that the mean moves by `by`
-                by = np.floor(by + np.random.default_rng([self.settings.seed, number]).random(len(rows)))
-            frame[name] = with_numbers(frame[name], rows, frame[name].iloc[rows].to_numpy(float) + by)
+                moved = np.floor(moved + np.random.default_rng(number).random(len(rows)))
+            frame[name] = with_numbers(frame[name], rows, moved)
         return frame
 
     @property
@@ -147,7 +154,9 @@ class Imputation:
     def redo(self, method: str | None = None, m: int | None = None) -> "Imputation":
         """The same table with another method or m, as `impute` would give it. Draws in hand are reused."""
         settings = replace(self.settings, method=method or self.method, m=self.settings.m if m is None else m)
-        return Imputation(self._source_of, settings, self._draws if settings.method == self.method else ())
+        other = Imputation(self._source_of, settings, self._draws if settings.method == self.method else ())
+        other.shifts = {} if settings.is_single else self.shifts
+        return other
 
     @property
     def shiftable(self) -> list[Hashable]:
@@ -171,7 +180,7 @@ class Imputation:
         return other
 
     def pool(self, function: Callable[[pd.DataFrame], Any], level: float = 0.95) -> pooling.Pooled:
-        """Pool a function of one table. It returns (estimates, variances), with df or not, or a fitted model."""
+        """Pool a function of one table. It returns (estimates, variances[, df]) or a fitted model."""
         return pooling.pool_function(self, function, level)
 
     def mean(self, *columns: Hashable, level: float = 0.95) -> pooling.Pooled:
@@ -182,7 +191,8 @@ class Imputation:
         names = columns or [c.name for c in usable if len(c.holes)] or [c.name for c in usable]
         if not names:
             raise JlinkError("the table has no column of numbers or categories to average")
-        return self.pool(lambda table: pooling.means(table, names), level)
+        coded = [column.name for column in usable if column.kind == "categorical"]
+        return self.pool(lambda table: pooling.means(table, names, coded), level)
 
     def compare(self, mechanism: str = "mar", **options: Any) -> "Comparison":
         """Try the methods on simulated tables like this one; see `comparison.compare` for the options."""
@@ -198,6 +208,13 @@ class Imputation:
         rows = is_hole(self.source.frame[column])
         filled = {number: table[column].array[rows] for number, table in enumerate(self.datasets)}
         return pd.DataFrame(filled, self.source.frame.index[rows])
+
+    def distributions(self, column: Hashable) -> tuple[pd.Series, pd.Series]:
+        """The shares of a column's observed values, and of its imputed ones, in each bin or category."""
+        known = {each.name: each for each in self.source.columns}
+        require_column(column, known, "the imputation")
+        completed = [] if self.method == "complete" else [table[column] for table in self.datasets]
+        return distributions(known[column], self.source.frame[column], completed)
 
     def traces(self) -> pd.DataFrame:
         """The mean of each column's imputed values (for categories, of their codes) as each chain ran."""

@@ -21,7 +21,7 @@ def _adjusted(df: float | np.ndarray) -> np.ndarray:
 
 
 def combine(estimates: np.ndarray, variances: np.ndarray, df: float | np.ndarray) -> Rubin:
-    """With Barnard and Rubin's degrees of freedom, `df` being those of complete data. One table is as it is."""
+    """With Barnard and Rubin's degrees of freedom, `df` being those of complete data."""
     m, within = len(estimates), variances.mean(axis=0)
     if m == 1:
         zero = np.zeros_like(within)
@@ -43,7 +43,7 @@ def between_covariance(estimates: np.ndarray) -> np.ndarray:
 
 
 def wald_test(estimates: np.ndarray, covariances: np.ndarray, df: float) -> dict[str, float]:
-    """The D1 test that all the estimates are zero (Li, Raghunathan and Rubin; Reiter's df for finite `df`)."""
+    """The D1 test that all the estimates are zero (Li, Raghunathan and Rubin), with Reiter's df."""
     m, k = estimates.shape
     mean, within = estimates.mean(axis=0), covariances.mean(axis=0)
     unit = np.sqrt(np.maximum(within.diagonal(), 1e-300))

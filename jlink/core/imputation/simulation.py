@@ -136,7 +136,7 @@ def _pair(text: str, columns: Sequence[Column]) -> tuple[Column, Column]:
 
 
 def _risks(driver: np.ndarray, rate: float) -> np.ndarray:
-    """Chances that average `rate`, with log odds that rise by 1 for each unit of the driver's normal score."""
+    """Chances that average `rate`, whose log odds rise by 1 for each unit of the driver's normal score."""
     _, codes, counts = np.unique(driver, return_inverse=True, return_counts=True)
     scores = ndtri((counts.cumsum() - counts / 2) / len(driver))
     intercepts = np.linspace(-15, 15, 121)

@@ -1,0 +1,226 @@
+"""An imputation and an analysis of it, which follow a method picker and sliders for m and a shift."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from ipywidgets import HTML, Button, Dropdown, FloatSlider, IntSlider, Text, Widget
+
+from jlink.core.errors import JlinkError
+from jlink.core.imputation import Imputation, Pooled, PooledRegression, pool_regression
+from jlink.core.imputation.settings import METHODS
+from jlink.core.imputation.simulation import MECHANISMS
+from jlink.widgets import text
+from jlink.widgets.base import View, column, row
+from jlink.widgets.charts import Chart
+from jlink.widgets.imputation import charts
+from jlink.widgets.imputation.summaries import ComparisonView, MissingnessView
+
+MOST_SHIFT = 2.0  # standard deviations
+SHOWN = ["estimate", "se", "low", "high", "p", "odds ratio", "rate ratio", "df", "fmi"]
+
+
+class ImputationView(View):
+    """`imputation` and `pooled` are what the controls now say; the result that was shown never changes."""
+
+    def __init__(self, result: Imputation | Pooled | PooledRegression) -> None:
+        super().__init__(result)
+        original = result if isinstance(result, Imputation) else result.imputation
+        assert original is not None
+        self.original = self.imputation = self._unshifted = self._deepest = original
+        self.pooled: Pooled | PooledRegression | None = None
+        self._tried: dict[str, pd.DataFrame] = {}  # pooled tables, by method
+        self._redraws: dict[str, Callable[[], None]] = {}  # of the tabs that have been opened
+        self._columns = {c.name: c for c in original.source.design.columns if len(c.holes)}
+
+        settings = original.settings
+        can_carry = original.visits or settings.id is not None or settings.time is not None
+        methods = [
+            (f"{name}: {words}", name) for name, words in METHODS.items() if can_carry or name != "locf"
+        ]
+        self.method = Dropdown(options=methods, value=original.method, description="Method")
+        self.m = IntSlider(
+            settings.m, min=min(2, settings.m), max=max(50, settings.m), description="Imputations"
+        )
+        self.column = Dropdown(options=[(str(name), name) for name in self._columns], description="Column")
+        self.shift = FloatSlider(0, min=-MOST_SHIFT, max=MOST_SHIFT, step=0.1, description="Shift, in SD")
+        self.formula = Text(placeholder="means; or type y ~ x and Enter", description="Model")
+        self.term = Dropdown(description="Estimate")
+        self.spread, self.intervals, self.table, self.notes = self.chart(), self.chart(), HTML(), HTML()
+        self.watch([self.method, self.m], self._reimpute, slow=True)
+        self.watch(self.shift, self.refresh, slow=True)
+        self.watch(self.column, self._change_column, slow=True)
+        self.watch(self.formula, self._change_model, slow=True)
+        self.watch(self.term, self._draw, slow=True)
+
+        pages = {"Columns": self._columns_page, "Pattern": self._pattern_page}
+        if self._columns:
+            pages |= {
+                "Chains": self._chains_page,
+                "Sensitivity": self._shift_page,
+                "Compare": self._study_page,
+            }
+        self._pages, self.pages = list(pages), self.tabs(pages)
+        self.pages.observe(lambda _: self.guard(self._draw_page, slow=True)(), "selected_index")
+        model = [self.formula] if result is original else []
+        left, right = column(self.column, self.spread), column(self.term, self.intervals)
+        top = [row(self.method, self.m), row(self.shift, *model), row(left, right)] if self._columns else []
+        self.body(*top, self.table, self.notes, self.pages)
+        self.refresh()
+
+    def _analyse(self, imputation: Imputation) -> Any:
+        if self.result is not self.original:
+            return self.result if imputation is self.original else self.result.analysis(imputation)
+        formula = self.formula.value.strip()
+        return pool_regression(formula, imputation) if formula else imputation.mean()
+
+    def _reimpute(self) -> None:
+        method, m = self.method.value, self.m.value
+        start = self._deepest if self._deepest.method == method else self.original
+        self._unshifted = start.redo(method, m)
+        if self._deepest.method != method or self._deepest.m < m:
+            self._deepest = self._unshifted
+        self.refresh()
+
+    def _change_column(self) -> None:
+        with self.quietly():
+            self.shift.value = 0
+        self.refresh()
+
+    def _change_model(self) -> None:
+        self._tried.clear()
+        self.refresh()
+
+    def _units(self, deviations: float) -> float:
+        return float(f"{deviations * self._columns[self.column.value].observed.std(ddof=1):.4g}")
+
+    def _shifted(self, deviations: float) -> Imputation:
+        if not deviations or self.shift.disabled:
+            return self._unshifted
+        return self._unshifted.shifted(self.column.value, self._units(deviations))
+
+    def refresh(self) -> None:
+        self.m.disabled = self._unshifted.settings.is_single
+        self.shift.disabled = self.column.value not in self._unshifted.shiftable
+        self.imputation = self._shifted(self.shift.value)
+        try:
+            self.pooled = pooled = self._analyse(self.imputation)
+        except JlinkError as error:
+            self.pooled, self.reading = None, self.imputation.reading
+            self.table.value = text.note(f"No estimate: {error}.", warning=True)
+        else:
+            self._record(pooled)
+        cautions = self.pooled.notes if self.pooled else self.imputation.cautions
+        self.notes.value = "".join(text.note(note, warning=True) for note in cautions) + self._recipe()
+        self._draw()
+
+    def _record(self, pooled: Pooled | PooledRegression) -> None:
+        table = pooled.table()
+        self.table.value = text.table(
+            table[[name for name in SHOWN if name in table]].dropna(axis=1, how="all")
+        )
+        self.reading = f"{self.imputation.reading} " * (self.result is self.original) + pooled.reading
+        if not self._tried and self._columns:
+            try:
+                self._tried["complete"] = self._analyse(self.original.redo("complete")).table()
+            except JlinkError:
+                self._tried["complete"] = pd.DataFrame()  # too few complete rows to set beside the rest
+        self._tried.pop("shifted", None)
+        self._tried[self._label] = table
+        terms = [(str(name), name) for name in table.index]
+        if terms != list(self.term.options):
+            with self.quietly():
+                self.term.options = terms
+                self.term.index = int(len(terms) > 1 and table.index[0] == "Intercept")
+
+    @property
+    def _label(self) -> str:
+        return self.imputation.method if self.imputation is self._unshifted else "shifted"
+
+    def _recipe(self) -> str:
+        now, calls = self.imputation, ""
+        if now.settings != self.original.settings:
+            calls = f".redo({now.method!r}{'' if now.settings.is_single else f', m={now.m}'})"
+        if now is not self._unshifted:
+            calls += f".shifted({self.column.value!r}, {self._units(self.shift.value):g})"
+        return calls and text.note("The controls leave your result as it was. To keep this one:") + text.code(
+            f"imputation{calls}"
+        )
+
+    def _draw(self) -> None:
+        if self._columns:
+            term = self.term.value
+            rows = {label: table.loc[term] for label, table in self._tried.items() if term in table.index}
+            self.spread.draw(charts.distributions(self.imputation, self.column.value))
+            self.intervals.draw(
+                charts.estimates(rows, self._label, f"{term}, by the methods tried") if rows else Chart()
+            )
+        self._draw_page()
+
+    def _draw_page(self) -> None:
+        if redraw := self._redraws.get(self._pages[self.pages.selected_index or 0]):
+            redraw()
+
+    def _columns_page(self) -> Widget:
+        page = HTML()
+
+        def redraw() -> None:
+            table = self.imputation.table().assign(share=lambda table: table["share"].map("{:.1%}".format))
+            notes = [note for note in self.imputation.notes if note not in self.imputation.cautions]
+            page.value = text.table(table) + "".join(map(text.note, notes))
+
+        self._redraws["Columns"] = redraw
+        return page
+
+    def _pattern_page(self) -> Widget:
+        return self.embed(MissingnessView(self.original.missingness))
+
+    def _chains_page(self) -> Widget:
+        chart = self.chart()
+        self._redraws["Chains"] = lambda: chart.draw(charts.traces(self.imputation, self.column.value))
+        advice = "The lines should mingle, with no common trend. A monotone pattern is filled in one pass."
+        return column(chart, HTML(text.note(advice)))
+
+    def _shift_page(self) -> Widget:
+        chart, advice = self.chart(), HTML()
+        curves: dict[tuple[Imputation, Any, str], dict[float, pd.DataFrame]] = {}
+
+        def redraw() -> None:
+            if self.shift.disabled or not self.pooled:
+                advice.value = text.note("Choose a numeric column and a method of multiple imputation.")
+                return chart.draw(Chart())
+            if (key := (self._unshifted, self.column.value, self.formula.value)) not in curves:
+                curves.clear()
+                shifts = np.linspace(-MOST_SHIFT, MOST_SHIFT, 9).tolist()
+                curves[key] = {shift: self._analyse(self._shifted(shift)).table() for shift in shifts}
+            curve = pd.DataFrame(
+                {shift: table.loc[self.term.value] for shift, table in curves[key].items()}
+            ).T
+            chart.draw(charts.sensitivity(curve, self.column.value, str(self.term.value), self.shift.value))
+            advice.value = text.note(
+                f"One SD is {text.number(self._units(1))}. The data cannot say which shift is true."
+            )
+
+        self._redraws["Sensitivity"] = redraw
+        return column(chart, advice)
+
+    def _study_page(self) -> Widget:
+        options = [(words, name) for name, words in MECHANISMS.items()]
+        self.mechanism = Dropdown(options=options, value="mar", description="Delete values")
+        self.replicates = IntSlider(100, min=10, max=500, step=10, description="Tables")
+        self.run = Button(description="Run the study", button_style="primary")
+        box = column(
+            HTML(text.note("Simulates tables like yours, deletes values, and tries every method on them."))
+        )
+
+        def run() -> None:
+            self.comparison = self.original.compare(self.mechanism.value, replicates=self.replicates.value)
+            self.replace(box, self.embed(ComparisonView(self.comparison)))
+
+        self.watch(self.run, run, slow=True)
+        return column(row(self.mechanism, self.replicates, self.run), box)
+
+    def pictures(self) -> list[Chart]:
+        pattern = [charts.patterns(self.original.missingness), charts.rates(self.original.missingness)]
+        return [*super().pictures()[:2], *(pattern if self.result is self.original else [])]
