@@ -15,10 +15,11 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 HOME = ROOT / ".venv"
 PYTHON = HOME / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+TUTORIAL = "notebooks/01-link.ipynb"
 
 # Each task has an extra of the same name in pyproject.toml.
 TASKS = {
-    "lab": [["jupyterlab", "notebooks/01-link.ipynb", "--allow-root"]],  # containers often run as root
+    "lab": [["jupyterlab", f"--LabApp.default_url=/lab/tree/{TUTORIAL}", "--allow-root"]],  # for containers
     "test": [["pytest", "--numprocesses=2", "--dist=worksteal"]],
     "lint": [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]],
 }

@@ -49,11 +49,7 @@ def open_jupyter(folder, chromium):
         command = [sys.executable, "-m", "jupyterlab", *options]
         server = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
     try:
-        with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
-            expect.set_options(timeout=PATIENCE * 1000 / 2)
-            yield Jupyter(_address(server, folder), token, root, browser)
-            browser.close()
+        yield Jupyter(_address(server, folder), token, root, chromium)
     finally:
         server.terminate()
         server.wait(PATIENCE)
@@ -69,13 +65,21 @@ def _address(server, folder):
 
 
 class Jupyter:
-    def __init__(self, address, token, root, browser):
-        self.address, self.token, self.root, self.browser = address, token, root, browser
+    def __init__(self, address, token, root, chromium):
+        self.address, self.token, self.root, self.chromium = address, token, root, chromium
         self.numbers = count()
 
     @contextmanager
     def page(self):
-        context = self.browser.new_context(viewport={"width": 1280, "height": 1400})
+        # Started for each test: Playwright's event loop would otherwise be running in the tests that follow.
+        with sync_playwright() as playwright:
+            expect.set_options(timeout=PATIENCE * 1000 / 2)
+            browser = playwright.chromium.launch(executable_path=self.chromium, args=CHROMIUM_FLAGS)
+            with browser:
+                yield from self._lab(browser)
+
+    def _lab(self, browser):
+        context = browser.new_context(viewport={"width": 1280, "height": 1400})
         context.set_default_timeout(PATIENCE * 1000)
         folder = self.root / f"test{next(self.numbers)}"
         folder.mkdir()
