@@ -140,10 +140,9 @@ def _weigh_rivals(
     """Each pair's probability, with the prior odds brought in line with the matches found in the whole tables."""
     graph, blocks = Graph.of(pairs.left, pairs.right, scope), scope.blocks(pairs.left, pairs.right)
     verdicts, messages = known.verdicts(pairs.left, pairs.right), np.ones((len(pairs), 2))
-    for _ in range(10):
-        probability = graph.probabilities(settled(ratios * model.odds.take(blocks), verdicts), messages)
-        odds = scope.prior_odds(scope.total(blocks, probability), seen_share)
-        if not scope.unique.any() or np.allclose(odds, model.odds, rtol=0.1, atol=0):
+    for _ in range(10 if scope.unique.any() else 0):
+        probability = graph.probabilities(settled(ratios * model.odds.take(blocks), verdicts), messages, sweeps=2)
+        before, model = model.odds, replace(model, odds=scope.prior_odds(scope.total(blocks, probability), seen_share))
+        if np.allclose(before, model.odds, rtol=0.2, atol=0):
             break
-        model = replace(model, odds=odds)
-    return model, probability
+    return model, graph.probabilities(settled(ratios * model.odds.take(blocks), verdicts), messages)

@@ -6,12 +6,11 @@ import numpy as np
 
 from jlink.core.linkage.blocking.keys import Keys
 from jlink.core.linkage.blocking.scope import Scope
-from jlink.core.linkage.encoding.records import sort_with_positions
-from jlink.core.linkage.encoding.text import mix
 from jlink.core.work import in_threads, tight_kernel
 
 Rule = tuple[int, ...]  # keys that must all agree; with none, every pair is a candidate
 
+MAX_KEYS = 8  # in one rule
 NEIGHBOURS = 32  # an oversized block pairs each record with this fraction of the limit, on either side
 
 
@@ -40,44 +39,49 @@ def is_among(pairs: np.ndarray, ordered: np.ndarray) -> np.ndarray:
 
 def block(keys: Keys, scope: Scope, rules: Sequence[Rule], limit: int) -> tuple[np.ndarray, list[int]]:
     """The pairs that any rule makes, in order, and how many each makes. Blocks above `limit` records are split."""
-    in_threads(keys.column, sorted({key for rule in rules for key in rule}), "Making keys")
-    parts = in_threads(lambda rule: _pairs_of(keys, scope, rule, limit), rules, "Blocking")
-    return union(parts), [len(part) for part in parts]
+    keys.make({key for rule in rules for key in rule})
+    # Most matches meet most rules. Remembering a pair for each record spares the final sort those repeats, and
+    # since it only ever skips a pair that is already listed, it does not matter how the threads interleave.
+    listed = np.zeros(len(keys.records), np.int32)
+    parts = in_threads(lambda rule: _pairs_of(keys, scope, rule, limit, listed), rules, "Blocking")
+    return union([pairs for pairs, _ in parts]), [count for _, count in parts]
 
 
-def blocks_of(keys: Keys, scope: Scope, rule: Rule) -> tuple[np.ndarray, np.ndarray]:
-    """A label for each block and the records in it, both sorted by label. Blocks with no anchor may be left out."""
-    count = len(keys.records)
-    hashes = np.ones(count, np.int64)
-    for key in rule:
-        _add_key(keys.column(key), hashes)
-    seen = np.zeros(1 << (8 * len(scope.anchor_rows)).bit_length() >> 6 or 1, np.int64)
-    rows = np.empty(count, np.int64)
-    kept = _keep_blocks_of_anchors(hashes, scope.anchor_rows, scope.first_partner, seen, rows)
-    return sort_with_positions(hashes[:kept], rows[:kept], count)
+def blocks_of(keys: Keys, scope: Scope, rule: Rule) -> tuple[np.ndarray, int]:
+    """Records sorted into blocks, and a mask: an entry's bits under it are the record, and the rest its block.
+
+    Blocks with no anchor may be left out.
+    """
+    count, anchors = len(keys.records), len(scope.anchor_rows)
+    mask = (1 << count.bit_length()) - 1
+    columns = [keys.column(key) for key in rule] or [np.ones(count, np.int32)]
+    padded = tuple((columns * MAX_KEYS)[:MAX_KEYS])
+    # With few anchors, a bitmap of their blocks keeps most records out of the sort.
+    seen = np.zeros(1 << (anchors // 2).bit_length(), np.int64) if 4 * anchors < count else np.full(1, -1)
+    entries, scratch, kept = np.empty(count + 1, np.int64), np.empty(1024, np.int64), 0
+    for as_anchors in (True, False):
+        for start, anchored, stop in zip(scope.starts, scope.starts[:-1] + scope.anchors, scope.starts[1:], strict=False):
+            if as_anchors or start >= scope.first_partner:
+                span = (start, anchored) if as_anchors else (anchored, stop)
+                kept = _label(padded, len(columns), *span, as_anchors, mask, seen, scratch, entries, kept)
+    entries[:kept].sort()
+    return entries[:kept], mask
 
 
-def _pairs_of(keys: Keys, scope: Scope, rule: Rule, limit: int) -> np.ndarray:
-    labels, rows = blocks_of(keys, scope, rule)
-    limit = limit if rule else len(rows)
-    oversized = np.zeros(len(rows), bool)
-    last_anchors = scope.starts[:-1] + scope.anchors
-    arguments = (
-        labels,
-        rows,
-        keys.records.table,
-        last_anchors,
-        scope.compared,
-        limit,
-        max(2, limit // NEIGHBOURS),
-        oversized,
-    )
-    _pair_up(*arguments, np.zeros(0, np.int64), True)
-    if len(crowd := np.flatnonzero(oversized)):
-        rows[crowd] = rows[crowd][np.lexsort((*_neighbourhood(keys, rule, rows[crowd]), labels[crowd]))]
-    pairs = np.empty(_pair_up(*arguments, np.zeros(0, np.int64), False), np.int64)
-    _pair_up(*arguments, pairs, False)
-    return pairs
+def _pairs_of(keys: Keys, scope: Scope, rule: Rule, limit: int, listed: np.ndarray) -> tuple[np.ndarray, int]:
+    entries, mask = blocks_of(keys, scope, rule)
+    limit = min(limit, len(entries)) if rule else len(entries)
+    window, is_anchor = max(2, limit // NEIGHBOURS), scope.is_anchor
+    ends = np.flatnonzero((entries[limit:] ^ entries[: len(entries) - limit]).view(np.uint64) <= mask)
+    if len(ends):
+        labels = np.unique(entries[ends] & ~mask)
+        first, last = np.searchsorted(entries, labels), np.searchsorted(entries, labels | mask, side="right")
+        crowd = np.repeat(last - np.cumsum(last - first), last - first) + np.arange((last - first).sum())
+        order = np.lexsort((*_neighbourhood(keys, rule, entries[crowd] & mask), entries[crowd] & ~mask))
+        entries[crowd] = entries[crowd[order]]
+    pairs = np.empty(_most_pairs(entries, mask, is_anchor, limit) + (len(crowd) * 2 * window if len(ends) else 0), np.int64)
+    written, count = _pair_up(entries, mask, is_anchor, keys.records.table, scope.compared, limit, window, listed, pairs)
+    return pairs[:written].copy(), count
 
 
 def _neighbourhood(keys: Keys, rule: Rule, rows: np.ndarray) -> list[np.ndarray]:
@@ -88,55 +92,62 @@ def _neighbourhood(keys: Keys, rule: Rule, rows: np.ndarray) -> list[np.ndarray]
 
 
 @tight_kernel
-def _add_key(column: np.ndarray, hashes: np.ndarray) -> None:
-    for row in range(len(column)):
-        hashes[row] = (mix(hashes[row] + column[row]) | 1) * ((column[row] != 0) & (hashes[row] != 0))
-
-
-@tight_kernel
-def _keep_blocks_of_anchors(
-    hashes: np.ndarray, anchors: np.ndarray, first_partner: int, seen: np.ndarray, rows: np.ndarray
-) -> int:
-    """Move to the front the records that a bitmap of the anchors' hashes lets through, so that fewer are sorted."""
-    mask, kept = len(seen) - 1, 0
-    for row in anchors:
-        seen[hashes[row] >> 8 & mask] |= 1 << (hashes[row] >> 2 & 63)
-    for row in anchors:
-        if row < first_partner and hashes[row]:
-            hashes[kept], rows[kept] = hashes[row], row
-            kept += 1
-    for row in range(first_partner, len(hashes)):
-        value = hashes[row]
-        hashes[kept], rows[kept] = value, row
-        kept += seen[value >> 8 & mask] >> (value >> 2 & 63) & value & 1
+def _label(
+    columns: tuple[np.ndarray, ...], used: int, start: int, stop: int, anchors: bool, mask: int,
+    seen: np.ndarray, hashes: np.ndarray, entries: np.ndarray, kept: int,
+) -> int:  # fmt: skip
+    """Append an entry for each record from `start` to `stop` that has all the keys and may share an anchor's block."""
+    slots = len(seen) - 1
+    for first in range(start, stop, len(hashes)):
+        size = min(len(hashes), stop - first)
+        for row in range(size):
+            hashes[row] = 1
+        for key in range(used):
+            column = columns[key]
+            for row in range(size):  # keys are odd, or zero if missing, and so the hash stays
+                value = np.int64(column[first + row])
+                hashes[row] = (hashes[row] * 0x2545F4914F6CDD1D + (value >> 1 << 1)) * (value & hashes[row] & 1)
+        for row in range(size):
+            value = hashes[row] * 0x7FB5D329728EA185
+            if anchors:
+                seen[value >> 38 & slots] |= 1 << (value >> 32 & 63)
+            entries[kept] = value & ~mask | first + row
+            kept += seen[value >> 38 & slots] >> (value >> 32 & 63) & value & 1
     return kept
 
 
 @tight_kernel
+def _most_pairs(entries: np.ndarray, mask: int, is_anchor: np.ndarray, limit: int) -> int:
+    """A bound on the pairs in the blocks that are not split."""
+    total = later = 0
+    for place in range(len(entries) - 2, -1, -1):
+        same = (entries[place] ^ entries[place + 1]) & ~mask == 0
+        later = (later + 1) * same
+        total += later * (later < limit) * is_anchor[entries[place] & mask]
+    return total
+
+
+@tight_kernel
 def _pair_up(
-    labels: np.ndarray, rows: np.ndarray, table: np.ndarray, last_anchors: np.ndarray, compared: np.ndarray,
-    limit: int, window: int, oversized: np.ndarray, pairs: np.ndarray, only_mark: bool,
-) -> int:  # fmt: skip
-    """Count the pairs, and write them if `pairs` has room."""
-    count, start = 0, 0
-    for stop in range(1, len(rows) + 1):
-        if stop < len(rows) and labels[stop] == labels[start]:
+    entries: np.ndarray, mask: int, is_anchor: np.ndarray, table: np.ndarray, compared: np.ndarray,
+    limit: int, window: int, listed: np.ndarray, pairs: np.ndarray,
+) -> tuple[int, int]:  # fmt: skip
+    """How many pairs were written, and how many there are with those that were listed before."""
+    written = count = start = 0
+    for stop in range(1, len(entries) + 1):
+        if stop < len(entries) and (entries[stop] ^ entries[start]) & ~mask == 0:
             continue
         crowded = stop - start > limit
-        for place in range(start, stop if crowded or not only_mark else start):
-            left = rows[place]
-            if only_mark:
-                oversized[place] = True
-            elif left < last_anchors[table[left]]:
-                first, last = (
-                    (max(start, place - window), min(stop, place + window + 1))
-                    if crowded
-                    else (place + 1, stop)
-                )
+        for place in range(start, stop - (not crowded)):
+            left = entries[place] & mask
+            if is_anchor[left]:
+                first, last = (max(start, place - window), min(stop, place + window + 1)) if crowded else (place + 1, stop)
                 for other in range(first, last):
-                    if left < rows[other] and compared[table[left], table[rows[other]]]:
-                        if count < len(pairs):
-                            pairs[count] = np.int64(left) << 32 | rows[other]
-                        count += 1
+                    right = entries[other] & mask
+                    if left < right and compared[table[left], table[right]]:
+                        pairs[written] = left << 32 | right
+                        written, count = written + (listed[left] != right), count + 1
+                        if stop - start == 2:
+                            listed[left] = right
         start = stop
-    return count
+    return written, count

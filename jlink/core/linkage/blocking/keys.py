@@ -7,7 +7,7 @@ import numpy as np
 from jlink.core.linkage.comparing import levels as lv
 from jlink.core.linkage.encoding import text as t
 from jlink.core.linkage.encoding.records import Records
-from jlink.core.work import tight_kernel
+from jlink.core.work import in_threads, tight_kernel
 
 _SLICES = {  # first and last byte; negative ones count from the end
     "initial": (0, 1), "start": (0, 3), "end": (-3, 0), "prefix": (0, 6), "suffix": (-6, 0),
@@ -57,12 +57,19 @@ class Keys:
         codes = self.records.codes.take(rows, axis=0).T
         return np.stack([self._of_codes(key, codes[key.field]) for key in self.all])
 
+    def make(self, wanted: set[int]) -> None:
+        """Have these keys ready for all the records, and free the memory of the others."""
+        self._columns = {index: column for index, column in self._columns.items() if index in wanted}
+        in_threads(self.column, sorted(wanted - set(self._columns)), "Making keys")
+
     def column(self, index: int) -> np.ndarray:
         """One key for all the records."""
         if index not in self._columns:
             key = self.all[index]
             every = self._of_codes(key, np.append(np.arange(len(self.records.fields[key.field].values)), -1))
-            self._columns[index] = every.take(self.records.columns[key.field])
+            column = np.empty(len(self.records), np.int32)
+            _look_up(every, self.records.codes, key.field, column)
+            self._columns[index] = column
         return self._columns[index]
 
     def _of_codes(self, key: Key, codes: np.ndarray) -> np.ndarray:
@@ -83,11 +90,17 @@ class Keys:
 
 
 @tight_kernel
+def _look_up(table: np.ndarray, codes: np.ndarray, field: int, column: np.ndarray) -> None:
+    for row in range(len(column)):
+        column[row] = table[codes[row, field]]
+
+
+@tight_kernel
 def _slices(
     data: np.ndarray, values: np.ndarray, codes: np.ndarray, first: int, last: int, hashes: np.ndarray
 ) -> None:
     for index in range(len(codes)):
-        start, length = np.int64(values[codes[index], t.START]), np.int64(values[codes[index], t.LENGTH])
+        start, length = values[codes[index], t.START], values[codes[index], t.LENGTH]
         low, high = (max(length + first, 0), length) if first < 0 else (first, min(last, length))
         hashes[index] = t.hash_bytes(data, start + low, start + high)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jlink.core.errors import JlinkError, suggest
-from jlink.core.linkage.blocking.candidates import NEIGHBOURS, Rule
+from jlink.core.linkage.blocking.candidates import MAX_KEYS, NEIGHBOURS, Rule
 from jlink.core.linkage.blocking.keys import Keys
 from jlink.core.linkage.blocking.scope import Scope
 from jlink.core.linkage.encoding.columns import plain
@@ -15,7 +15,7 @@ from jlink.core.linkage.encoding.text import mix
 from jlink.core.work import tight_kernel
 
 COUNTED = 8_000  # records on each side when a rule's pairs are counted
-BEAM, DEEPEST = 12, 8
+BEAM = 12
 ALL_PAIRS = 250_000  # up to this many, nothing is blocked
 
 
@@ -133,7 +133,7 @@ def _best_rule(
     rules: list[Rule] = [()]
     covers, costs, shares = ~np.zeros_like(words[:1]), np.array([total]), counter.single[None, :]
     best, best_value = None, 0.0
-    for _ in range(DEEPEST):
+    for _ in range(MAX_KEYS):
         gains = np.bitwise_count(covers[:, None] & words).sum(axis=2) * (shares < 0.95)
         pairs = costs[:, None] * shares
         for row, rule in enumerate(rules):
@@ -199,6 +199,8 @@ def parse_rules(keys: Keys, rules: str | Iterable[str | Sequence[str]]) -> list[
     def rule_of(rule: str | Sequence[str]) -> Rule:
         if isinstance(rule, str):
             rule = [rule] if rule in known else [] if rule.strip() == "all" else rule.split("+")
+        if len(rule) > MAX_KEYS:
+            raise JlinkError(f"a blocking rule has {len(rule)} keys, and the limit is {MAX_KEYS}; leave some out")
         return tuple(sorted(set(map(key_of, rule))))
 
     if isinstance(rules, str):

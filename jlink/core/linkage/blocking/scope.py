@@ -55,6 +55,12 @@ class Scope:
         )
 
     @cached_property
+    def is_anchor(self) -> np.ndarray:
+        is_anchor = np.zeros(self.starts[-1], bool)
+        is_anchor[self.anchor_rows] = True
+        return is_anchor
+
+    @cached_property
     def first_partner(self) -> int:
         """No record before this one is ever the right of a pair."""
         return int(self.starts[self.compared.any(axis=0).argmax()])

@@ -48,12 +48,16 @@ def compare(records: Records, left: np.ndarray, right: np.ndarray) -> Compared:
     shape = len(left), len(records.fields)
     pairs = Compared(left, right, np.empty(shape, np.uint8), np.empty(shape, np.float32))
     codes_left, codes_right = records.codes.take(left, axis=0), records.codes.take(right, axis=0)
-    masks = np.zeros(128, np.int64)
+    masks, todo = np.zeros(128, np.int64), np.empty(len(left), np.int32)
+    level, common = np.empty(len(left), np.uint8), np.empty(len(left), np.float32)
     for index, (field, ladder) in enumerate(zip(records.fields, records.ladders, strict=True)):
-        _compare_field(
-            codes_left, codes_right, index, ladder.method, records.signed, records.smoothing[index],
-            field.data, field.values, field.words, field.numbers, masks, pairs.levels, pairs.commonness,
+        x, y = np.ascontiguousarray(codes_left[:, index]), np.ascontiguousarray(codes_right[:, index])
+        unsettled = _screen(x, y, ladder.method, records.smoothing[index], field.values, field.sketches, level, common, todo)
+        _grade(
+            x, y, todo[:unsettled], ladder.method, records.signed, records.smoothing[index],
+            field.data, field.values, field.words, field.numbers, masks, level, common,
         )  # fmt: skip
+        pairs.levels[:, index], pairs.commonness[:, index] = level, common
         if (other := records.swaps.get(index)) is not None:
             _find_swaps(
                 codes_left,
@@ -81,19 +85,48 @@ def _compare_custom(records: Records, index: int, pairs: Compared) -> None:
 
 
 @tight_kernel
-def _compare_field(
-    codes_left: np.ndarray, codes_right: np.ndarray, index: int, method: int, signed: bool, smoothing: float,
+def _bit_count(bits: int) -> int:
+    bits -= bits >> 1 & 0x5555555555555555
+    bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333)
+    return ((bits + (bits >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101 >> 56
+
+
+@tight_kernel
+def _screen(
+    left: np.ndarray, right: np.ndarray, method: int, smoothing: float, values: np.ndarray, sketches: np.ndarray,
+    levels: np.ndarray, commonness: np.ndarray, todo: np.ndarray,
+) -> int:  # fmt: skip
+    """Settle the missing, the equal and the plainly different, without branching, and list the other pairs."""
+    count, pairs_of_letters = 0, (1 << 56) - 1
+    for pair in range(len(left)):
+        x, y = max(left[pair], 0), max(right[pair], 0)
+        present = (left[pair] >= 0) & (right[pair] >= 0)
+        equal = present & (x == y)
+        one, other = sketches[x], sketches[y]
+        shared = _bit_count(one & other & pairs_of_letters)
+        if method == lv.TEXT:
+            alike = (shared >= 5) | (2 * shared >= min(_bit_count(one & pairs_of_letters), _bit_count(other & pairs_of_letters)))
+        elif method == lv.NAME or method == lv.CODE:
+            alike = (shared >= 2) | ((one ^ other) >> 56 == 0)
+        else:
+            alike = method != lv.CATEGORY
+        levels[pair] = present * lv.DIFFERENT + equal * (lv.EXACT - lv.DIFFERENT)
+        commonness[pair] = 1 + equal * (values[x * equal, COUNT] - 3 + smoothing)  # the pair itself is no evidence
+        todo[count] = pair
+        count += present & (x != y) & alike
+    return count
+
+
+@tight_kernel
+def _grade(
+    left: np.ndarray, right: np.ndarray, todo: np.ndarray, method: int, signed: bool, smoothing: float,
     data: np.ndarray, values: np.ndarray, words: np.ndarray, numbers: np.ndarray, masks: np.ndarray,
     levels: np.ndarray, commonness: np.ndarray,
 ) -> None:  # fmt: skip
-    for pair in range(len(levels)):
-        x, y = np.int64(codes_left[pair, index]), np.int64(codes_right[pair, index])
+    for pair in todo:
+        x, y = np.int64(left[pair]), np.int64(right[pair])
         level, common = lv.DIFFERENT, 1.0
-        if x < 0 or y < 0:
-            level = lv.MISSING
-        elif x == y:
-            level, common = lv.EXACT, values[x, COUNT] - 2 + smoothing  # the pair itself is no evidence
-        elif method == lv.NAME or method == lv.CODE:
+        if method == lv.NAME or method == lv.CODE:
             level = compare_short(data, values, x, y, method == lv.CODE, masks)
             if lv.REORDERED <= level <= lv.SIMILAR and level != lv.INITIAL:
                 # A rare spelling beside a common one is a typo; two common ones are two names.
@@ -119,7 +152,7 @@ def _compare_field(
                 if abs(gap) <= bound * (1 << step):
                     level = lv.DISTANCE + 2 * step + (signed and gap < 0)
                     break
-        levels[pair, index], commonness[pair, index] = level, 1.0 if level == lv.DIFFERENT else common
+        levels[pair], commonness[pair] = level, 1.0 if level == lv.DIFFERENT else common
 
 
 @tight_kernel
@@ -133,16 +166,16 @@ def _steps(gap: float, signed: bool, steps: int) -> int:
 @tight_kernel
 def _compare_dates(data: np.ndarray, a: int, b: int, days: float, signed: bool) -> int:
     """Two unequal dates, written yyyymmdd."""
-    first, second, unequal, crossed = 0, 0, 0, False
+    unequal = 0
+    for digit in range(8):
+        unequal += data[a + digit] != data[b + digit]
+    if unequal > 4 and abs(days) > 3 * 366:
+        return lv.DIFFERENT
+    first, second, crossed = 0, 0, False
     for digit in range(8):
         first, second = first * 10 + data[a + digit] - ZERO, second * 10 + data[b + digit] - ZERO
-        if data[a + digit] != data[b + digit]:
-            unequal += 1
-            crossed |= (
-                digit < 7
-                and data[a + digit] == data[b + digit + 1]
-                and data[a + digit + 1] == data[b + digit]
-            )
+        if digit < 7 and data[a + digit] != data[b + digit]:
+            crossed |= data[a + digit] == data[b + digit + 1] and data[a + digit + 1] == data[b + digit]
     years, day_a, day_b = abs(first // 10_000 - second // 10_000), first % 10_000, second % 10_000
     if years == 0 and (day_a % 100 == 0 or day_b % 100 == 0 or day_a == 101 or day_b == 101):
         return lv.YEAR_ONLY

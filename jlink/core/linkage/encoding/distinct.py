@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from jlink.core.linkage.encoding.text import Texts
+from jlink.core.linkage.encoding.text import Texts, number_hashes
 
 SAMPLE = 300
 
@@ -53,8 +53,12 @@ def distinct(series: pd.Series) -> Distinct:
 
 
 def _encoded(array: pa.Array) -> Distinct:
+    array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+    if pa.types.is_string(array.type) or pa.types.is_large_string(array.type):
+        # Several times faster than Arrow's own dictionary encoding.
+        rows, firsts = number_hashes(Texts.of(array).hashes(), array.is_valid().to_numpy(zero_copy_only=False))
+        return Distinct(array.take(firsts).cast(pa.large_string()), rows)
     encoded = pc.dictionary_encode(array)
-    encoded = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
     values = encoded.dictionary
     if pa.types.is_floating(values.type) and pc.all(pc.less(pc.abs(values), 2.0**53)).as_py():
         whole = pc.all(pc.equal(pc.floor(values), values)).as_py()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from jlink.core.linkage.encoding import text as t
 from jlink.core.linkage.encoding.distinct import Distinct
 from jlink.core.linkage.encoding.kinds import YEARS
 from jlink.core.tables.dates import date_order, date_parts
+from jlink.core.tables.limits import MAX_CELL
 from jlink.core.tables.numbers import parse_numbers
 
 # As they are once cleaned. Null, Na and None are left out, for they are surnames too.
@@ -56,20 +58,21 @@ FILLER_NUMBERS = [-9999, -999, -99, -9, 99, 999, 9999, 99999, 999999]
 class Field:
     name: str
     kind: str
-    parts: list[Distinct]  # what it was made from, table by table
+    splits: np.ndarray  # where each table after the first starts in `codes`
     codes: np.ndarray  # (records,) the row of `values` that each record holds, or -1
     data: np.ndarray  # the cleaned text of the values, as bytes
     values: np.ndarray  # (values, 8) with the columns named in text.py
     words: np.ndarray  # (words, 4), for free text only
+    sketches: np.ndarray  # (values,) to tell cheaply that two strings are different
     numbers: np.ndarray  # (values,) the day of a date; a number on the scale that closeness is judged on
     whole: bool = False  # numbers so few and whole that they are compared in steps of one
     notes: list[str] = field(default_factory=list)
 
-    @property
+    @cached_property
     def present(self) -> int:
         return int(self.values[:, t.COUNT].sum())
 
-    @property
+    @cached_property
     def chance(self) -> float:
         """The probability that two records agree, both having a value."""
         return float(np.square(self.values[:, t.COUNT] / max(self.present, 1)).sum())
@@ -92,6 +95,9 @@ class Field:
 
 def encode(name: str, kind: str, parts: Sequence[Distinct], labels: Sequence[str]) -> Field:
     texts = [part.texts for part in parts]
+    for column, label in zip(texts, labels, strict=True):
+        if (pc.max(pc.binary_length(column)).as_py() or 0) > 4 * MAX_CELL:
+            raise JlinkError(f"column {name!r} of {label} has a cell of over {MAX_CELL:,} characters; leave it out with `on`")
     numbers = np.zeros(0)
     if kind == "date":
         cleaned, numbers = _dates(texts, name, labels)
@@ -108,15 +114,11 @@ def encode(name: str, kind: str, parts: Sequence[Distinct], labels: Sequence[str
 
     hashes, lengths = cleaned.hashes(), np.diff(cleaned.offsets)
     fillers = t.Texts.of(pa.array(["", *FILLERS, *(FILLER_CODES if kind == "code" else [])])).hashes()
-    kept = np.flatnonzero(~pd.Index(hashes).isin(fillers))
-    merged, unique = pd.factorize(hashes[kept])
-    code_of = np.full(len(hashes) + 1, -1, np.int32)  # the last entry serves the rows that are missing
-    code_of[kept] = merged
-    spelling = np.empty(len(unique), np.int64)
-    spelling[merged] = kept
+    code_of, spelling = t.number_hashes(hashes, ~pd.Index(hashes).isin(fillers))
+    unique = hashes[spelling]
     firsts = np.cumsum([0, *map(len, texts)])
     codes = np.concatenate([
-        np.append(code_of[first:last], code_of[-1])[part.rows]
+        np.append(code_of[first:last], np.int32(-1)).take(part.rows)
         for part, first, last in zip(parts, firsts, firsts[1:], strict=False)
     ])  # fmt: skip
 
@@ -127,13 +129,15 @@ def encode(name: str, kind: str, parts: Sequence[Distinct], labels: Sequence[str
         unique,
     )
     values[:, t.COUNT] = np.bincount(codes + 1, minlength=len(unique) + 1)[1:]
-    n_words = t.describe(cleaned.data, values)
-    words = _words(cleaned.data, values, n_words) if kind == "text" else np.zeros((0, 4), np.int32)
+    data, sketches = np.require(cleaned.data, requirements="W"), np.empty(len(values), np.int64)
+    n_words = t.describe(data, values)
+    words = _words(data, values, n_words) if kind == "text" else np.zeros((0, 4), np.int32)
+    t.sketch(data, values, words, sketches)
     numbers = numbers[spelling] if len(numbers) else np.zeros(len(unique))
     whole = kind == "number" and _in_steps(numbers, values[:, t.COUNT])
     if kind == "number" and not whole:
         numbers = _standardised(numbers, values[:, t.COUNT])
-    return Field(name, kind, list(parts), codes, cleaned.data, values, words, numbers, whole)
+    return Field(name, kind, np.cumsum([len(part.rows) for part in parts])[:-1], codes, data, values, words, sketches, numbers, whole)
 
 
 def _words(data: np.ndarray, values: np.ndarray, n_words: int) -> np.ndarray:
@@ -168,7 +172,7 @@ def _dates(texts: list[pa.Array], name: str, labels: Sequence[str]) -> tuple[t.T
     blank = (year < 1000) | np.isin(digits, FILLER_DATES)
     months = ((year - 1970) * 12 + np.maximum(month, 1) - 1).astype("datetime64[M]")
     days = months.astype("datetime64[D]").astype(float) + np.maximum(day, 1) - 1
-    return t.Texts.of(pa.array(digits, mask=blank).cast(pa.string())), days
+    return t.Texts.of(pa.array(digits, mask=blank).cast(pa.string()).fill_null("")), days
 
 
 def _date_parts(texts: pa.Array, order: str | None) -> np.ndarray:
@@ -210,7 +214,7 @@ def _numbers(texts: list[pa.Array]) -> tuple[t.Texts, np.ndarray]:
         low, high = usual.min(), usual.max()
         filler &= (numbers < low - (high - low) / 2) | (numbers > high + (high - low) / 2)
     blank = ~np.isfinite(numbers) | (filler & (len(usual) > 0))
-    return t.Texts.of(pc.cast(pa.array(numbers, mask=blank), pa.string())), np.clip(numbers, -1e150, 1e150)
+    return t.Texts.of(pc.cast(pa.array(numbers, mask=blank), pa.string()).fill_null("")), np.clip(numbers, -1e150, 1e150)
 
 
 def _in_steps(numbers: np.ndarray, counts: np.ndarray) -> bool:

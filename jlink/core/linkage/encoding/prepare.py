@@ -36,7 +36,7 @@ def prepare(
         if not callable(comparison):
             require_choice("comparison", comparison, KINDS)
 
-    def make_field(column: Column) -> Field:
+    def make_field(column: Column) -> tuple[Field, str]:
         parts = [
             Distinct(pa.array([], pa.large_string()), np.full(size, -1))
             if series is None
@@ -46,21 +46,19 @@ def prepare(
         if column.name in recode:
             parts = [part.recoded(recode[column.name]) for part in parts]
         kind = compare.get(column.name)
-        return encode(column.name, kind if isinstance(kind, str) else kind_of(parts), parts, labels)
+        field = encode(column.name, kind if isinstance(kind, str) else kind_of(parts), parts, labels)
+        return field, _why_useless(field, parts, chosen)
 
     heaviest_first = sorted(
         columns, key=lambda column: -sum(s.array.nbytes for s in column.series if s is not None)
     )
-    fields = sorted(
-        in_threads(make_field, heaviest_first, "Reading columns"), key=lambda field: field.name.casefold()
-    )
+    made = sorted(in_threads(make_field, heaviest_first, "Reading columns"), key=lambda pair: pair[0].name.casefold())
     custom = {
         column.name: _likeness(column, function, sizes)
         for column in columns
         if callable(function := compare.get(column.name))
     }
-    left_out = {field.name: why for field in fields if (why := _why_useless(field, sizes, chosen))}
-    fields = [field for field in fields if field.name not in left_out]
+    left_out, fields = {field.name: why for field, why in made if why}, [field for field, why in made if not why]
     if not fields:
         reasons = "; ".join(f"{name!r} {why}" for name, why in left_out.items())
         raise JlinkError(f"no column can tell the records apart ({reasons}); pair other columns with `on`")
@@ -70,13 +68,13 @@ def prepare(
     return records, left_out
 
 
-def _why_useless(field: Field, sizes: Sequence[int], chosen: bool) -> str:
-    filled = [(codes >= 0).any() for codes in np.split(field.codes, np.cumsum(sizes)[:-1])]
-    if sum(filled) < min(2, len(sizes)):
+def _why_useless(field: Field, parts: Sequence[Distinct], chosen: bool) -> str:
+    filled = [(codes >= 0).any() for codes in np.split(field.codes, field.splits)]
+    if sum(filled) < min(2, len(parts)):
         return "is empty in a table" if any(filled) else "is empty"
     if len(field.values) == 1 and field.present > 8:
         return "is constant"
-    if not chosen and field.kind in ("number", "code") and all(map(_numbers_the_rows, field.parts)):
+    if not chosen and field.kind in ("number", "code") and all(map(_numbers_the_rows, parts)):
         return "is a row number"
     return ""
 
@@ -146,7 +144,7 @@ def _without_words(field: Field, others: list[Field], labels: Sequence[str]) -> 
     for code, *codes in combinations.tolist():
         held = {word for text, other in zip(texts[1:], codes, strict=True) for word in text[other]}
         rests.append(" ".join(word for word in texts[0][code] if word not in held))
-    by_table = np.split(rows, np.cumsum([len(part.rows) for part in field.parts])[:-1])
+    by_table = np.split(rows, field.splits)
     parts = [Distinct(pa.array(rests, pa.large_string()), table).used() for table in by_table]
     return encode(field.name, "text", parts, labels)
 

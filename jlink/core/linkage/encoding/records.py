@@ -48,10 +48,6 @@ class Records:
         return np.array([ladder.column("state", np.uint8) for ladder in self.ladders])
 
     @cached_property
-    def columns(self) -> np.ndarray:
-        return np.ascontiguousarray(self.codes.T)
-
-    @cached_property
     def ladders(self) -> list[lv.Ladder]:
         def method(field: Field) -> int:
             number = lv.WHOLE if field.whole else lv.REAL
@@ -76,7 +72,7 @@ class Records:
         swaps = {}
         for index in worded:
             overlap = {other: len(held[index] & held[other]) for other in worded if other != index}
-            if overlap and max(overlap.values()):
+            if overlap and max(overlap.values()) > 0.005 * len(held[index]):
                 swaps[index] = max(overlap, key=overlap.__getitem__)
         return swaps
 
@@ -98,23 +94,14 @@ def arrange(
         codes = np.empty((sizes[source], len(fields)), np.int32)
         for index, field in enumerate(fields):
             _add_field(field.codes[rows], field.values, index, hashes, codes)
-        order = sort_with_positions(hashes, np.arange(len(hashes)), len(hashes))[1]
-        return int(hashes.sum()), order + starts[source], codes.take(order, axis=0)
+        mask = (1 << len(hashes).bit_length()) - 1
+        order = np.sort(hashes & ~mask | np.arange(len(hashes))) & mask  # far faster than argsort
+        return int(hashes.sum()), (order + starts[source]).astype(np.int32), codes.take(order, axis=0)
 
     tables = in_threads(shuffle, range(len(sizes)), "Arranging")
     sources = sorted(range(len(sizes)), key=lambda source: (sizes[source], tables[source][0]))
     rows, codes = (np.concatenate([tables[source][part] for source in sources]) for part in (1, 2))
     return Records(fields, np.array(sources), np.cumsum([0, *np.take(sizes, sources)]), rows, codes, custom)
-
-
-def sort_with_positions(
-    hashes: np.ndarray, positions: np.ndarray, bound: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Sort by the high bits of `hashes`, with the positions riding in the low bits: far faster than argsort."""
-    mask = (1 << bound.bit_length()) - 1
-    packed = (hashes & ~mask) | positions
-    packed.sort()
-    return packed & ~mask, (packed & mask).astype(np.int32)
 
 
 @tight_kernel

@@ -25,39 +25,74 @@ for _class, _letters in enumerate(["bfpvw", "cgjkqsxz", "dt", "l", "mn", "r"], 1
 
 
 class Texts(NamedTuple):
-    """Text i is data[offsets[i]:offsets[i + 1]]."""
+    """Text i is data[offsets[i]:offsets[i + 1]]. What stands for a null is undefined."""
 
     data: np.ndarray
     offsets: np.ndarray
 
     @classmethod
     def of(cls, texts: pa.Array) -> "Texts":
-        texts = texts.cast(pa.large_string()).fill_null("")
+        texts = texts.cast(pa.large_string())
         _, offsets, data = texts.buffers()
         bounds = np.frombuffer(offsets, np.int64)[texts.offset : texts.offset + len(texts) + 1]
-        # Copies are writable, so that each kernel compiles for one array type only.
-        return cls(np.frombuffer(data or b"", np.uint8).copy(), bounds.copy())
+        return cls(np.frombuffer(data or b"", np.uint8), bounds)
 
     def arrow(self) -> pa.Array:
         return pa.LargeStringArray.from_buffers(len(self.offsets) - 1, *map(pa.py_buffer, self[::-1]))
 
     def hashes(self) -> np.ndarray:
         hashes = np.empty(len(self.offsets) - 1, np.int64)
-        _hash_each(self.data, self.offsets, hashes)
+        _hash_each(*map(_read_only, self), hashes)
         return hashes
+
+
+def _read_only(array: np.ndarray) -> np.ndarray:
+    """As Arrow's buffers may be, so that a kernel compiles for one type of array only."""
+    array = array.view()
+    array.flags.writeable = False
+    return array
+
+
+def number_hashes(hashes: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A code for each wanted hash and -1 for the others, and the first place of each code."""
+    codes, firsts = np.empty(len(hashes), np.int32), np.empty(len(hashes), np.int32)
+    size = 1 << 12
+    while (count := _number(hashes, wanted, np.zeros(size, np.int64), codes, firsts)) < 0:
+        size = min(size << 6, 2 << len(hashes).bit_length())  # a small table is much faster, if it will do
+    return codes, firsts[:count]
+
+
+@tight_kernel
+def _number(hashes: np.ndarray, wanted: np.ndarray, table: np.ndarray, codes: np.ndarray, firsts: np.ndarray) -> int:
+    """A slot holds the high half of a hash and its code plus one. Gives up, with -1, when half are full."""
+    mask, count = len(table) - 1, 0
+    for index in range(len(hashes)):
+        value, codes[index] = hashes[index], -1
+        if wanted[index]:
+            slot = value & mask
+            while table[slot] and ((table[slot] ^ value) >> 32 or hashes[firsts[(table[slot] & 0xFFFFFFFF) - 1]] != value):
+                slot = (slot + 1) & mask
+            if not table[slot]:
+                if 2 * count > mask:
+                    return -1
+                firsts[count], table[slot] = index, value >> 32 << 32 | count + 1
+                count += 1
+            codes[index] = (table[slot] & 0xFFFFFFFF) - 1
+    return count
 
 
 def clean(texts: pa.Array, spaces: bool = True) -> Texts:
     """Lower-case Latin letters and digits, with single spaces between words. Without `spaces`, a code."""
     raw = Texts.of(texts)
-    if ((raw.data > 127) | (raw.data == ord("&"))).any():
+    if raw.data.max(initial=0) > 127 or (raw.data == ord("&")).any():
         foreign = pc.or_(pc.invert(pc.string_is_ascii(texts)), pc.match_substring(texts, "&")).fill_null(
             False
         )
         latin = [anyascii(html.unescape(text)) for text in texts.filter(foreign).to_pylist()]
         raw = Texts.of(pc.replace_with_mask(texts, foreign, pa.array(latin, texts.type)))
-    _clean_in_place(raw.data, raw.offsets, spaces)
-    return Texts(raw.data[: raw.offsets[-1]], raw.offsets)
+    data, offsets = raw.data.copy(), raw.offsets.copy()
+    _clean_in_place(data, offsets, spaces)
+    return Texts(data[: offsets[-1]], offsets)
 
 
 @tight_kernel
@@ -122,6 +157,38 @@ def describe(data: np.ndarray, values: np.ndarray) -> int:
         values[value, FIRST_WORD], values[value, WORDS] = words, min(count, MAX_WORDS)
         words += values[value, WORDS]
     return words
+
+
+@tight_kernel
+def _letter_pairs(data: np.ndarray, start: int, stop: int) -> int:
+    """A bit for each two neighbouring characters, the ends counting as spaces."""
+    bits, previous = 0, SPACE
+    for position in range(start, stop + 1):
+        byte = np.int64(data[position]) if position < stop else SPACE
+        bits |= 1 << (((previous * 131 + byte) * 0x9E3779B1 >> 20 & 0xFFFF) * 56 >> 16)
+        previous = byte
+    return bits
+
+
+@tight_kernel
+def sketch(data: np.ndarray, values: np.ndarray, words: np.ndarray, sketches: np.ndarray) -> None:
+    """Strings whose sketches share few bits are different. The top byte is the first character.
+
+    Of a text, words far commoner than its rarest are left out, or every "street" would resemble every other.
+    """
+    for value in range(len(values)):
+        start, first, bits = np.int64(values[value, START]), values[value, FIRST_WORD], 0
+        if not len(words):
+            bits = _letter_pairs(data, start, start + values[value, LENGTH])
+        else:
+            rarest = 0
+            for word in range(first, first + values[value, WORDS]):
+                rarest = max(rarest, words[word, BITS])
+            for word in range(first, first + values[value, WORDS]):
+                if words[word, BITS] >= min(rarest // 2, 4 * BIT):
+                    at = np.int64(words[word, START])
+                    bits |= _letter_pairs(data, at, at + words[word, LENGTH])
+        sketches[value] = bits | np.int64(data[start]) << 56
 
 
 @tight_kernel

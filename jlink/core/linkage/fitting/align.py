@@ -72,7 +72,7 @@ def _relabel(field: Field, first: np.ndarray, second: np.ndarray) -> tuple[dict[
 
 
 def _respelt(field: Field, source: int, texts: dict[int, str], labels: Sequence[str]) -> Field:
-    by_table = np.split(field.codes, np.cumsum([len(part.rows) for part in field.parts])[:-1])
+    by_table = np.split(field.codes, field.splits)
     old = [field.text(code) for code in range(len(field.values))]
     new = [texts.get(code, text) for code, text in enumerate(old)]
     parts = [

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from jlink.core.linkage.blocking.scope import Scope
-from jlink.core.work import in_threads, spans, tight_kernel
+from jlink.core.work import tight_kernel
 
 
 @dataclass(frozen=True)
@@ -26,25 +26,29 @@ class Graph:
         ends = np.empty((len(left), 2), np.int32)
         slot_of = np.full((scope.starts[-1], max(1, len(scope.sizes) - 1)), -1, np.int32)
         slots = _number_slots(left, right, scope.starts, scope.unique, slot_of, ends)
-        roots = components(ends, slots)[ends[:, 0]]
+        return cls.between(ends, slots)
+
+    @classmethod
+    def between(cls, ends: np.ndarray, slots: int) -> "Graph":
+        roots = components(ends, slots).take(ends[:, 0])
         packed = np.sort(roots.astype(np.int64) << 32 | np.arange(len(ends)))
         order = packed.astype(np.int32)
         bounds = np.flatnonzero(np.diff(packed >> 32, prepend=-1, append=-1))
         return cls(order, ends.take(order, axis=0), bounds, slots)
 
-    def probabilities(
-        self, odds: np.ndarray, messages: np.ndarray | None = None, sweeps: int = 300
-    ) -> np.ndarray:
-        """By belief propagation. `messages`, ones at first, carries the work over from one call to the next."""
+    def probabilities(self, odds: np.ndarray, messages: np.ndarray | None = None, sweeps: int | None = None) -> np.ndarray:
+        """By belief propagation, to convergence or for some `sweeps`. `messages`, ones at first, carries the work on."""
         messages = np.ones((len(odds), 2)) if messages is None else messages
         odds, found, totals = odds.take(self.order), np.zeros(len(odds)), np.empty((self.slots, 2))
-
-        def propagate(part: slice) -> None:
-            _propagate(
-                self.ends, self.bounds[part.start : part.stop + 1], odds, messages, totals, sweeps, found
-            )
-
-        in_threads(propagate, spans(len(self.bounds) - 1, 100_000), "Weighing rivals")
+        _propagate(self.ends, self.bounds, odds, messages, totals, sweeps or 2, found)
+        if sweeps is None:
+            # Without the edges that are all but ruled out, the graph falls into small parts that each settle fast.
+            live = np.flatnonzero(odds * messages[:, 0] * messages[:, 1] > 1e-6)
+            core = Graph.between(self.ends.take(live, axis=0), self.slots)
+            live = live.take(core.order)
+            core_odds, core_messages, core_found = odds.take(live), messages.take(live, axis=0), found.take(live)
+            _propagate(core.ends, core.bounds, core_odds, core_messages, totals, 200, core_found)
+            found[live] = core_found
         probability = np.empty(len(odds))
         probability[self.order] = found
         return probability

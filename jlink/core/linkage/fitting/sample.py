@@ -60,15 +60,11 @@ def _draw_rest(
         """Anchors with a partner from their own block, and the size of each anchor's block."""
         rng = np.random.default_rng([seed, *rule])
         if rule:
-            labels, rows = blocks_of(keys, scope, rule)
-            labels, own, rows = (
-                labels[rows >= scope.first_partner],
-                (labels, rows),
-                rows[rows >= scope.first_partner],
-            )
-            places = pd.Index(anchors).get_indexer(own[1])
-            label_of = np.ones(len(anchors), np.int64)
-            label_of[places[places >= 0]] = own[0][places >= 0]
+            entries, mask = blocks_of(keys, scope, rule)
+            own, entries = entries[scope.is_anchor[entries & mask]], entries[entries & mask >= scope.first_partner]
+            label_of = np.ones(len(anchors), np.int64)  # no block has this label
+            label_of[np.searchsorted(anchors, own & mask)] = own & ~mask
+            labels, rows = entries & ~mask, entries & mask
             first = np.searchsorted(labels, label_of)
             size = np.searchsorted(labels, label_of, side="right") - first
         else:
