@@ -11,7 +11,7 @@ def test_clicks_and_brushes_refit(lab):
 
     lab.click(lab.points(lab.chart("Residuals against fitted")).first)
     expect(lab.view()).to_contain_text("1 row excluded: 0.")
-    expect(lab.reading()).to_contain_text("0.3192")
+    expect(lab.reading()).to_contain_text("0.3167")
 
     lab.brush(lab.chart("income against age"), (0.9, 0.02), (0.99, 0.98))
     expect(lab.view()).to_contain_text("2 rows excluded: 0, 8.")

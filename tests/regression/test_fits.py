@@ -65,7 +65,7 @@ def test_tests_of_terms_match_statsmodels(errors):
     fit = regress("y ~ g + x", table, errors=errors)
     expected = theirs.f_test("g[T.b] = 0, g[T.c] = 0")
     assert_allclose(fit.tests().loc["g"], [2, expected.fvalue, expected.pvalue])
-    assert fit.statistics().F == pytest.approx(theirs.fvalue)
+    assert pytest.approx(theirs.fvalue) == fit.statistics().F
 
 
 def test_decomposition_and_inflation_match_statsmodels():

@@ -1,12 +1,15 @@
 """The magic and its view, without a browser."""
 
+import re
+from html import unescape
+
 import numpy as np
 import pandas as pd
 import pytest
 from IPython.core.error import UsageError
 from numpy.testing import assert_allclose
 
-from jlink import datasets, regress, show
+from jlink import datasets, impute, regress, show
 from jlink.widgets.charts import Points
 from jlink.widgets.drawing import Dots
 
@@ -35,6 +38,13 @@ def test_the_magic_passes_its_options(shell, fat):
     assert shell.view.reading == curve.reading
     with pytest.raises(UsageError, match="did you mean 'poisson'"):
         shell.run('%regress "weight ~ age" fat.csv --family poison')
+
+
+def test_the_magic_pools_an_imputation(shell):
+    shell.push(filled=impute(datasets.table("nhanes"), m=5))
+    pooled = shell.run('%regress "chl ~ bmi" filled')
+    each = [regress("chl ~ bmi", table).params for table in shell.variables["filled"].datasets]
+    assert_allclose(pooled.params, np.mean(each, axis=0))
 
 
 def test_excluding_and_ticking_off_refit_beside_the_original(fat):
@@ -97,6 +107,8 @@ def test_switching_curves():
     page.ceiling.value = 12
     view.click(0)
     assert "12 / (1 + exp(" in view.reading
+    call = unescape(re.search(r'jl-code">(.*?)</code>', html_of(view.widget))[1])
+    assert eval(call, {"fit": view.result}).reading == view.reading
     assert not view.error
 
 

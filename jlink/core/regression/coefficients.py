@@ -29,7 +29,7 @@ def figure(number: float) -> str:
 
 
 class Coefficients:
-    """Estimates with their covariance: tests, intervals, predictions and a summary, labelled as in statsmodels.
+    """Estimates with their covariance: tests, intervals and predictions, labelled as in statsmodels.
 
     `df` is the degrees of freedom of the t tests: one number, one for each coefficient, or infinity.
     """
@@ -110,7 +110,7 @@ class Coefficients:
         estimate, low, high = map(figure, np.exp(numbers.clip(max=700)) if ratio and alone else numbers)
         interval = f"({self.level * 100:g}% interval {low} to {high})"
         if not alone:
-            return f"The coefficient of {design.names[at]} in the model of {self.outcome} is {estimate} {interval}."
+            return f"For {self.outcome}, the coefficient of {design.names[at]} is {estimate} {interval}."
         factor, level = design.parts[at][0]
         if level is None:
             contrast = f"Each unit more of {factor.label}"

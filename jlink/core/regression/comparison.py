@@ -71,10 +71,10 @@ def compare(first: "Regression", second: "Regression") -> pd.DataFrame:
         (_on_rows_of(first, second), _on_rows_of(second, first)), key=lambda f: len(f.params)
     )
     responses = [(fit.problem.response.values, fit.problem.response.weights) for fit in (small, large)]
-    if small.family != large.family or not np.array_equal(*responses):
+    if small.family != large.family or not np.array_equal(responses[0], responses[1]):
         raise JlinkError(
-            f"models of {small.outcome} ({small.family}) and {large.outcome} ({large.family}) cannot be compared: "
-            "they need the same family and the same response values"
+            f"models of {small.outcome} ({small.family}) and {large.outcome} ({large.family}) cannot be "
+            "compared: they need the same family and the same response values"
         )
     rows = [
         {"n": fit.nobs, "df_resid": fit.df_resid, "deviance": fit.deviance, "aic": fit.aic}

@@ -25,7 +25,7 @@ LARGEST = 1e150  # squares must stay finite
 
 @dataclass(frozen=True)
 class Design:
-    """How a formula's terms become columns. Holds no rows, so it serves any table with the same variables."""
+    """How a formula's terms become columns. Holds no rows, so it serves any table of those variables."""
 
     formula: Formula
     levels: dict[Expression, pd.Index]  # of each categorical factor, the reference level first
@@ -211,6 +211,7 @@ def _require_levels(factor: Expression, levels: pd.Index) -> None:
 def _require_room(term: Term, coefficients: int, rows: int) -> None:
     if coefficients > MOST_COEFFICIENTS or coefficients * rows > MOST_CELLS:
         raise JlinkError(
-            f"{term_label(term)} brings the model to {coefficients:,} coefficients on {rows:,} rows; the limits "
-            f"are {MOST_COEFFICIENTS:,} coefficients and {MOST_CELLS:,} cells. Merge categories or drop the term"
+            f"{term_label(term)} brings the model to {coefficients:,} coefficients on {rows:,} rows; "
+            f"the limits are {MOST_COEFFICIENTS:,} coefficients and {MOST_CELLS:,} cells. "
+            "Merge categories or drop the term"
         )

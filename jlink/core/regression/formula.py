@@ -86,7 +86,9 @@ def parse_formula(text: str, columns: tuple[str, ...]) -> Formula:
         raise unreadable from None
     if (response,) in terms:
         raise JlinkError(f"{response.source} stands on both sides of the formula")
-    offsets = {term: term[0].arguments("offset") for term in terms if len(term) == 1}
+    offsets: dict[Term, list[Expression]] = {
+        term: term[0].arguments("offset") for term in terms if len(term) == 1
+    }
     return Formula(
         response,
         tuple(term for term in terms if not offsets.get(term)),

@@ -32,7 +32,7 @@ def profile_limits(problem: Problem, solution: Solution, which: list[int], z: fl
         change = problem.matrix @ path
         longest = np.abs(change).max() if len(eta) > 200 else np.inf
         if longest > ONE_STEP:
-            distances = np.array([_search(problem, best, at, side * path, lowest, z) for side in SIDES])
+            distances = np.array([_search(problem, solution, at, side * path, lowest, z) for side in SIDES])
         else:
             if longest < MIRRORED:
                 bends = SIDES * (np.sqrt(max(rise(change), 0)) / z - 1)
@@ -44,20 +44,37 @@ def profile_limits(problem: Problem, solution: Solution, which: list[int], z: fl
             distances = 2 / (1 + np.sqrt(1 + 4 * bends.clip(-0.2, 0.2)))  # solves d * (1 + bend * d) = 1
         return best[at] + SIDES * distances * path[at]
 
-    small = problem.matrix.size < 1_000_000
+    small = problem.matrix.size * len(which) < 3_000_000
     return np.array([both(at) for at in which] if small else in_threads(both, which, "Profile intervals"))
 
 
-def _search(problem: Problem, best: np.ndarray, at: int, path: np.ndarray, lowest: float, z: float) -> float:
+def _refit(problem: Problem, root: np.ndarray, at: int, start: np.ndarray) -> np.ndarray:
+    """The best coefficients with one held at its start. The fit's own curvature mostly serves, at no cost."""
+    coefficients, last, held = start, np.inf, root[at] / np.linalg.norm(root[at])
+    with np.errstate(all="ignore"):
+        while True:
+            score = root.T @ problem.score(problem.predictor(coefficients))
+            score -= (score @ held) * held
+            if not (gain := score @ score) < last / 4:
+                break
+            coefficients, last = coefficients + root @ score, gain
+            if gain < 1e-8:
+                return coefficients
+    offset = problem.offset + problem.matrix[:, at] * start[at]
+    others = replace(problem, matrix=np.delete(problem.matrix, at, axis=1), offset=offset)
+    return np.insert(climb(others, np.delete(start, at), enough=1e-3)[0], at, start[at])
+
+
+def _search(
+    problem: Problem, solution: Solution, at: int, path: np.ndarray, lowest: float, z: float
+) -> float:
     """The limit as a multiple of `path`: Newton's method on the root of the deviance's rise, in a bracket."""
-    family, response, column = problem.family, problem.response, problem.matrix[:, at]
-    others = replace(problem, matrix=np.delete(problem.matrix, at, axis=1))
+    family, response = problem.family, problem.response
     inside, outside, distance = 0.0, np.inf, 1.0
-    anchor, heading = np.delete(best, at), np.delete(path, at)
+    anchor, heading = solution.coefficients, path
     for _ in range(200):
-        held = replace(others, offset=problem.offset + column * (best[at] + distance * path[at]))
-        refitted, _ = climb(held, anchor + (distance - inside) * heading, enough=1e-3)
-        eta = held.predictor(refitted)
+        refitted = _refit(problem, solution.root, at, anchor + (distance - inside) * heading)
+        eta = problem.predictor(refitted)
         reached = np.sqrt(max(family.deviance(response, eta) - lowest, 1e-300))
         score = path[at] * problem.score(eta)[at]
         with np.errstate(all="ignore"):

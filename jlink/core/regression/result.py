@@ -125,7 +125,7 @@ class Regression(Coefficients):
         )
 
     def predictor_of_all(self) -> np.ndarray:
-        """The linear predictor of every complete row; NaN for the excluded ones, if any is beyond the model."""
+        """The linear predictor of every complete row; NaN for the excluded, if any is beyond the model."""
         kept, eta = self.sample.kept, np.full(len(self.sample.kept), np.nan)
         eta[kept] = self.eta
         if not kept.all():

@@ -10,6 +10,8 @@ import pandas as pd
 from jlink.core.errors import JlinkError
 from jlink.core.regression.variables import Variables, counted, listed
 
+MOST_LISTED = 200
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -17,6 +19,7 @@ class Sample:
     kept: np.ndarray  # which of them are fitted
     incomplete: pd.Index
     missing: dict[str, int]  # by column
+    by_position: bool  # the table's labels repeat, so rows go by their positions
 
     @classmethod
     def of(cls, variables: Variables) -> "Sample":
@@ -24,7 +27,13 @@ class Sample:
         variables = replace(variables, index=index if index.is_unique else pd.RangeIndex(len(index)))
         whole = variables.complete()
         missing = {} if whole.all() else {n: int(g.sum()) for n, g in variables.missing().items() if g.any()}
-        sample = cls(variables.take(whole), np.ones(whole.sum(), bool), variables.index[~whole], missing)
+        sample = cls(
+            variables.take(whole),
+            np.ones(whole.sum(), bool),
+            variables.index[~whole],
+            missing,
+            not index.is_unique,
+        )
         if not whole.any():
             raise JlinkError(" ".join(["too few rows: none is complete.", *sample.notes]))
         return sample
@@ -66,6 +75,12 @@ class Sample:
         if self.missing:
             columns = ", ".join(f"{name}: {count:,}" for name, count in self.missing.items())
             notes.append(f"{counted(len(self.incomplete), 'row')} dropped for missing values ({columns}).")
-        if len(excluded := self.excluded):
-            notes.append(f"{counted(len(excluded), 'row')} excluded: {listed(excluded, 50)}.")
-        return notes
+        return [*notes, self.exclusions] if self.exclusions else notes
+
+    @property
+    def exclusions(self) -> str:
+        how = " (by position, as the table's labels repeat)" if self.by_position else ""
+        count = len(self.excluded)
+        return (
+            f"{counted(count, 'row')} excluded{how}: {listed(self.excluded, MOST_LISTED)}." if count else ""
+        )

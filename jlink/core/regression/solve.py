@@ -110,8 +110,8 @@ def fit_model(problem: Problem, names: Sequence[str]) -> Solution:
         pull[[name == "Intercept" for name in names]] = 0
         moving = [name for name, size in zip(names, pull, strict=True) if size >= 0.001 * pull.max()]
         raise JlinkError(
-            f"perfect separation: {listed(moving, 8)} can predict {response.label} exactly in some or all rows, "
-            "so the estimates are infinite. Drop such a term, or merge its rare categories"
+            f"perfect separation: {listed(moving, 8)} can predict {response.label} exactly in some or all "
+            "rows, so the estimates are infinite. Drop such a term, or merge its rare categories"
         )
     return Solution(coefficients, root)
 
@@ -185,8 +185,8 @@ def _require_full_rank(triangle: np.ndarray, lengths: np.ndarray, names: Sequenc
         involved = np.abs(directions[flat]).max(axis=0) > 1e-8
         culprits = listed((name for name, is_in in zip(names, involved, strict=True) if is_in), 12)
         raise JlinkError(
-            f"collinear terms: {culprits}. One follows from the others, so their effects cannot be told apart; "
-            "drop one, or centre a covariate that is raised to high powers"
+            f"collinear terms: {culprits}. One follows from the others, so their effects cannot be told "
+            "apart; drop one, or centre a covariate that is raised to high powers"
         )
     return float(singular[0] / singular[-1])
 

@@ -63,6 +63,8 @@ def read_variables(table: pd.DataFrame, names: Iterable[str], categories: Collec
 
 def _typed(column: pd.Series, name: str, declared: bool) -> Column:
     if isinstance(column.dtype, pd.CategoricalDtype):
+        if not declared:
+            _require_few(name, column.cat.remove_unused_categories().cat.categories)
         return column.array
     if column.dtype == object:
         column = column.infer_objects()
@@ -92,21 +94,27 @@ def _typed(column: pd.Series, name: str, declared: bool) -> Column:
     return pd.Categorical.from_codes(np.append(levels.codes, -1)[codes], levels.categories)
 
 
+def _require_few(name: str, levels: pd.Index) -> None:
+    if len(levels) > MOST_LEVELS:
+        raise JlinkError(
+            f"column {name!r} holds {len(levels):,} different texts or categories ({listed(levels, 3)}), "
+            "and each would get a coefficient; "
+            f"turn them into numbers, or write C({quote(name)}) if that is meant"
+        )
+
+
 def _require_categories(name: str, levels: pd.Index, stray: pd.Index) -> None:
-    remedy = f"or write C({quote(name)}) if they are categories"
     plain = levels.str.fullmatch(r"[-+]?[\d.,' ]*\d").sum()
     if len(stray) and plain > len(levels) / 2:
         raise JlinkError(
             f"column {name!r} holds numbers, but also text that is not a plain number "
-            f"({listed(map(repr, stray))}); mend or blank those cells, {remedy}"
+            f"({listed(map(repr, stray))}); mend or blank those cells, "
+            f"or write C({quote(name)}) if they are categories"
         )
-    if len(levels) > MOST_LEVELS:
-        raise JlinkError(
-            f"column {name!r} holds {len(levels):,} different texts ({listed(map(repr, levels), 3)}), and each "
-            f"would get a coefficient; turn them into numbers, {remedy}"
-        )
+    _require_few(name, levels)
     if (twins := levels.str.casefold().duplicated(keep=False)).any():
         raise JlinkError(
-            f"column {name!r} has values that differ only in letter case ({listed(map(repr, levels[twins]))}); "
+            f"column {name!r} has values that differ only in letter case "
+            f"({listed(map(repr, levels[twins]))}); "
             f"spell them alike, or write C({quote(name)}) to keep them apart"
         )

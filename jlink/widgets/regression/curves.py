@@ -39,7 +39,10 @@ class CurvesPage(FitPage):
 
     def draw(self, plots: Plots) -> None:
         state, name = plots.state, self.along.value
-        self.ranks.value = text.table(ranking(self._curves()).rename(columns=lambda c: c.replace("_", " ")))
+        ranks = ranking(self._curves())
+        table = ranks.drop(columns=["rss", "note"]).set_axis(["residual variance", "R²", "equation"], axis=1)
+        notes = (text.note(f"{shape}: {note}") for shape, note in ranks["note"].items() if note)
+        self.ranks.value = text.table(table) + "".join(notes)
         curve, original = self.models()
         if not isinstance(curve, Curve):
             self.chart.draw(

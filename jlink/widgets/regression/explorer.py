@@ -35,9 +35,7 @@ class RegressionView(View):
 
         labels = original.design.formula.labels
         self.terms = {label: ipywidgets.Checkbox(True, description=label) for label in labels}
-        self.mode = ipywidgets.ToggleButtons(
-            options=["exclude", "select"], description="Click or brush points to"
-        )
+        self.mode = ipywidgets.ToggleButtons(options=["exclude", "select"])
         self.exclude_selected = ipywidgets.Button(description="Exclude selected")
         self.restore = ipywidgets.Button(description="Restore all")
         self._table, self._figures, self._changes, self._selection = (ipywidgets.HTML() for _ in range(4))
@@ -51,9 +49,11 @@ class RegressionView(View):
         turned = self.guard(self.refresh, self._slow)
         self.tab.observe(lambda _: turned(), "selected_index")
         terms = [row(ipywidgets.Label("Terms"), *self.terms.values())] if self.terms else []
-        tools = row(self.mode, self.exclude_selected, self.restore)
+        tools = row(
+            ipywidgets.Label("Click or brush points to"), self.mode, self.exclude_selected, self.restore
+        )
         # What grows with each exclusion goes last, so that the points stay under the mouse.
-        self.body(self._table, *terms, tools, self.tab, self._figures, self._selection, self._changes)
+        self.body(self._table, self._figures, *terms, tools, self.tab, self._selection, self._changes)
         self.refresh()
 
     @property
@@ -69,12 +69,15 @@ class RegressionView(View):
     def click(self, point: int) -> None:
         marks = (self.selected if self.mode.value == "select" else self.state.kept).copy()
         marks[point] = not marks[point]
-        self._select(marks) if self.mode.value == "select" else self._alter(marks)
+        (self._select if self.mode.value == "select" else self._alter)(marks)
 
     def brush(self, points: np.ndarray) -> None:
         brushed = np.zeros(len(self.selected), bool)
         brushed[points] = True
-        self._select(brushed) if self.mode.value == "select" else self._alter(self.state.kept & ~brushed)
+        if self.mode.value == "select":
+            self._select(brushed)
+        else:
+            self._alter(self.state.kept & ~brushed)
 
     def refresh(self) -> None:
         """Redraw the head and the tab in front; the others catch up when they are opened."""
@@ -82,12 +85,11 @@ class RegressionView(View):
         models: tuple[Any, Any] = page.models()
         self.reading = models[0].reading
         self._table.value = summary.coefficients(*models)
-        self._figures.value = summary.headline(models[0])
-        self._changes.value = summary.changes(self.state)
+        self._figures.value = summary.headline(models[0], self.state)
+        self._changes.value = summary.changes(self.state, models[0], self.result)
         chosen = self.state.rows.index[self.selected]
-        self._selection.value = text.note(
-            f"{counted(len(chosen), 'row')} selected: {listed(chosen, 20)}."
-        ) * bool(len(chosen))
+        selection = f"{counted(len(chosen), 'row')} selected: {listed(chosen, 20)}."
+        self._selection.value = text.note(selection) if len(chosen) else ""
         self.exclude_selected.disabled = not len(chosen)
         self.restore.disabled = bool(self.state.kept.all()) and not self.state.dropped and not len(chosen)
         page.draw(Plots(self.state, self.selected))

@@ -83,8 +83,10 @@ class Plots:
         marks: list[Mark] = []
         single = [bands[key] for key in ("prediction_low", "prediction_high") if key in bands]
         if axis.categories is None:
+            margin = 0.04 * (np.ptp(x) or 1)  # or the curve would push the end points half off the chart
+            axis = Axis(name, limits=(x.min() - margin, x.max() + margin))
             if single:
-                marks.append(Band(grid, *single, colour=ORANGE, opacity=0.12, label=f"{level} for a new row"))
+                marks.append(Band(grid, *single, colour=GREY, opacity=0.15, label=f"{level} for a new row"))
             marks.append(
                 Band(
                     grid,

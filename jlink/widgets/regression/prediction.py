@@ -63,7 +63,8 @@ class FitPage(Page):
         self.sliders = {name: slider(name, fitted[name]) for name in self.covariates}
         self.chart, self.residuals, self.figures = view.point_chart(), view.point_chart(), ipywidgets.HTML()
         view.redraw_on(self.along, *self.sliders.values())
-        chooser = [self.along] if len(self.covariates) > 1 else []
+        hint = ipywidgets.HTML(text.note("The fit is drawn with the other covariates as set below."))
+        chooser = [row(self.along, hint)] if len(self.covariates) > 1 else []
         self.widget = column(
             *chooser, row(self.chart, self.residuals), row(*self.sliders.values()), self.figures
         )
@@ -88,8 +89,7 @@ class FitPage(Page):
         if (pole := getattr(model, "pole", None)) is not None:  # no stroke from one branch to the other
             for line in bands.values():
                 line[np.flatnonzero(np.diff(grid > pole))] = np.nan
-        others = ", the rest as set below" if len(self.covariates) > 1 else ""
-        chart = plots.fit(name, grid, bands, before, title or f"{model.outcome} against {name}{others}")
+        chart = plots.fit(name, grid, bands, before, title or f"{model.outcome} against {name}")
         return (
             chart if categorical else replace(chart, marks=[Rule(x=self.sliders[name].value), *chart.marks])
         )

@@ -1,15 +1,14 @@
 """The head of the view: the model now, beside the original."""
 
-import numpy as np
 import pandas as pd
 
 from jlink.core.regression import Coefficients, Curve, Regression
 from jlink.core.regression.comparison import misfits
+from jlink.core.regression.sample import MOST_LISTED
 from jlink.widgets import text
 from jlink.widgets.regression.state import State
 
 HEADLINE = {
-    "n": "rows",
     "s": "s",
     "residual_variance": "residual variance",
     "r2": "R²",
@@ -17,45 +16,55 @@ HEADLINE = {
     "null_deviance": "null deviance",
     "aic": "AIC",
 }
-MOST_LISTED = 200
 
 
 def coefficients(model: Coefficients, original: Coefficients | None) -> str:
     level = f"{model.level * 100:g}%"
-    table = model.table().rename(columns={"low": f"{level} low"})
+    table = model.table().rename(columns={"low": f"{level} from", "high": "to"})
     if original is not None:
-        before = pd.DataFrame({"original": original.params, "its se": original.bse})
+        before = pd.DataFrame({"original": original.params, "original se": original.bse})
         table = table.reindex(before.index.union(table.index, sort=False)).join(before)
     return text.table(table, rows=100)
 
 
-def headline(model: Regression | Curve) -> str:
-    figures = model.statistics().to_dict()
-    figures["n"] = int(figures["n"])
-    tiles = text.figures({label: figures[name] for name, label in HEADLINE.items() if name in figures})
-    return tiles + "".join(text.note(note, warning=True) for note in model.notes)
+def headline(model: Regression | Curve, state: State) -> str:
+    figures, sample = model.statistics().to_dict(), state.fit.sample
+    tiles = {"rows": model.nobs, "excluded": len(sample.excluded)}
+    tiles |= {label: figures[name] for name, label in HEADLINE.items() if name in figures}
+    notes = (text.note(note, warning=True) for note in model.notes if note != sample.exclusions)
+    return text.figures(tiles) + "".join(notes)
 
 
-def changes(state: State) -> str:
-    """How the altered fit compares with the original on equal rows, and the call that repeats it."""
-    if not state.altered:
-        return ""
-    fit, parts = state.fit, []
-    if state.moved:
+def changes(state: State, model: Regression | Curve, given: Regression | Curve) -> str:
+    """The exclusions, the altered fit against the original on equal rows, and the call that repeats it."""
+    fit = state.fit
+    parts = [text.note(fit.sample.exclusions, warning=True)] if fit.sample.exclusions else []
+    if state.moved and not isinstance(model, Curve):
         table = misfits({"original fit": state.original, "fit now": fit}, state.kept)
-        measure = "mean squared residual" if fit.family == "gaussian" else "mean deviance"
-        parts.append(text.table(table.rename_axis(measure.capitalize())))
+        measure = "Mean squared residual" if fit.family == "gaussian" else "Mean deviance"
+        parts.append(text.table(table.rename_axis(measure)))
     if state.dropped:
+        table = state.full.compare(fit).drop(columns="n")
+        parts.append(text.table(table.rename_axis(f"On the same {fit.nobs:,} rows")))
+    if len(fit.excluded) > MOST_LISTED:
         parts.append(
-            text.table(
-                state.full.compare(fit).rename_axis(f"On the same {fit.nobs:,} rows").drop(columns="n")
-            )
+            text.note("With view = jlink.show(fit), view.fit is the altered fit, with all exclusions.")
         )
-    arguments = [f"drop={state.dropped!r}"] if state.dropped else []
-    if state.moved and np.sum(~state.kept) <= MOST_LISTED:
-        arguments.insert(0, f"exclude={fit.excluded.tolist()!r}")
-    elif state.moved:
-        return "".join(
-            [*parts, text.note("With view = jlink.show(fit), view.fit.excluded has every excluded row.")]
-        )
-    return "".join(parts) + "To keep this fit: " + text.code(f"fit.refit({', '.join(arguments)})")
+    elif call := _call(state, model, given):
+        parts.append(text.note(text.Markup(f"To keep this, from fit = %regress …: {text.code(call)}")))
+    return "".join(f'<div style="margin-top: 6px">{part}</div>' for part in parts)
+
+
+def _call(state: State, model: Regression | Curve, given: Regression | Curve) -> str:
+    arguments = [f"exclude={[_plain(label) for label in state.fit.excluded]!r}"] if state.moved else []
+    arguments += [f"drop={state.dropped!r}"] if state.dropped and not isinstance(model, Curve) else []
+    call = f".refit({', '.join(arguments)})" if arguments else ""
+    if isinstance(model, Curve):
+        options = {"polynomial": f", degree={model.degree}", "logistic": f", ceiling={model.ceiling}"}
+        direct = ", method='direct'" if model.method == "direct" else ""
+        call += f".curve({model.shape!r}{options.get(model.shape, '')}{direct})"
+    return call and f"fit{'.line' if isinstance(given, Curve) else ''}{call}"
+
+
+def _plain(label: object) -> object:
+    return label if isinstance(label, int | float) else str(label)
