@@ -42,16 +42,19 @@ class Counts(NamedTuple):
     review: int
     non_links: int
     false_links: float  # expected
-    missed_links: (
-        float  # expected: every match that is not a link, those in review and those never compared too
-    )
+    missed_links: float  # expected, with those in review and those never compared
 
 
 class Ranking:
     """Some pairs of a fit on one scale. Once they are sorted, any cutoffs are counted without visiting them."""
 
-    def __init__(self, fit: Fit, scale: str, listed: np.ndarray) -> None:
+    def __init__(self, fit: Fit, scale: str, listed: np.ndarray, verdicts: np.ndarray | None = None) -> None:
+        """`verdicts`, 1 or -1, put a pair beyond the cutoffs' reach."""
         self.fit, self.scale, self.listed = fit, scale, listed
+        self.verdicts = np.zeros(len(listed), np.int8) if verdicts is None else verdicts
+        self._judged = np.flatnonzero(self.verdicts)
+        self._confirmed = int((self.verdicts[self._judged][listed[self._judged]] > 0).sum())
+        self._pairs = int(listed.sum())
         self.scores = fit.probability if scale == "probability" else fit.weights
         self.expected_matches = float(fit.probability[listed].sum() / fit.seen_share)
 
@@ -68,12 +71,14 @@ class Ranking:
             link &= self.scores > EVEN  # no two such pairs are rivals
         else:
             link, review = link & self._assigned[0], review & self._assigned[1]
-        return link.astype(np.int8) + review
+        decisions = link.astype(np.int8) + review
+        decisions[self._judged] = np.where(self.verdicts[self._judged] > 0, LINK, NON_LINK)
+        return decisions
 
     @cached_property
     def order(self) -> np.ndarray:
-        """The listed pairs that are not beaten outright, by rising score."""
-        open_pairs = np.flatnonzero(self.listed & self._assigned[1])
+        """The listed pairs that are neither judged nor beaten outright, by rising score."""
+        open_pairs = np.flatnonzero(self.listed & self._assigned[1] & (self.verdicts == 0))
         return open_pairs[np.argsort(self.scores[open_pairs], kind="stable")]
 
     @cached_property
@@ -81,7 +86,7 @@ class Ranking:
         """The sorted scores; and from each place up, the links, the true ones, and the matches."""
         linkable, probability = self._assigned[0][self.order], self.fit.probability[self.order]
         links, true, matches = (
-            np.append(np.cumsum(part[::-1])[::-1], 0)
+            np.append(np.cumsum(part[::-1])[::-1], 0) + self._confirmed
             for part in (linkable, linkable * probability, probability)
         )
         return self.scores[self.order], links, true, matches
@@ -98,26 +103,22 @@ class Ranking:
 
     def counts(self, cutoffs: Cutoffs) -> Counts:
         (low, high), (_, links, true, _) = self.places(cutoffs), self._sums
-        kept, made = len(self.order) - low, int(links[high])
+        kept, made = len(self.order) - low + self._confirmed, int(links[high])
         missed = max(self.expected_matches - true[high], 0)
-        return Counts(
-            made, kept - made, int(self.listed.sum()) - kept, float(made - true[high]), float(missed)
-        )
+        return Counts(made, kept - made, self._pairs - kept, float(made - true[high]), float(missed))
 
     def for_false_rate(self, rate: float) -> float:
         """The lowest upper cutoff at which no more than this share of the links is expected to be false."""
         scores, links, true, _ = self._sums
-        too_many = np.flatnonzero(links - true > _rate(rate) * links)
-        return (
-            float(scores[too_many[-1]])
-            if len(too_many)
-            else float(np.nextafter(scores.min(initial=0.5), -np.inf).clip(self._least))
-        )
+        too_many = np.flatnonzero((links - true > _rate(rate) * links)[:-1])
+        if len(too_many):
+            return float(scores[too_many[-1]])
+        return float(np.nextafter(scores.min(initial=0.5), -np.inf).clip(self._least))
 
     def for_missed_rate(self, rate: float) -> float:
         """The highest lower cutoff at which no more than this share of the matches is expected to be non-links."""
         scores, _, _, matches = self._sums
-        enough = np.flatnonzero(matches[:-1] >= (1 - _rate(rate)) * self.expected_matches)
+        enough = np.flatnonzero(matches[:-1] >= (1 - _rate(rate)) * self.expected_matches - 1e-9)
         if not len(enough) and len(scores):
             raise JlinkError(
                 f"a missed-link rate of {rate:g} is out of reach: {1 - matches[0] / self.expected_matches:.2g} of the "

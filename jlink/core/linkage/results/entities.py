@@ -2,49 +2,45 @@
 
 import numpy as np
 
+from jlink.core.linkage.blocking.candidates import unpack
 from jlink.core.linkage.fitting.fit import Fit
-from jlink.core.linkage.fitting.rivals import components, find
-from jlink.core.work import tight_kernel
+from jlink.core.linkage.fitting.known import Known
+from jlink.core.linkage.fitting.rivals import components
+from jlink.core.linkage.results.groups import Groups, table_bits
 
 DENSITY = 0.5  # the share of pairs between two clusters that must be accepted for them to become one
 
 
-def entities_of(fit: Fit, accepted: np.ndarray) -> np.ndarray:
+def entities_of(fit: Fit, accepted: np.ndarray, known: Known | None = None) -> np.ndarray:
     """An entity number for each of the user's stacked rows, counting from 0 in order of first appearance."""
-    ends = fit.rows[np.column_stack([fit.pairs.left[accepted], fit.pairs.right[accepted]])].astype(np.int32)
+    ends = np.column_stack([fit.pairs.left[accepted], fit.pairs.right[accepted]]).astype(np.int32)
     probability = fit.probability[accepted]
     likely = (probability > 0.5) | fit.scope.one_to_one
     roots = components(ends[likely], len(fit.rows))
     if not likely.all():
-        _join_dense(fit, roots, ends[~likely], probability[~likely])
-    return (np.cumsum(roots == np.arange(len(roots))) - 1)[roots]
+        roots = _join_dense(fit, roots, ends[~likely], probability[~likely], known or Known())
+    first, label = np.full(len(roots), len(roots)), np.empty(len(roots), np.int64)
+    np.minimum.at(first, roots, fit.rows.astype(np.int64))
+    label[fit.rows] = first[roots]
+    return (np.cumsum(label == np.arange(len(label))) - 1)[label]
 
 
-def _join_dense(fit: Fit, roots: np.ndarray, ends: np.ndarray, probability: np.ndarray) -> None:
-    """A low cutoff accepts doubtful pairs. They join clusters, the likeliest first, unless they are a mere bridge."""
+def _join_dense(
+    fit: Fit, roots: np.ndarray, ends: np.ndarray, probability: np.ndarray, known: Known
+) -> np.ndarray:
+    """A low cutoff accepts doubtful pairs. They join clusters, the likeliest first, unless a mere bridge."""
     couples, couple, count = np.unique(
         np.sort(roots[ends], axis=1), axis=0, return_inverse=True, return_counts=True
     )
     order = np.argsort(-np.bincount(couple, probability) / count, kind="stable")
-    table_bits = (fit.scope.unique << np.arange(len(fit.scope.unique)))[
-        fit.scope.table(np.arange(len(roots)))
-    ]
-    tables = np.bincount(roots[fit.rows], table_bits, len(roots)).astype(np.int64)
-    _join(couples[order], count[order], np.bincount(roots, minlength=len(roots)), tables, roots)
-
-
-@tight_kernel
-def _join(
-    couples: np.ndarray, count: np.ndarray, size: np.ndarray, tables: np.ndarray, roots: np.ndarray
-) -> None:
-    for couple in range(len(couples)):
-        one, other = find(roots, np.int64(couples[couple, 0])), find(roots, np.int64(couples[couple, 1]))
-        one, other = min(one, other), max(one, other)
-        if (
-            one != other
-            and not tables[one] & tables[other]
-            and count[couple] >= DENSITY * size[one] * size[other]
-        ):
-            roots[other], size[one], tables[one] = one, size[one] + size[other], tables[one] | tables[other]
-    for node in range(len(roots)):
-        roots[node] = roots[roots[node]]
+    nodes, bits = np.unique(couples), np.zeros(len(roots), np.int64)
+    np.bitwise_or.at(bits, roots, table_bits(fit.scope, np.arange(len(roots))))
+    groups = Groups(nodes, bits[nodes], roots[np.column_stack(unpack(known.others))].tolist())
+    size = np.bincount(roots)
+    for couple_ends, pairs in zip(couples[order].tolist(), count[order].tolist(), strict=True):
+        one, other = sorted(map(groups.find, couple_ends))
+        if one != other and pairs >= DENSITY * size[one] * size[other] and groups.join(one, other):
+            size[one] += size[other]
+    joined = np.arange(len(roots))
+    joined[nodes] = [groups.find(node) for node in nodes.tolist()]
+    return joined[roots]

@@ -1,100 +1,31 @@
 """The result of linking."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from importlib import import_module
+from os import PathLike
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from jlink.core.errors import JlinkError, require_choice
+from jlink.core.errors import require_choice
 from jlink.core.linkage.encoding.inputs import Inputs
 from jlink.core.linkage.fitting.fit import Fit
 from jlink.core.linkage.results import merging, summaries
-from jlink.core.linkage.results.cutoffs import DECISIONS, LINK, Counts, Cutoffs, Ranking
+from jlink.core.linkage.results.cutoffs import DECISIONS, LINK
+from jlink.core.linkage.results.deciding import Deciding
 from jlink.core.linkage.results.entities import entities_of
 
 
-class Linkage:
-    """Scored pairs and two cutoffs. Its tables are made when asked for, so they follow the cutoffs."""
+class Linkage(Deciding):
+    """Scored pairs, two cutoffs and any verdicts. Its tables are made when asked for, so they follow these."""
 
     def __init__(
         self, inputs: Inputs, fit: Fit, left_out: Mapping[str, str], options: Mapping[str, Any]
     ) -> None:
-        self.inputs = inputs
         self.left_out = dict(left_out)  # the columns that were not compared, each with the reason
-        self.options = dict(options)  # those given to `link`, cutoffs apart
-        self._cutoffs = Cutoffs()
-        self._observers: list[Callable[[], None]] = []
-        self._adopt(fit)
-
-    def _adopt(self, fit: Fit) -> None:
-        self.fit = fit
-        self._rankings: dict[str, Ranking] = {}
-        self._across = fit.scope.table(fit.pairs.left) != fit.scope.table(fit.pairs.right)
-        self._listed = self._across | (len(self.inputs.tables) == 1)
-
-    def observe(self, changed: Callable[[], None]) -> Callable[[], None]:
-        """Call `changed` whenever the decisions may have; returns the function that stops this."""
-        self._observers.append(changed)
-        return lambda: self._observers.remove(changed)
-
-    def _notify(self) -> None:
-        for changed in list(self._observers):
-            changed()
-
-    @property
-    def cutoffs(self) -> Cutoffs:
-        return self._cutoffs
-
-    def set_cutoffs(
-        self,
-        lower: float | None = None,
-        upper: float | None = None,
-        *,
-        scale: str | None = None,
-        false_rate: float | None = None,
-        missed_rate: float | None = None,
-    ) -> "Linkage":
-        """Set either cutoff directly, or from a target: `false_rate` sets the upper, `missed_rate` the lower."""
-        scale = scale or self._cutoffs.scale
-        if (lower is not None and missed_rate is not None) or (upper is not None and false_rate is not None):
-            raise JlinkError("a cutoff was given both directly and as an error rate; give one of the two")
-        current = self._cutoffs if scale == self._cutoffs.scale else self._default_cutoffs(scale)
-        if false_rate is not None:
-            upper = self.ranking(scale).for_false_rate(false_rate)
-        if missed_rate is not None:
-            lower = min(
-                self.ranking(scale).for_missed_rate(missed_rate), current.upper if upper is None else upper
-            )
-        if upper is None:
-            upper = current.upper if lower is None else max(current.upper, Cutoffs(lower, lower, scale).lower)
-        if lower is None:
-            lower = min(current.lower, Cutoffs(upper, upper, scale).upper)
-        self._cutoffs = Cutoffs(lower, upper, scale)
-        self._notify()
-        return self
-
-    def _default_cutoffs(self, scale: str) -> Cutoffs:
-        """As weights, those at which a pair without rivals has the default probabilities."""
-        if scale == "probability":
-            return Cutoffs()
-        even = -round(float(np.log2(self.fit.scope.mean(self.fit.model.odds))), 1)
-        return Cutoffs(round(even - 3.2, 1), even, scale)
-
-    def ranking(self, scale: str | None = None) -> Ranking:
-        scale = scale or self._cutoffs.scale
-        if scale not in self._rankings:
-            self._rankings[scale] = Ranking(self.fit, scale, self._listed)
-        return self._rankings[scale]
-
-    @property
-    def decisions(self) -> np.ndarray:
-        """NON_LINK, REVIEW or LINK for each pair of `fit`."""
-        return self.ranking().decisions(self._cutoffs)
-
-    @property
-    def counts(self) -> Counts:
-        return self.ranking().counts(self._cutoffs)
+        self.options = dict(options)  # those given to `link`, but for cutoffs and labels
+        super().__init__(inputs, fit, self.options.pop("labels", None))
 
     @property
     def expected_matches(self) -> float:
@@ -139,7 +70,7 @@ class Linkage:
         return pd.DataFrame(columns, copy=False)
 
     def _entity(self) -> np.ndarray:
-        return entities_of(self.fit, self.decisions == LINK)
+        return entities_of(self.fit, self.decisions == LINK, self.known)
 
     @property
     def entities(self) -> pd.DataFrame:
@@ -179,6 +110,22 @@ class Linkage:
         alone = np.ones(self.inputs.starts[-1], bool)
         alone[np.concatenate(self.rows(self._listed & (self.decisions == LINK)))] = False
         return self.inputs.tables[source][alone[self.inputs.starts[source] : self.inputs.starts[source + 1]]]
+
+    def save(self, path: str | PathLike[str]) -> Any:
+        """Write one file, which `jlink.load` opens."""
+        return _module("keeping").save(self, path)
+
+    def export(self, path: str | PathLike[str], how: str | None = None) -> Any:
+        """Write the merged table to a CSV, Parquet or xlsx file."""
+        return _module("keeping").export(self, path, how)
+
+    def report(self, path: str | PathLike[str]) -> Any:
+        """Write an HTML report, which holds no record values."""
+        return _module("keeping").report(self, path)
+
+    def draws(self, count: int = 200, seed: int = 0) -> Any:
+        """Whole sets of links, each as likely to be drawn as it is to be the true one."""
+        return _module("bayes").draw_links(self, count, seed)
 
     @property
     def unique(self) -> list[bool]:
@@ -232,5 +179,11 @@ class Linkage:
             *(f"{field.name}: {note}" for field in self.fit.fields for note in field.notes),
             *(f"Left out: {name} {why}" for name, why in self.left_out.items()),
             *self.cautions,
+            *filter(None, [self.notice]),
         ]
         return "\n".join(lines)
+
+
+def _module(name: str) -> Any:
+    """These build on `Linkage`, and are slow to import."""
+    return import_module(f"jlink.core.linkage.{name}")

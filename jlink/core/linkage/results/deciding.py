@@ -1,0 +1,190 @@
+"""The part of a linkage that changes: its cutoffs, and the verdicts that override them."""
+
+from collections.abc import Callable
+from functools import cached_property
+from os import PathLike
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from jlink.core.errors import JlinkError
+from jlink.core.linkage.encoding.inputs import Inputs
+from jlink.core.linkage.fitting.fit import Fit
+from jlink.core.linkage.fitting.known import Known
+from jlink.core.linkage.results.cutoffs import Counts, Cutoffs, Ranking
+from jlink.core.linkage.review import verdicts as vd
+from jlink.core.linkage.review.journal import FOLDER, Entry, Journal
+from jlink.core.linkage.review.overrides import overridden, verdicts_on
+
+
+class Deciding:
+    """`base_fit` is what the method found, and `fit` is that given the verdicts."""
+
+    def __init__(self, inputs: Inputs, fit: Fit, labels: object = None) -> None:
+        """`labels` are those that `fit` has learned from."""
+        self.inputs = inputs
+        self.judged: vd.Verdicts = {} if labels is None else vd.read_verdicts(labels, inputs)
+        self.audited: vd.Verdicts = {}  # kept apart, since they measure the links
+        self.journal: Journal | None = None
+        self.notice = ""  # about the journal
+        self._undoing: list[Entry] = []
+        self._cutoffs = Cutoffs()
+        self._observers: list[Callable[[], None]] = []
+        self._adopt(fit)
+        self._require_consistent(self.judged)
+
+    def _adopt(self, fit: Fit, learned: vd.Verdicts | None = None) -> None:
+        """Take a new base, which has learned from all the verdicts or from the given ones."""
+        self.base_fit, self._learned = fit, self.judged if learned is None else learned
+        vars(self).pop("positions", None)
+        self._apply()
+
+    def _apply(self) -> None:
+        self.known = self._known(self.judged)
+        self.fit = fit = overridden(self.base_fit, self.known, self._known(self._learned))
+        self._rankings: dict[str, Ranking] = {}
+        self._across = fit.scope.table(fit.pairs.left) != fit.scope.table(fit.pairs.right)
+        self._listed = self._across | (len(self.inputs.tables) == 1)
+
+    def _known(self, verdicts: vd.Verdicts) -> Known:
+        return vd.known_of(verdicts, self.positions) if verdicts else Known()
+
+    @cached_property
+    def positions(self) -> np.ndarray:
+        """The engine's number for each of the user's stacked rows."""
+        positions = np.empty(len(self.base_fit.rows), np.int64)
+        positions[self.base_fit.rows] = np.arange(len(positions))
+        return positions
+
+    def observe(self, changed: Callable[[], None]) -> Callable[[], None]:
+        """Call `changed` whenever the decisions may have; returns the function that stops this."""
+        self._observers.append(changed)
+        return lambda: self._observers.remove(changed)
+
+    def _notify(self) -> None:
+        for changed in list(self._observers):
+            changed()
+
+    @property
+    def cutoffs(self) -> Cutoffs:
+        return self._cutoffs
+
+    def set_cutoffs(
+        self,
+        lower: float | None = None,
+        upper: float | None = None,
+        *,
+        scale: str | None = None,
+        false_rate: float | None = None,
+        missed_rate: float | None = None,
+    ) -> Self:
+        """Set cutoffs directly, or from a target: `false_rate` sets the upper, `missed_rate` the lower."""
+        scale = scale or self._cutoffs.scale
+        if (lower is not None and missed_rate is not None) or (upper is not None and false_rate is not None):
+            raise JlinkError("a cutoff was given both directly and as an error rate; give one of the two")
+        current = self._cutoffs if scale == self._cutoffs.scale else self._default_cutoffs(scale)
+        if false_rate is not None:
+            upper = self.ranking(scale).for_false_rate(false_rate)
+        if missed_rate is not None:
+            highest = current.upper if upper is None else Cutoffs(upper, upper, scale).upper
+            lower = min(self.ranking(scale).for_missed_rate(missed_rate), highest)
+        if upper is None:
+            upper = current.upper if lower is None else max(current.upper, Cutoffs(lower, lower, scale).lower)
+        if lower is None:
+            lower = min(current.lower, Cutoffs(upper, upper, scale).upper)
+        self._cutoffs = Cutoffs(lower, upper, scale)
+        self._notify()
+        return self
+
+    @property
+    def even_weight(self) -> float:
+        """The weight at which a pair without rivals is as likely as not."""
+        return -float(np.log2(self.fit.scope.mean(self.fit.model.odds)))
+
+    def _default_cutoffs(self, scale: str) -> Cutoffs:
+        """As weights, those at which a pair without rivals has the default probabilities."""
+        if scale == "probability":
+            return Cutoffs()
+        return Cutoffs(round(self.even_weight - 3.2, 1), round(self.even_weight, 1), scale)
+
+    def ranking(self, scale: str | None = None) -> Ranking:
+        scale = scale or self._cutoffs.scale
+        if scale not in self._rankings:
+            self._rankings[scale] = Ranking(self.fit, scale, self._listed, verdicts_on(self.fit, self.known))
+        return self._rankings[scale]
+
+    @property
+    def decisions(self) -> np.ndarray:
+        """NON_LINK, REVIEW or LINK for each pair of `fit`."""
+        return self.ranking().decisions(self._cutoffs)
+
+    @property
+    def counts(self) -> Counts:
+        return self.ranking().counts(self._cutoffs)
+
+    @property
+    def verdicts(self) -> pd.DataFrame:
+        """The pairs that a person has judged. `match` is a nullable boolean, missing where they were unsure."""
+        return vd.verdict_table(self.judged, self.inputs)
+
+    def decide(self, labels: object) -> Self:
+        """Take verdicts from a table or file shaped like `.verdicts`. They override the cutoffs."""
+        self.judge(vd.read_verdicts(labels, self.inputs))
+        return self
+
+    def judge(self, verdicts: vd.Verdicts, audit: bool = False) -> None:
+        """One step, which `undo` takes back."""
+        book = self.audited if audit else self.judged
+        if changes := {pair: word for pair, word in verdicts.items() if book.get(pair, vd.WITHDRAWN) != word}:
+            self._commit(Entry(changes, audit))
+
+    def undo(self, audit: bool = False) -> list[vd.Pair]:
+        """Take back the last step, and say which pairs it concerned."""
+        steps = [step for step in self._undoing if step.audit == audit]
+        if steps:
+            self._commit(steps[-1])
+        return list(steps[-1].verdicts) if steps else []
+
+    def _commit(self, entry: Entry) -> None:
+        if not entry.audit:
+            self._require_consistent(vd.updated(self.judged, entry.verdicts))
+        if self.journal:
+            self.journal.write(entry)
+        self._enter(entry)
+        if not entry.audit:
+            self._apply()
+        self._notify()
+
+    def _enter(self, entry: Entry) -> None:
+        book = self.audited if entry.audit else self.judged
+        if not entry.undo:
+            before = {pair: book.get(pair, vd.WITHDRAWN) for pair in entry.verdicts}
+            self._undoing.append(Entry(before, entry.audit, undo=True))
+        elif undone := [at for at, step in enumerate(self._undoing) if step == entry]:
+            del self._undoing[undone[-1]]
+        setattr(self, "audited" if entry.audit else "judged", vd.updated(book, entry.verdicts))
+
+    def _require_consistent(self, verdicts: vd.Verdicts) -> None:
+        if verdicts and (clashing := vd.contradictions(verdicts, self.base_fit, self.positions)):
+            raise JlinkError(
+                f"the verdicts contradict each other at {vd.describe(self.inputs, *clashing[0])}: that match "
+                "would join records judged different, or two of a table taken to be free of duplicates; "
+                "withdraw a verdict, or link with unique=False"
+            )
+
+    def resume(self, folder: str | PathLike[str] = FOLDER) -> Self:
+        """Restore the verdicts that this folder holds for these very tables, and write new ones there."""
+        journal = Journal(self.inputs, folder)
+        entries, self.journal = journal.read(), journal
+        for entry in entries:
+            self._enter(entry)
+        clashing = vd.contradictions(self.judged, self.base_fit, self.positions) if entries else []
+        self.judged = vd.updated(self.judged, dict.fromkeys(clashing, vd.WITHDRAWN))
+        written = {pair for entry in entries for pair in entry.verdicts}
+        restored = len(written & self.judged.keys()) + len(written & self.audited.keys())
+        self.notice = journal.notice(restored, len(clashing))
+        if entries:
+            self._apply()
+            self._notify()
+        return self

@@ -1,0 +1,1 @@
+"""A person's verdicts on pairs: how they are asked for, kept, applied and used to measure the links."""
