@@ -31,7 +31,6 @@ def draw_links(linkage: "Linkage", count: int = 200, seed: int = 0) -> LinkDraws
         matching.sweep(odds)
     for step in range(-50, 4 * count):
         factors, more = parameters.draw(matching.linked, lost, rng)
-        lost = rng.poisson(parameters.lost * more)
         matching.sweep(odds * factors[parameters.pattern])
         if step >= 0 and step % 4 == 0:
             chosen.append(matching.linked.copy())
