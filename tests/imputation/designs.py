@@ -40,7 +40,7 @@ def mixed(rng, rows=300):
         "y": holed(rng, y, z - 1.2),
         "x": holed(rng, x, -z - 1.8),
         "smoker": holed(rng, pd.array(smoker, "boolean"), z - 1.8),
-        "region": holed(rng, np.array(["north", "south", "east"])[region], -z - 1.8),
+        "region": holed(rng, pd.Categorical(np.array(["north", "south", "east"])[region]), -z - 1.8),
         "grade": holed(rng, grades, z - 1.8),
         "z": z,
     }

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from imputation import designs
 from support.strategies import tables
@@ -53,7 +53,6 @@ def test_bad_options(visits):
             visits.compare(**options)
 
 
-@settings(max_examples=60)
 @given(tables(min_rows=3, max_rows=20), st.sampled_from(["mcar", "mar", "mnar"]))
 def test_any_table(table, mechanism):
     try:

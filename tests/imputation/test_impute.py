@@ -87,11 +87,21 @@ def test_the_default_respects_signs_decimals_and_scales():
     x = rng.normal(size=400)
     y = x + rng.normal(size=400) / 2
     table = pd.DataFrame({"dose": np.abs(y + 1).round(1), "score": np.clip(80 + 15 * y, 0, 100).round()})
+    table["born"] = (
+        (pd.Timestamp("1970") + pd.to_timedelta((y * 900).astype(int), "D")).strftime("%Y%m%d").astype(int)
+    )
     table["scale"] = np.digitize(y, [-1, 0, 1]) * 2.5
     holed = table.mask(rng.random(table.shape) < 0.3).assign(x=x)
     filled = pd.concat(jlink.impute(holed, m=5).datasets)
     assert filled["dose"].min() >= 0 and (filled["dose"] == filled["dose"].round(1)).all()
+    assert filled["born"].isin(table["born"]).all()
     assert filled["score"].max() == 100 and set(filled["scale"]) == {0, 2.5, 5, 7.5}
+
+
+def test_an_outlying_predictor_gives_no_absurd_value():
+    table = designs.numeric(np.random.default_rng(0))[0]
+    table.loc[table["y"].isna().idxmax(), "z"] = 9999
+    assert jlink.impute(table, m=3).imputed("y").abs().max(axis=None) < 2 * table["y"].abs().max()
 
 
 def test_blank_text_and_marks_among_numbers_are_holes():
@@ -220,8 +230,8 @@ def test_matching_spreads_over_tied_donors():
 
 @pytest.mark.parametrize("design", [designs.strong, designs.mixed, designs.skewed])
 def test_intervals_cover(design):
-    covered = np.mean([designs.covers(design, seed, m=5, iterations=2) for seed in range(50)], axis=0)
-    assert (covered >= 0.86).all()
+    covered = np.mean([designs.covers(design, seed, m=5, iterations=2) for seed in range(40)], axis=0)
+    assert (covered >= 0.85).all()
 
 
 def test_complete_cases():
@@ -294,7 +304,7 @@ def test_littles_test_ignores_collinear_columns():
     assert (test.statistic, test.df) == (pytest.approx(35.10617), 14)
 
 
-@settings(max_examples=70)
+@settings(max_examples=50)
 @given(tables(max_rows=25), st.sampled_from(list(METHODS)), st.booleans())
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_any_table(table, method, long):

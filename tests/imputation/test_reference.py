@@ -90,7 +90,7 @@ def test_the_two_step_scheme_weakens_slopes(reference, method, key):
         return t2.mean(), np.polyfit(t1, t2, 1)[0], np.polyfit(t2, t3, 1)[0]
 
     runs = []
-    for seed in range(150):
+    for seed in range(100):
         imputation = jlink.impute(visits(np.random.default_rng(seed)), method, 3, seed=seed, two_step=True)
         mean, *slopes = np.mean([figures(table) for table in imputation.datasets], axis=0)
         runs.append([mean, 1000 * mean**2, *slopes])

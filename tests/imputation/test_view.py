@@ -78,7 +78,7 @@ def test_any_imputation_can_be_shown(table):
 @pytest.mark.parametrize("table", [AIR.dropna(), pd.DataFrame({"name": ["Anna", "Bo", "Carla", None]})])
 def test_nothing_to_fill(table):
     view = jlink.show(jlink.impute(table, m=2))
-    assert view.reading.startswith(view.result.reading) and len(view.pages.children) == 2
+    assert view.reading == view.result.reading and len(view.pages.children) == 2
 
 
 def test_changing_the_method_in_the_browser(lab):
@@ -86,9 +86,9 @@ def test_changing_the_method_in_the_browser(lab):
     lab.open("%load_ext jlink", "%impute air.csv").run()
     readings = {method: jlink.impute(AIR, method).mean().reading for method in ("auto", "reg")}
     assert readings["auto"] != readings["reg"]
-    expect(lab.reading()).to_contain_text(readings["auto"])
+    expect(lab.view()).to_contain_text(readings["auto"])
     lab.view().get_by_label("Method").select_option(label="reg: Bayesian regression")
-    expect(lab.reading()).to_contain_text(readings["reg"])
+    expect(lab.view()).to_contain_text(readings["reg"])
     lab.slide("Shift", 0.9)
     expect(lab.view()).to_contain_text("The imputed values of Ozone are shifted by +")
     lab.tab("Compare")

@@ -98,6 +98,8 @@ class Chain:
         """Redraw one column. Cross-products are kept up to date, so only its holes' rows are multiplied."""
         takers = self.matrix.take(column.holes, axis=0)
         givers = self.products - takers.T @ takers
+        if self.products.trace() > 10 * self.matrix.size:  # wild imputations: the subtraction lost digits
+            givers = self.matrix[column.seen].T @ self.matrix[column.seen]
         if self.settings.method == "propensity":
             fills = self._by_propensity(column, features)
         elif column.is_quantity:

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from pandas.api import types
 
 from jlink.core.errors import JlinkError
+from jlink.core.tables.dates import is_possible
 from jlink.core.tables.missing import ALL, among
 from jlink.core.tables.numbers import matches, parse_numbers
 
@@ -106,7 +107,12 @@ class Column:
         if len(self.levels) <= 10 and len(self.seen) >= 2 * len(self.levels):  # a scale with few steps
             return self.levels[self._nearest_level(values)]
         floor, ceiling, decimals = self._limits
+        reach = (self.levels[-1] - self.levels[0]) / 2  # lest an outlying predictor give an absurd value
+        values = values.clip(self.levels[0] - reach, self.levels[-1] + reach)
         values = values if decimals is None else values.round(decimals)
+        if len(self.seen) >= 10 * len(self.levels):  # so many rows that a gap between levels is real
+            inside = (self.levels[0] < values) & (values < self.levels[-1])
+            values = np.where(inside, self.levels[self._nearest_level(values)], values)
         return np.where(values <= floor, self.levels[0], np.where(values >= ceiling, self.levels[-1], values))
 
     def _nearest_level(self, values: np.ndarray) -> np.ndarray:
@@ -231,6 +237,8 @@ def _numeric(name: Hashable, values: np.ndarray, chosen: bool) -> Column | str:
     levels = column.levels
     if not len(levels):
         return "empty"
+    if 0 < levels[-1] - levels[0] < 1 / LARGEST:
+        raise JlinkError(f"column {name!r} varies by less than {1 / LARGEST:g}; give it in smaller units")
     if not chosen and (levels == levels.round()).all():
         if _ID_NAME.match(str(name)) and len(levels) > 2:
             return (
@@ -238,7 +246,15 @@ def _numeric(name: Hashable, values: np.ndarray, chosen: bool) -> Column | str:
             )
         if _ROW_NAME.match(str(name)) and len(levels) == len(values) > (levels[-1] - levels[0]) / 2:
             return "identifier"
+    if levels[0] > 1e7 and levels[-1] < 1e8 and _are_dates(levels):
+        return Column(name, "date", values)
     return Column(name, "binary", values) if len(levels) == 2 else column
+
+
+def _are_dates(numbers: np.ndarray) -> bool:
+    """Whether they read as 19560409 does."""
+    parts = np.column_stack([numbers // 10_000, numbers // 100 % 100, numbers % 100]).astype(int)
+    return bool(is_possible(parts).mean() > 0.9)
 
 
 def _are_groups(distinct: int, rows: int) -> bool:

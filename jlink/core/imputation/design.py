@@ -36,11 +36,7 @@ class Design:
         self.matrix = np.ones((self.rows, ends[-1]))
         for column, span in self.spans.items():
             observed = column.features(column.observed)
-            extent = np.ptp(observed, axis=0)  # keeps the squares of tiny numbers from underflowing
-            self.centre[span] = observed.mean(axis=0)
-            self.scale[span] = np.maximum(
-                ((observed - self.centre[span]) / extent).std(axis=0) * extent, 1e-300
-            )
+            self.centre[span], self.scale[span] = observed.mean(axis=0), observed.std(axis=0)
             self.matrix[:, span] = self.encode(column, column.values)
         self.targets = sorted((c for c in self.columns if len(c.holes)), key=lambda c: len(c.holes))
         self._patterns: dict[tuple[Column, ...], Patterns] = {}
@@ -103,8 +99,8 @@ def is_monotone(holes: Sequence[np.ndarray]) -> bool:
 
 def independent(products: np.ndarray, rows: int) -> tuple[np.ndarray, np.ndarray]:
     """Which features add to those before them, and the Cholesky factor of their centred cross-products."""
-    size = max(rows, products.diagonal().max(initial=0))
-    root = np.linalg.cholesky(products + 1e-12 * size * np.eye(len(products)))
+    size = np.maximum(products.diagonal(), rows)
+    root = np.linalg.cholesky(products + np.diag(1e-11 * size))
     kept = root.diagonal() ** 2 > 1e-8 * size
     if not kept.all():
         root = np.linalg.cholesky(products[kept][:, kept])

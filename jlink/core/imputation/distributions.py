@@ -1,7 +1,7 @@
 """Observed and imputed values of a column, counted on one scale."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import date, timedelta
 
 import numpy as np
 import pandas as pd
@@ -35,7 +35,7 @@ def _numbers(column: Column, values: pd.Series) -> tuple[str, np.ndarray]:
     """A name for the scale, and the values on it."""
     if is_number(values):
         return str(column.name), values.to_numpy(float)
-    if column.kind == "numeric":
+    if not isinstance(values.iloc[0], date | timedelta):
         parsed = read_column(values, chosen=True)
         assert isinstance(parsed, Column)
         return str(column.name), parsed.values

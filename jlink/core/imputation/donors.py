@@ -28,8 +28,7 @@ def draw_residuals(regression: Regression, column: Column, rng: np.random.Genera
         logged = regression.predict(logs, rng)
         likelier = np.var(logs - logged.offered) * np.exp(2 * logs.mean()) < np.var(y - plain.offered)
         if likelier and abs(_fanning(logs, logged)) < abs(_fanning(y, plain)):
-            # An outlying predictor must not be blown up by the exponential.
-            drawn = np.minimum(_with_residuals(regression, logs, logged, rng), logs.max() + logs.std())
+            drawn = np.minimum(_with_residuals(regression, logs, logged, rng), logs.max() + 1)
             return column.plausible(np.exp(drawn) - offset)
     return column.plausible(_with_residuals(regression, y, plain, rng))
 
@@ -55,9 +54,11 @@ def _with_residuals(
 
 def match(offered: np.ndarray, wanted: np.ndarray, donors: int, rng: np.random.Generator) -> np.ndarray:
     """For each wanted score, the position of a random one of the `donors` nearest offered scores."""
-    centre, extent = offered.mean(), np.ptp(offered) or 1
-    givers, offered = _ranked((offered - centre) / extent)
-    takers, wanted = _ranked((wanted - centre) / extent)
+    centre = offered.sum() / len(offered)
+    offered, wanted = offered - centre, wanted - centre
+    extent = np.sqrt(offered @ offered + wanted @ wanted) or 1  # into the range of single precision
+    givers, offered = _ranked(offered / extent)
+    takers, wanted = _ranked(wanted / extent)
     chosen = np.empty(len(wanted), np.int64)
     chance = rng.random(2 * len(wanted) + len(offered), np.float32)
     chosen[takers] = givers[_nearest(offered, wanted, min(donors, len(offered)), chance)]

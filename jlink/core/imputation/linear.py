@@ -79,7 +79,7 @@ def _ridge(x: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> Slopes:
     along = y @ left
     penalties = _PENALTIES[:, None] * max(x.shape[1], 1)
     left_over = penalties / (singular**2 + penalties)
-    squares = left_over @ along**2 + max(y @ y - along @ along, 0)
+    squares = left_over @ along**2 + max(y @ y - along @ along, 1e-300)
     evidence = (np.log(left_over).sum(axis=1) - (len(y) - 1) * np.log(squares)) / 2
     pick = np.argmax(evidence + rng.gumbel(size=len(evidence)))
     penalty = penalties[pick, 0]

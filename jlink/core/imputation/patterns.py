@@ -13,6 +13,8 @@ from jlink.core.imputation.columns import is_hole
 from jlink.core.imputation.design import Design, Incomplete, independent, is_monotone
 from jlink.core.tables import as_table
 
+_UNDETERMINED = "Little's test cannot be made: the holes leave the columns' covariance undetermined"
+
 
 class Little(NamedTuple):
     """Little's test that values are missing completely at random, and the EM estimates that it rests on."""
@@ -89,27 +91,10 @@ def _little(design: Design) -> Little:
         raise JlinkError("Little's test needs two columns that vary, one of them with holes")
     if design.is_crowded:
         raise JlinkError("Little's test needs more observed rows for this many columns")
-    features = np.arange(1, len(design.owners))
-    while True:
-        matrix = design.matrix[:, features]
-        matrix = matrix[~np.isnan(matrix).all(axis=1)]
-        patterns = normal.Patterns.of(np.isnan(matrix))
-        rows = np.nan_to_num(np.ascontiguousarray(matrix[patterns.order]))
-        small = rows.size < 50_000
-        mean, covariance, converged = normal.fit(
-            rows,
-            patterns,
-            1e-12 * len(rows),
-            tolerance=1e-11 if small else 1e-5,
-            steps=2000 if small else 200,
-        )
-        kept = independent(covariance, 1)[0]
-        if kept.all():
-            break
-        features = features[kept]  # a column that others determine adds nothing to the test
+    features, patterns, rows, mean, covariance = _estimates(design, np.arange(1, len(design.owners)))
     sizes, df = np.diff(patterns.starts), int((~patterns.holes).sum()) - len(features)
-    if not converged or df < 1:
-        raise JlinkError("Little's test cannot be made: the holes leave the columns' covariance undetermined")
+    if df < 1:
+        raise JlinkError(_UNDETERMINED)
     # With holes at their conditional means, a row's full Mahalanobis distance is that of its observed part.
     precision, rows = np.linalg.inv(covariance), rows - mean
     gaps = np.add.reduceat(rows, patterns.starts[:-1]) / sizes[:, None]
@@ -122,3 +107,24 @@ def _little(design: Design) -> Little:
     return Little(
         statistic, df, float(chdtrc(df, statistic)), means, pd.DataFrame(covariance, names, names), loglike
     )
+
+
+def _estimates(
+    design: Design, features: np.ndarray
+) -> tuple[np.ndarray, normal.Patterns, np.ndarray, np.ndarray, np.ndarray]:
+    """The features that no others determine; their patterns and filled rows; the EM mean and covariance."""
+    matrix = design.matrix[:, features]
+    matrix = matrix[~np.isnan(matrix).all(axis=1)]
+    patterns = normal.Patterns.of(np.isnan(matrix))
+    rows = np.nan_to_num(np.ascontiguousarray(matrix[patterns.order]))
+    tolerance, steps = (1e-11, 2000) if rows.size < 50_000 else (1e-5, 200)
+    try:
+        mean, covariance, converged = normal.fit(rows, patterns, 1e-10 * len(rows), tolerance, steps)
+        kept = independent(covariance, 1)[0]
+    except np.linalg.LinAlgError:
+        raise JlinkError(_UNDETERMINED) from None
+    if kept.any() and not kept.all():
+        return _estimates(design, features[kept])
+    if not converged:
+        raise JlinkError(_UNDETERMINED)
+    return features, patterns, rows, mean, covariance

@@ -9,7 +9,7 @@ from jlink.core.imputation.columns import Column
 from jlink.core.imputation.design import Design
 
 METHODS = {
-    "auto": "a model chosen for each column",
+    "auto": "a model for each column",
     "pmm": "predictive mean matching",
     "reg": "Bayesian regression",
     "mcmc": "data augmentation",

@@ -90,10 +90,10 @@ class Population:
     def estimands(self, slopes: Sequence[str] | None) -> list[Estimand]:
         """Each incomplete column's mean, and `slopes` or its slope on the closest better-observed column."""
         plain = [column for column in self.columns if column.kind != "date"]
-        targets = [column for column in self.targets if column in plain]
+        targets = [column for column in reversed(self.targets) if column in plain]  # emptiest first
         pairs = [_pair(text, plain) for text in slopes or ()]
         for place, column in enumerate(targets if slopes is None else ()):
-            if earlier := [other for other in plain if other not in targets[place:]]:
+            if earlier := [other for other in plain if other not in targets[: place + 1]]:
                 pairs.append((column, self.closest(column, earlier)))
         means = [Estimand(self.measures[column]) for column in targets]
         return means + [Estimand(self.measures[y], self.measures[x]) for y, x in dict.fromkeys(pairs)]

@@ -122,7 +122,8 @@ def criterion_by_method(table: pd.DataFrame, criterion: str, ideal: float) -> Ch
     """One estimand's figures at each method's largest m, within two Monte Carlo errors."""
     last = table.groupby("method", sort=False).last()
     value, margin = last[criterion], 2 * last[f"{criterion}_mc"]
-    marks: list[Mark] = [Rule(x=ideal), Intervals(value, value - margin, value + margin)]
+    high = (value + margin).clip(upper=1 if criterion == "coverage" else None)
+    marks: list[Mark] = [Rule(x=ideal), Intervals(value, value - margin, high)]
     name = CRITERIA[criterion]
     return Chart(marks, x=f"{name} ± 2 Monte Carlo errors", y=Axis(categories=list(last.index)), title=name)
 

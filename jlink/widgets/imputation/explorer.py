@@ -18,7 +18,6 @@ from jlink.widgets.imputation import charts
 from jlink.widgets.imputation.summaries import ComparisonView, MissingnessView
 
 MOST_SHIFT = 2.0  # standard deviations
-SHOWN = ["estimate", "se", "low", "high", "p", "odds ratio", "rate ratio", "df", "fmi"]
 
 
 class ImputationView(View):
@@ -117,10 +116,13 @@ class ImputationView(View):
 
     def _record(self, pooled: Pooled | PooledRegression) -> None:
         table = pooled.table()
-        self.table.value = text.table(
-            table[[name for name in SHOWN if name in table]].dropna(axis=1, how="all")
-        )
-        self.reading = f"{self.imputation.reading} " * (self.result is self.original) + pooled.reading
+        shown = table.dropna(axis=1, how="all").drop(columns=["t", "z"], errors="ignore")
+        if self.result is self.original:
+            shown = shown if self.formula.value.strip() else shown.drop(columns="p")
+            self.reading = self.imputation.reading
+            self.table.value = f"<p>{text.as_html(pooled.reading)}</p>{text.table(shown)}"
+        else:
+            self.reading, self.table.value = pooled.reading, text.table(shown)
         if not self._tried and self._columns:
             try:
                 self._tried["complete"] = self._analyse(self.original.redo("complete")).table()
