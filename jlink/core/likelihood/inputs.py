@@ -37,8 +37,8 @@ def require_one_spelling(labels: Iterable[Any], column: Any) -> None:
         plain = " ".join(normalize("NFKC", label).casefold().split()).rstrip(".")
         if (other := spellings.setdefault(plain, label)) != label:
             raise JlinkError(
-                f"column {column!r} has both {other!r} and {label!r}; spell them alike if they are one group, "
-                "or rename one if they are two"
+                f"column {column!r} has both {other!r} and {label!r}; spell them alike if they are "
+                "one group, or rename one if they are two"
             )
 
 
