@@ -189,11 +189,13 @@ def test_separation_is_found_exactly_when_it_is_there(seed, rows, unit):
             assert held.deviance - fit.deviance == pytest.approx(3.841459, rel=1e-4)
 
 
-def test_near_collinearity_exact_fits_and_lone_rows_are_noted():
+def test_doubtful_fits_say_so():
     table = simulate()
     assert "inflate their variances: x ×" in repr(
         regress("y ~ x + twin", table.assign(twin=table.x + table.years / 99))
     )
+    assert "intervals are too narrow" in repr(regress("y ~ x", table))
+    assert not regress("years ~ x", table).notes
     assert "The fit is exact" in repr(regress("2 * x + 1 ~ x", table))
     assert "Leverage is 1 in 1 row" in repr(
         regress("y ~ g", table.assign(g=table.g.mask(table.index == 0, "d")))

@@ -37,7 +37,7 @@ class Design:
 
     @property
     def plain_effects(self) -> list[int]:
-        """The coefficients that alone give a covariate's effect: it is in no interaction, and has no powers."""
+        """The coefficients that alone give an effect: their covariate is in no other term."""
         uses = Counter(name for term in self.formula.terms for name in {c for f in term for c in f.columns})
         return [
             at

@@ -149,6 +149,13 @@ def _reset(fit: "Regression") -> dict[str, tuple[float, float]]:
     return rows
 
 
+def _wider_at_high_leverage(fit: "Regression") -> bool:
+    """Whether unequal variance is of the kind that classical errors understate, and beyond chance."""
+    squares, excess = fit.pearson**2 / fit.scale, fit.leverage - fit.leverage.mean()
+    surplus = squares @ excess  # summed over the coefficients, as a share of each one's variance
+    return bool(surplus > max(0.2 * len(fit.params), 3 * squares.std() * np.linalg.norm(excess)))
+
+
 def warnings(fit: "Regression") -> list[str]:
     notes = []
     if (cluster := fit.options.cluster) is not None:
@@ -163,6 +170,11 @@ def warnings(fit: "Regression") -> list[str]:
         )
     elif fit.errors != "classical":
         notes.append(f"Errors are robust ({fit.errors}).")
+    elif fit.problem.family is GAUSSIAN and not is_exact(fit) and _wider_at_high_leverage(fit):
+        notes.append(
+            "The residuals are larger in the rows that weigh most, so these intervals are too narrow; "
+            "use errors='robust', or transform the response."
+        )
     if is_exact(fit):
         notes.append("The fit is exact: the standard errors and tests reflect only rounding.")
     if alone := int(np.isnan(slack(fit)).sum()):

@@ -86,12 +86,10 @@ def parse_formula(text: str, columns: tuple[str, ...]) -> Formula:
         raise unreadable from None
     if (response,) in terms:
         raise JlinkError(f"{response.source} stands on both sides of the formula")
-    offsets: dict[Term, list[Expression]] = {
-        term: term[0].arguments("offset") for term in terms if len(term) == 1
-    }
+    offsets = {term: term[0].arguments("offset") if len(term) == 1 else [] for term in terms}
     return Formula(
         response,
-        tuple(term for term in terms if not offsets.get(term)),
+        tuple(term for term in terms if not offsets[term]),
         ["1"] in products,
         tuple(offset for found in offsets.values() for offset in found),
     )
