@@ -51,7 +51,7 @@ def _best_matching(ends: np.ndarray, chance: np.ndarray) -> np.ndarray:
 
     row, column = (np.unique(side, return_inverse=True)[1] for side in ends.T)
     rows, columns = row.max() + 1, column.max() + 1
-    # Each row has a column of its own that stands for no partner. Whole-number costs keep the solver from cycling.
+    # Each row has a column of its own for no partner. Whole-number costs keep the solver from cycling.
     costs = np.append(1 + np.rint(1e5 * (1 - chance)), np.full(rows, 1 + 1e5))
     places = np.append(row, np.arange(rows)), np.append(column, columns + np.arange(rows))
     return min_weight_full_bipartite_matching(csr_array((costs, places)))[1][row] == column

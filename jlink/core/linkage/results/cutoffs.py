@@ -46,7 +46,7 @@ class Counts(NamedTuple):
 
 
 class Ranking:
-    """Some pairs of a fit on one scale. Once they are sorted, any cutoffs are counted without visiting them."""
+    """Some pairs of a fit on one scale. Once they are sorted, cutoffs are counted without visiting them."""
 
     def __init__(self, fit: Fit, scale: str, listed: np.ndarray, verdicts: np.ndarray | None = None) -> None:
         """`verdicts`, 1 or -1, put a pair beyond the cutoffs' reach."""
@@ -61,6 +61,9 @@ class Ranking:
     @cached_property
     def _assigned(self) -> tuple[np.ndarray, np.ndarray]:
         """The pairs that may be links, and those that may be reviewed."""
+        if self.scale == "weight" and (by_rule := getattr(self.fit, "assigned", None)):
+            linkable, tied = by_rule(self.verdicts)  # a rule's scores settle rivalry, not the model
+            return linkable, linkable | tied
         linkable, tied = assign(self.fit.graph, self.fit.probability)
         return linkable, linkable | tied | (self.fit.probability >= CONTENDER) | (self.scale == "probability")
 
@@ -86,8 +89,7 @@ class Ranking:
         """The sorted scores; and from each place up, the links, the true ones, and the matches."""
         linkable, probability = self._assigned[0][self.order], self.fit.probability[self.order]
         links, true, matches = (
-            np.append(np.cumsum(part[::-1])[::-1], 0) + self._confirmed
-            for part in (linkable, linkable * probability, probability)
+            _from_each_up(part) + self._confirmed for part in (linkable, linkable * probability, probability)
         )
         return self.scores[self.order], links, true, matches
 
@@ -107,6 +109,15 @@ class Ranking:
         missed = max(self.expected_matches - true[high], 0)
         return Counts(made, kept - made, self._pairs - kept, float(made - true[high]), float(missed))
 
+    def links_from(self, scores: np.ndarray, true: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """The links if each score sufficed, and the true ones: as expected, or by a mask of the fit's pairs."""
+        sorted_scores, links, right, _ = self._sums
+        if true is not None:
+            confirmed = (true & self.listed & (self.verdicts > 0)).sum()
+            right = _from_each_up((self._assigned[0] & true)[self.order]) + confirmed
+        places = np.searchsorted(sorted_scores, scores)
+        return links[places], right[places]
+
     def for_false_rate(self, rate: float) -> float:
         """The lowest upper cutoff at which no more than this share of the links is expected to be false."""
         scores, links, true, _ = self._sums
@@ -116,12 +127,13 @@ class Ranking:
         return float(np.nextafter(scores.min(initial=0.5), -np.inf).clip(self._least))
 
     def for_missed_rate(self, rate: float) -> float:
-        """The highest lower cutoff at which no more than this share of the matches is expected to be non-links."""
+        """The highest lower cutoff that is expected to make non-links of at most this share of matches."""
         scores, _, _, matches = self._sums
         enough = np.flatnonzero(matches[:-1] >= (1 - _rate(rate)) * self.expected_matches - 1e-9)
         if not len(enough) and len(scores):
+            lost = 1 - matches[0] / self.expected_matches
             raise JlinkError(
-                f"a missed-link rate of {rate:g} is out of reach: {1 - matches[0] / self.expected_matches:.2g} of the "
+                f"a missed-link rate of {rate:g} is out of reach: {lost:.2g} of the "
                 "matches are thought to be outside the plausible pairs; raise the rate or the `budget`"
             )
         return float(scores[enough[-1]]) if len(enough) else 0.0
@@ -129,6 +141,10 @@ class Ranking:
     @property
     def _least(self) -> float:
         return 0.0 if self.scale == "probability" else -np.inf
+
+
+def _from_each_up(values: np.ndarray) -> np.ndarray:
+    return np.append(np.cumsum(values[::-1])[::-1], 0)
 
 
 def _rate(rate: float) -> float:

@@ -125,7 +125,7 @@ class Deciding:
 
     @property
     def verdicts(self) -> pd.DataFrame:
-        """The pairs that a person has judged. `match` is a nullable boolean, missing where they were unsure."""
+        """The pairs that were judged. `match` is a nullable boolean, missing where the judge was unsure."""
         return vd.verdict_table(self.judged, self.inputs)
 
     def decide(self, labels: object) -> Self:

@@ -1,30 +1,38 @@
 """The result of linking."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from importlib import import_module
 from os import PathLike
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from jlink.core.errors import require_choice
+from jlink.core.linkage.encoding.columns import On
 from jlink.core.linkage.encoding.inputs import Inputs
 from jlink.core.linkage.fitting.fit import Fit
 from jlink.core.linkage.results import merging, summaries
 from jlink.core.linkage.results.cutoffs import DECISIONS, LINK
 from jlink.core.linkage.results.deciding import Deciding
 from jlink.core.linkage.results.entities import entities_of
+from jlink.core.linkage.review import evidence
+from jlink.core.linkage.review.audit import Audit
+from jlink.core.linkage.review.truth import Evaluation
 
 
 class Linkage(Deciding):
-    """Scored pairs, two cutoffs and any verdicts. Its tables are made when asked for, so they follow these."""
+    """Scored pairs, two cutoffs and any verdicts. Its tables are made when asked for, and so follow them."""
 
     def __init__(
         self, inputs: Inputs, fit: Fit, left_out: Mapping[str, str], options: Mapping[str, Any]
     ) -> None:
         self.left_out = dict(left_out)  # the columns that were not compared, each with the reason
         self.options = dict(options)  # those given to `link`, but for cutoffs and labels
+        self.passes: list[dict[str, Any]] = []  # the options of each later pass
+        self.refitted = False
+        self._entity_of: tuple[object, np.ndarray] = None, np.zeros(0, np.int64)
         super().__init__(inputs, fit, self.options.pop("labels", None))
 
     @property
@@ -33,7 +41,7 @@ class Linkage(Deciding):
         return self.ranking().expected_matches
 
     def rows(self, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The two records of some pairs of `fit`, as rows of the user's tables stacked; the earlier is the left."""
+        """The records of some pairs of `fit`, as rows of the user's tables stacked, the earlier first."""
         one, other = self.fit.rows[self.fit.pairs.left[chosen]], self.fit.rows[self.fit.pairs.right[chosen]]
         return np.minimum(one, other), np.maximum(one, other)
 
@@ -57,6 +65,9 @@ class Linkage(Deciding):
     def _table(self, wanted: np.ndarray) -> pd.DataFrame:
         chosen = np.flatnonzero(wanted)
         chosen = np.sort(self.rows(chosen)[0].astype(np.int64) << 32 | chosen) & 0xFFFFFFFF  # by left row
+        return self._in_order(chosen)
+
+    def _in_order(self, chosen: np.ndarray) -> pd.DataFrame:
         left, right = self.rows(chosen)
         columns = {
             "left": self.inputs.ids_of(left),
@@ -69,21 +80,32 @@ class Linkage(Deciding):
         }
         return pd.DataFrame(columns, copy=False)
 
-    def _entity(self) -> np.ndarray:
-        return entities_of(self.fit, self.decisions == LINK, self.known)
+    @property
+    def entity(self) -> np.ndarray:
+        """A number for each of the stacked rows."""
+        if self._entity_of[0] != (state := (self.ranking(), self.cutoffs)):
+            self._entity_of = state, entities_of(self.fit, self.decisions == LINK, self.known)
+        return self._entity_of[1]
+
+    @property
+    def alone(self) -> np.ndarray:
+        """Whether each of the stacked rows is in no link."""
+        alone = np.ones(self.inputs.starts[-1], bool)
+        alone[np.concatenate(self.rows(self._listed & (self.decisions == LINK)))] = False
+        return alone
 
     @property
     def entities(self) -> pd.DataFrame:
         """One row for each input record."""
         rows = np.arange(self.inputs.starts[-1])
         return pd.DataFrame(
-            {"source": self.inputs.source(rows), "id": self.inputs.ids_of(rows), "entity": self._entity()}
+            {"source": self.inputs.source(rows), "id": self.inputs.ids_of(rows), "entity": self.entity}
         )
 
     @property
     def histories(self) -> pd.DataFrame:
         """For each entity, 1 or 0 for whether each table holds it."""
-        entity = self._entity()
+        entity = self.entity
         seen = np.zeros((entity.max() + 1, len(self.inputs.tables)), np.int8)
         seen[entity, self.inputs.source(np.arange(len(entity)))] = 1
         return pd.DataFrame(seen, columns=self.inputs.labels).rename_axis("entity")
@@ -100,16 +122,45 @@ class Linkage(Deciding):
         linked = np.flatnonzero((self.decisions == LINK) & (self._across | (how == "entity")))
         if how != "entity":
             return merging.side_by_side(self.inputs, *self.rows(linked), self.fit.probability[linked], how)
-        entity = self._entity()
+        entity = self.entity
         weakest = pd.Series(self.fit.probability[linked]).groupby(entity[self.rows(linked)[0]]).min()
         return merging.one_row_each(self.inputs, entity, weakest.reindex(range(entity.max() + 1)).to_numpy())
 
     def unlinked(self, source: int = 0) -> pd.DataFrame:
         """The rows of one table that are in no link."""
         require_choice("table number", source, range(len(self.inputs.tables)))
-        alone = np.ones(self.inputs.starts[-1], bool)
-        alone[np.concatenate(self.rows(self._listed & (self.decisions == LINK)))] = False
-        return self.inputs.tables[source][alone[self.inputs.starts[source] : self.inputs.starts[source + 1]]]
+        return self.inputs.tables[source][self.alone[slice(*self.inputs.starts[source : source + 2])]]
+
+    def doubtful(self) -> pd.DataFrame:
+        """The pairs that nobody has judged, in the order that review offers them."""
+        return self._in_order(evidence.doubtful(self))
+
+    def refit(self) -> Self:
+        """Fit the model again, with the verdicts as labels. The cutoffs stay, and later passes are repeated."""
+        fresh = _module("review.passes").refitted(self)
+        fresh.set_cutoffs(**asdict(self.cutoffs))
+        for options in self.passes:
+            fresh.second_pass(**options)
+        self.left_out, self.refitted = fresh.left_out, True
+        self._adopt(fresh.base_fit)
+        self._notify()
+        return self
+
+    def second_pass(self, on: On, **options: Any) -> Self:
+        """Link the records that are in no link on other columns, and add what that finds."""
+        options = {"on": on, **options}
+        self._adopt(_module("review.passes").with_second_pass(self, options), self._learned)
+        self.passes.append(options)
+        self._notify()
+        return self
+
+    def audit(self, size: int = 100, level: float = 0.95, seed: int = 0) -> Audit:
+        """A random sample of pairs to judge blind, and the precision and recall that follow."""
+        return Audit(self, size, level, seed)
+
+    def evaluate(self, truth: object) -> Evaluation:
+        """Against all the true pairs (left, right), or each record's true entity (source, id, entity)."""
+        return Evaluation(self, truth)
 
     def save(self, path: str | PathLike[str]) -> Any:
         """Write one file, which `jlink.load` opens."""
@@ -154,26 +205,17 @@ class Linkage(Deciding):
 
     @property
     def reading(self) -> str:
-        counts = self.counts
-        if counts.links == 0 and self.expected_matches < 2:
-            found = (
-                "The table seems to hold no duplicates"
-                if len(self.inputs.tables) == 1
-                else "The tables seem not to overlap"
-            )
-            return f"{found}: no links were made, and {counts.review:,} pairs are left for review."
-        return (
-            f"{counts.links:,} links, with about {counts.false_links:,.0f} false and {counts.missed_links:,.0f} matches "
-            f"missed; {counts.review:,} pairs are left for review."
-        )
+        return summaries.reading(self.counts, self.expected_matches, len(self.inputs.tables))
+
+    @property
+    def described(self) -> str:
+        tables = zip(self.inputs.labels, self.inputs.sizes, self.unique, strict=True)
+        said = (f"{label} ({size:,} rows, {'no ' * unique}duplicates)" for label, size, unique in tables)
+        return f"Linkage of {', '.join(said)}"
 
     def __repr__(self) -> str:
-        described = zip(self.inputs.labels, self.inputs.sizes, self.unique, strict=True)
-        tables = ", ".join(
-            f"{label} ({size:,} rows, {'no ' * unique}duplicates)" for label, size, unique in described
-        )
         lines = [
-            f"Linkage of {tables}",
+            self.described,
             self.reading,
             "Compared: " + ", ".join(f"{name} ({kind})" for name, kind in self.fields["kind"].items()),
             *(f"{field.name}: {note}" for field in self.fit.fields for note in field.notes),
@@ -185,5 +227,5 @@ class Linkage(Deciding):
 
 
 def _module(name: str) -> Any:
-    """These build on `Linkage`, and are slow to import."""
+    """These build on `Linkage`, and so cannot be imported before it."""
     return import_module(f"jlink.core.linkage.{name}")

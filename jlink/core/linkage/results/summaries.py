@@ -5,8 +5,24 @@ import pandas as pd
 
 from jlink.core.linkage.comparing import levels as lv
 from jlink.core.linkage.fitting.fit import Fit
+from jlink.core.linkage.results.cutoffs import Counts
 
 FEW_MATCHES = 20
+
+
+def counted(count: float, one: str, many: str = "") -> str:
+    return f"{count:,.0f} {one if round(count) == 1 else many or one + 's'}"
+
+
+def reading(counts: Counts, expected_matches: float, tables: int) -> str:
+    review = f"{counted(counts.review, 'pair is', 'pairs are')} left for review"
+    if counts.links == 0 and expected_matches < 2:
+        found = "The table seems to hold no duplicates" if tables == 1 else "The tables seem not to overlap"
+        return f"{found}: no links were made, and {review}."
+    return (
+        f"{counted(counts.links, 'link')}, with about {counts.false_links:,.0f} false and "
+        f"{counted(counts.missed_links, 'match', 'matches')} missed; {review}."
+    )
 
 
 def field_table(fit: Fit) -> pd.DataFrame:
@@ -45,8 +61,8 @@ def cautions(fit: Fit) -> list[str]:
     said = []
     if len(fit.fields) == 1:
         said.append(
-            "With one field the data cannot tell matches from chance agreement, so the probabilities are driven by "
-            "the prior. Read the weights as a ranking, and add fields or labels."
+            "With one field the data cannot tell matches from chance agreement, so the probabilities are "
+            "driven by the prior. Read the weights as a ranking, and add fields or labels."
         )
     elif is_prior_driven(fit):
         said.append("There are too few matches to learn from, so the probabilities are driven by the prior.")
@@ -56,6 +72,7 @@ def cautions(fit: Fit) -> list[str]:
         )
     if fit.blocking_recall < 0.97 and fit.probability.sum() >= 1:
         said.append(
-            f"Blocking is thought to have lost {1 - fit.blocking_recall:.0%} of the matches; see `budget` and `block`."
+            f"Blocking is thought to have lost {1 - fit.blocking_recall:.0%} of the matches; "
+            "see `budget` and `block`."
         )
     return said

@@ -1,0 +1,142 @@
+"""Which pairs to put before a person, and what to show beside them. A pair is its place in the fit."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from jlink.core.errors import JlinkError
+from jlink.core.linkage.comparing import levels as lv
+from jlink.core.linkage.encoding.columns import Column, choose_columns, plain
+from jlink.core.linkage.results.cutoffs import REVIEW
+from jlink.core.linkage.review import verdicts as vd
+from jlink.core.linkage.review.overrides import places
+
+if TYPE_CHECKING:
+    from jlink.core.linkage.results.linkage import Linkage
+
+SETTLED = 1e-4  # a pair nearer than this to certainty is not worth a look
+MOST_COLUMNS = 40
+
+
+class Values:
+    """The records' original values: the fields that were compared, and then the other columns."""
+
+    def __init__(self, linkage: "Linkage") -> None:
+        self.inputs = inputs = linkage.inputs
+        tables = inputs.without_ids()
+        try:
+            columns = {c.name: c for c in choose_columns(tables, inputs.labels, linkage.options.get("on"))}
+        except JlinkError:  # a linkage that was loaded without its tables
+            columns = {}
+        self.compared = [columns[field.name] for field in linkage.fit.fields if field.name in columns]
+        used = {(at, s.name) for c in self.compared for at, s in enumerate(c.series) if s is not None}
+        others: dict[str, list[pd.Series | None]] = {}
+        for at, table in enumerate(tables):
+            for name, series in table.items():
+                if (at, name) not in used:
+                    others.setdefault(plain(name), [None] * len(tables))[at] = series
+        self.others = [
+            Column(next(str(one.name) for one in series if one is not None), tuple(series))
+            for series in list(others.values())[:MOST_COLUMNS]
+        ]
+
+    def _locate(self, row: int) -> tuple[int, int]:
+        source = int(self.inputs.starts.searchsorted(row, "right")) - 1
+        return source, row - self.inputs.starts[source]
+
+    def name(self, row: int) -> tuple[str, str]:
+        """Its table and its id."""
+        source, at = self._locate(row)
+        return self.inputs.labels[source], str(self.inputs.ids[source][at])
+
+    def of(self, row: int, columns: list[Column]) -> list[str]:
+        source, at = self._locate(row)
+        return ["" if (one := c.series[source]) is None else _text(one.array[at]) for c in columns]
+
+
+def _text(value: object) -> str:
+    if pd.isna(value) is True:
+        return ""
+    if isinstance(value, pd.Timestamp):
+        return str(value).removesuffix(" 00:00:00")
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def pairs_at(linkage: "Linkage", chosen: np.ndarray) -> list[vd.Pair]:
+    return list(zip(*(side.tolist() for side in linkage.rows(chosen)), strict=True))
+
+
+def places_of(linkage: "Linkage", pairs: np.ndarray | list[vd.Pair]) -> np.ndarray:
+    """Of those that the fit holds."""
+    rows = np.array(pairs, np.int64).reshape(-1, 2)
+    return places(linkage.fit, vd.packed(rows, linkage.positions)) if len(rows) else np.zeros(0, np.int64)
+
+
+def doubtful(linkage: "Linkage", between_cutoffs: bool = False) -> np.ndarray:
+    """The pairs that nobody has judged, the nearest to even odds first."""
+    probability = linkage.fit.probability
+    doubt = np.minimum(probability, 1 - probability)
+    wanted = linkage.decisions == REVIEW
+    if not between_cutoffs:
+        wanted |= doubt > SETTLED
+    wanted[places_of(linkage, list(linkage.judged))] = False
+    chosen = np.flatnonzero(wanted)
+    return chosen[np.argsort(-doubt[chosen], kind="stable")]
+
+
+def rivals(linkage: "Linkage", pair: vd.Pair, most: int = 4) -> np.ndarray:
+    """The likeliest other pairs of its two records."""
+    fit, (one, other) = linkage.fit, linkage.positions[list(pair)]
+    ends = (
+        (fit.pairs.left == one) | (fit.pairs.left == other),
+        (fit.pairs.right == one) | (fit.pairs.right == other),
+    )
+    found = np.flatnonzero(ends[0] ^ ends[1])
+    return found[np.lexsort((-fit.ratios[found], -fit.probability[found].round(3)))][:most]
+
+
+class Contribution(NamedTuple):
+    level: str
+    bits: float
+
+
+def contributions(linkage: "Linkage", place: int) -> dict[str, Contribution]:
+    """By field: how the two values compare, and the weight of that."""
+    fit, pair = linkage.fit, linkage.fit.pairs[place : place + 1]
+    return {
+        field.name: Contribution(
+            "missing" if level == lv.MISSING else field.ladder.levels[level].label,
+            float(np.log2(fit.model.ratios(pair, [index])[0])),
+        )
+        for index, (field, level) in enumerate(zip(fit.fields, pair.levels[0].tolist(), strict=True))
+    }
+
+
+def clusters(linkage: "Linkage", pair: vd.Pair) -> list[list[int]]:
+    """The rows of the one or two entities that its records belong to."""
+    entity = linkage.entity
+    return [np.flatnonzero(entity == one).tolist() for one in dict.fromkeys(entity[list(pair)].tolist())]
+
+
+def joining(linkage: "Linkage", pair: vd.Pair) -> dict[vd.Pair, str]:
+    """The verdicts that make one entity of the pair's two."""
+    rows = [row for cluster in clusters(linkage, pair) for row in cluster]
+    return dict.fromkeys([pair, *_held_between(linkage, rows, rows)], vd.MATCH)
+
+
+def splitting(linkage: "Linkage", rows: list[int]) -> dict[vd.Pair, str]:
+    """The verdicts that part these rows from the rest of their entities."""
+    rest = np.setdiff1d(np.flatnonzero(np.isin(linkage.entity, linkage.entity[rows])), rows).tolist()
+    if not rest:
+        raise JlinkError("there is nothing to split these records from; tick some of a cluster, but not all")
+    between = _held_between(linkage, rows, rest)
+    return {pair: vd.NON_MATCH for pair in between if linkage.entity[pair[0]] == linkage.entity[pair[1]]}
+
+
+def _held_between(linkage: "Linkage", some: list[int], others: list[int]) -> list[vd.Pair]:
+    side = np.zeros(len(linkage.positions), np.int8)
+    side[linkage.positions[some]] |= 1
+    side[linkage.positions[others]] |= 2
+    left, right = side[linkage.fit.pairs.left], side[linkage.fit.pairs.right]
+    return pairs_at(linkage, np.flatnonzero((left > 0) & (right > 0) & (left | right == 3)))

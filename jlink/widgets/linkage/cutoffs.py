@@ -1,0 +1,161 @@
+"""The histogram of weights with its cutoffs; and, for a rule, the scores with their threshold."""
+
+from functools import partial
+from typing import Any
+
+import ipywidgets
+import numpy as np
+import pandas as pd
+
+from jlink.core.linkage.results.spread import as_probability, as_weight, score_table, spread
+from jlink.widgets import text
+from jlink.widgets.base import column, row
+from jlink.widgets.charts import Axis, Band, Bars, Chart, Cutoff, Mark, histogram
+from jlink.widgets.linkage.following import Following, Page
+from jlink.widgets.palette import BLUE, GREY, ORANGE
+
+PAIRS = Axis("Pairs", log=True, limits=(0.5, None))
+SCORE_ROWS = 12
+
+
+class CutoffsPage(Page):
+    def __init__(self, view: Following) -> None:
+        super().__init__(view)
+        self.plot = view.chart(on_drag=self._drag)
+        self.sliders = {
+            name: ipywidgets.FloatSlider(description=f"{name.title()} cutoff") for name in ("lower", "upper")
+        }
+        self.scale = ipywidgets.Dropdown(options=["probability", "weight"], description="in")
+        self.scale.layout.width = "130px"
+        self._ranking: object = None
+        for name, slider in self.sliders.items():
+            slider.layout.width = "330px"
+            view.watch(slider, partial(self._slide, name))
+        view.watch(self.scale, self._rescale)
+        self.widget = column(self.plot, row(*self.sliders.values(), self.scale))
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """Those that reproduce the cutoffs."""
+        now = self.linkage.cutoffs
+        return {
+            "lower": now.lower,
+            "upper": now.upper,
+            "scale": None if now.scale == "probability" else now.scale,
+        }
+
+    def _set(self, name: str, value: float) -> None:
+        self.linkage.set_cutoffs(value if name == "lower" else None, value if name == "upper" else None)
+
+    def _slide(self, name: str) -> None:
+        self._set(name, round(self.sliders[name].value, 3))
+
+    def _drag(self, name: str, weight: float) -> None:
+        by_weight = self.linkage.cutoffs.scale == "weight"
+        self._set(name, round(weight, 2) if by_weight else as_probability(weight, self.linkage.even_weight))
+
+    def _rescale(self) -> None:
+        even, weights = self.linkage.even_weight, self._places()
+        by_weight = self.scale.value == "weight"
+        lower, upper = (round(at, 2) if by_weight else as_probability(at, even) for at in weights)
+        self.linkage.set_cutoffs(lower, upper, scale=self.scale.value)
+
+    def _places(self) -> list[float]:
+        now = self.linkage.cutoffs
+        cutoffs = np.array([now.lower, now.upper], float)
+        return (cutoffs if now.scale == "weight" else as_weight(cutoffs, self.linkage.even_weight)).tolist()
+
+    def refresh(self) -> None:
+        ranking, now = self.linkage.ranking(), self.linkage.cutoffs
+        if ranking is not self._ranking:
+            self._ranking, self._spread = ranking, spread(ranking, self.linkage.even_weight)
+        edges, matches, others = self._spread
+        by_weight = now.scale == "weight"
+        with self.view.quietly():
+            self.scale.value = now.scale
+            for name, slider in self.sliders.items():
+                ends = (np.floor(edges[0]), np.ceil(edges[-1])) if by_weight else (0, 1)
+                with slider.hold_sync(), slider.hold_trait_notifications():
+                    slider.min, slider.max, slider.value = *ends, float(np.clip(getattr(now, name), *ends))
+                    slider.step, slider.readout_format = (0.1, ".1f") if by_weight else (0.001, ".3f")
+        lower, upper = np.clip(self._places(), edges[0], edges[-1])
+        marks: list[Mark] = [
+            histogram(edges, others, colour=ORANGE, label="non-matches", opacity=0.7),
+            histogram(edges, matches, colour=BLUE, label="matches", opacity=0.7),
+            Band([lower, upper], -np.inf, np.inf, colour=GREY, label="to review"),
+            Cutoff("lower", lower),
+            Cutoff("upper", upper),
+        ]
+        label = "Match weight (bits)" if by_weight else "Match weight, allowing for rivals (bits)"
+        y = Axis("Pairs (expected)", log=True, limits=(0.5, 3 * max(matches.max(), others.max(), 3)))
+        self.plot.draw(Chart(marks, x=Axis(label, limits=(edges[0], edges[-1])), y=y, title="Match weights"))
+
+
+class ThresholdPage(Page):
+    """A rule has one threshold: the least score that makes a link."""
+
+    def __init__(self, view: Following) -> None:
+        super().__init__(view)
+        self.plot, self.table = view.chart(on_drag=lambda _, score: self._drag(score)), ipywidgets.HTML()
+        self.slider = ipywidgets.SelectionSlider(options=[0], description="Score needed")
+        self._ranking: object = None
+        view.watch(self.slider, lambda: self._set(self.slider.value))
+        self.widget = row(column(self.plot, self.slider), column(self.table))
+
+    @property
+    def options(self) -> dict[str, Any]:
+        now = self.linkage.cutoffs
+        if now.lower == now.upper and (self._scores > now.upper).any():
+            return {"agree": f"{self._needed:.12g}", "lower": None, "upper": None}
+        return {"lower": now.lower, "upper": now.upper}
+
+    @property
+    def _needed(self) -> float:
+        return float(self._scores[self._scores > self.linkage.cutoffs.upper].min(initial=self._scores[-1]))
+
+    def _set(self, score: float) -> None:
+        below = score - self._gap / 2
+        self.linkage.set_cutoffs(below, below, scale="weight")
+
+    def _drag(self, place: float) -> None:
+        self._set(self._scores[np.abs(self._scores - self._gap / 2 - place).argmin()])
+
+    def refresh(self) -> None:
+        ranking, now = self.linkage.ranking("weight"), self.linkage.cutoffs
+        if ranking is not self._ranking:
+            table = score_table(ranking)
+            self._ranking, self._table = (
+                ranking,
+                table[table.index >= getattr(ranking.fit, "complete_from", 0)],
+            )
+            scores = self._table.index.to_numpy()[::-1]
+            self._gap = float(np.diff(scores).min()) if len(scores) > 1 else 1.0
+            self._scores = scores[scores > 0] if (scores > 0).any() else np.ceil([max(now.upper, 1.0)])
+        table, needed = self._table, self._needed
+        with self.view.quietly(), self.slider.hold_sync():
+            self.slider.options = tuple((f"{score:g}", score) for score in self._scores.tolist())
+            self.slider.value = needed
+        ends = np.array([table.index.min() if len(table) else needed, self._scores[-1]]) + [
+            -self._gap,
+            self._gap,
+        ]
+        matches, width = table["expected matches"], 0.8 * self._gap
+        marks: list[Mark] = [
+            Bars(
+                table.index,
+                table.pairs - matches,
+                width=width,
+                colour=ORANGE,
+                label="non-matches",
+                opacity=0.7,
+            ),
+            Bars(table.index, matches, width=width, colour=BLUE, label="matches", opacity=0.7),
+            Cutoff("upper", now.upper),
+        ]
+        x = Axis("Score (points)", limits=tuple(ends), integer=self._gap >= 1)
+        self.plot.draw(Chart(marks, x=x, y=PAIRS, title="Scores"))
+        first = max(min(int((table.index > needed).sum()) - SCORE_ROWS // 2, len(table) - SCORE_ROWS), 0)
+        shown = table.iloc[first : first + SCORE_ROWS].drop(columns="expected matches").round(1)
+        labels = [text.Markup(f"<mark>{at:g}</mark>") if at == needed else f"{at:g}" for at in shown.index]
+        shown.index = pd.Index(labels, dtype=object, name="score")
+        self.table.value = text.table(shown) + text.note("Links and errors are those if that score sufficed.")

@@ -1,0 +1,94 @@
+"""The view of a linkage: its cutoffs above, and tabs for the rest of the work."""
+
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+
+import ipywidgets
+
+from jlink.core.linkage import Linkage
+from jlink.widgets import text
+from jlink.widgets.charts import Chart
+from jlink.widgets.linkage.checks import AuditPage, TruthPage
+from jlink.widgets.linkage.cutoffs import CutoffsPage, ThresholdPage
+from jlink.widgets.linkage.following import Following, Page
+from jlink.widgets.linkage.pages import ChoicesPage, KeepPage, NearestPage, SecondPassPage
+from jlink.widgets.linkage.review import ReviewPage
+
+
+class PosteriorPage(Page):
+    def __init__(self, view: Following) -> None:
+        super().__init__(view)
+        panel = import_module("jlink.widgets.posterior").panel(self.linkage)
+        self.widget = panel if isinstance(panel, ipywidgets.Widget) else view.embed(panel)
+
+
+class LinkageView(Following):
+    def __init__(self, linkage: Linkage) -> None:
+        super().__init__(linkage, linkage)
+        by_rule, sampled = hasattr(linkage.fit, "scores"), hasattr(linkage.fit, "posterior")
+        self.cutoffs = ThresholdPage(self) if by_rule else CutoffsPage(self)
+        self.notes, self.counts, self.code = ipywidgets.HTML(), ipywidgets.HTML(), ipywidgets.HTML()
+        self.pages: dict[str, Page] = {}
+        self._noted: object = None
+        kinds: dict[str, Callable[[Following], Page]] = {
+            "Near the cutoffs": NearestPage,
+            "Choices": ChoicesPage,
+            **({"Posterior": PosteriorPage} if sampled else {}),
+            "Review": ReviewPage,
+            "Audit": AuditPage,
+            "Truth": TruthPage,
+            **({} if by_rule or sampled else {"Second pass": SecondPassPage}),
+            "Keep": KeepPage,
+        }
+        self.tab = self.tabs({title: partial(self._build, title, kind) for title, kind in kinds.items()})
+        show = self.guard(self._refresh_page)
+        self.tab.observe(lambda _: show(), "selected_index")
+        self.body(self.notes, self.counts, self.cutoffs.widget, self.code, self.tab)
+        self.refresh()
+
+    def _build(self, title: str, kind: Callable[[Following], Page]) -> ipywidgets.Widget:
+        self.pages[title] = kind(self)
+        return self.pages[title].widget
+
+    def _refresh_page(self) -> None:
+        if page := self.pages.get(self.tab.titles[self.tab.selected_index or 0]):
+            page.refresh()
+
+    def refresh(self) -> None:
+        linkage, counts = self.linkage, self.linkage.counts
+        self.reading = linkage.reading
+        if self._noted is not linkage.base_fit:
+            self._noted, self.notes.value = linkage.base_fit, self._notes()
+        self.counts.value = text.figures(
+            {
+                "links": counts.links,
+                "to review": counts.review,
+                "non-links": counts.non_links,
+                "expected false links": f"{counts.false_links:,.1f}",
+                "expected missed links": f"{counts.missed_links:,.1f}",
+            }
+        )
+        self.cutoffs.refresh()
+        self.code.value = self._reproduction()
+        self._refresh_page()
+
+    def _notes(self) -> str:
+        linkage = self.linkage
+        fields = ", ".join(f"{name} ({kind})" for name, kind in linkage.fields["kind"].items())
+        warnings = [text.note(one, warning=True) for one in [linkage.notice, *linkage.cautions] if one]
+        return "".join([text.note(f"{linkage.described}. Compared: {fields}."), *warnings])
+
+    def _reproduction(self) -> str:
+        """The magic line for this state, and the calls that no line can stand for."""
+        linkage = self.linkage
+        calls = "".join(f".second_pass({options['on']!r})" for options in linkage.passes)
+        calls += ".refit()" * linkage.refitted
+        if self.line is None:
+            now = linkage.cutoffs
+            return text.code(f".set_cutoffs({now.lower}, {now.upper}, scale={now.scale!r}){calls}")
+        line = self.line.with_options(false_rate=None, missed_rate=None, **self.cutoffs.options)
+        return text.code(line) + (f" and then {text.code(calls)}" if calls else "")
+
+    def pictures(self) -> list[Chart]:
+        return [self.cutoffs.plot.chart]

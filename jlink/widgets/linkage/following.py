@@ -1,0 +1,55 @@
+"""What the views of a linkage share."""
+
+from abc import ABC, abstractmethod
+from functools import cached_property
+from importlib.resources import files
+from typing import Any
+
+from IPython import get_ipython
+from ipywidgets import HTML, Widget
+
+from jlink.core.errors import JlinkError
+from jlink.core.linkage import Linkage
+from jlink.core.linkage.review.evidence import Values
+from jlink.widgets.base import View
+
+STYLE = (files("jlink.widgets.linkage") / "linkage.css").read_text("utf-8")
+
+
+class Following(View, ABC):
+    """A view that is refreshed whenever its linkage changes, from wherever."""
+
+    def __init__(self, result: Any, linkage: Linkage) -> None:
+        if linkage.journal is None:
+            linkage.resume()
+        super().__init__(result)
+        self.linkage = linkage
+        self.widget.children += (HTML(f"<style>{STYLE}</style>", _dom_classes=["jl-style"]),)
+        self.on_close(linkage.observe(self.guard(self.refresh)))
+
+    @cached_property
+    def values(self) -> Values:
+        return Values(self.linkage)
+
+    @abstractmethod
+    def refresh(self) -> None: ...
+
+
+class Page:
+    """A part of a view."""
+
+    widget: Widget
+
+    def __init__(self, view: Following) -> None:
+        self.view, self.linkage = view, view.linkage
+
+    def refresh(self) -> None:
+        """Called when the page is in sight and the linkage may have changed."""
+
+
+def table_typed(text: str) -> object:
+    """The notebook's variable of that name, or else a path."""
+    if not (text := text.strip()):
+        raise JlinkError("type the name of a table, or the path of a file")
+    shell = get_ipython()
+    return shell.user_ns.get(text, text) if shell else text

@@ -1,0 +1,181 @@
+"""The smaller tabs of a linkage's view."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import ipywidgets
+import numpy as np
+import pandas as pd
+
+from jlink.core.errors import JlinkError
+from jlink.core.linkage.results.summaries import counted
+from jlink.core.linkage.review.evidence import pairs_at
+from jlink.widgets import text
+from jlink.widgets.base import column, row
+from jlink.widgets.linkage import records
+from jlink.widgets.linkage.following import Following, Page
+
+NEAREST = 2  # pairs on each side of a cutoff
+
+
+def heading(title: str) -> str:
+    return f'<div class="jl-heading">{title}</div>'
+
+
+class NearestPage(Page):
+    """The pairs on either side of each cutoff, from the highest score down."""
+
+    def __init__(self, view: Following) -> None:
+        super().__init__(view)
+        self.widget = ipywidgets.HTML()
+
+    def refresh(self) -> None:
+        linkage, values = self.linkage, self.view.values
+        ranking, cutoffs = linkage.ranking(), linkage.cutoffs
+        low, high = ranking.places(cutoffs)
+        near = {
+            at
+            for cut in (low, high)
+            for at in range(cut - NEAREST, cut + NEAREST)
+            if 0 <= at < len(ranking.order)
+        }
+        ranks = sorted(near)
+        places = ranking.order[np.array(ranks, np.int64)]
+        head = ["probability", "score" if hasattr(linkage.fit, "scores") else "weight", "record"]
+        head += records.field_names(values)
+        weights = linkage.ranking("weight").scores[places]
+        bodies = [
+            (at + 0.5, records.stacked(values, pair, [records.chance(probability), f"{weight:.1f}"]))
+            for at, pair, probability, weight in zip(
+                ranks, pairs_at(linkage, places), linkage.fit.probability[places], weights, strict=True
+            )
+        ]
+        lines = {"Lower cutoff": (low, cutoffs.lower), "Upper cutoff": (high, cutoffs.upper)}
+        for name, (at, cutoff) in (
+            {"Cutoff": lines["Upper cutoff"]} if cutoffs.lower == cutoffs.upper else lines
+        ).items():
+            between = f"; {counted(high - low, 'pair')} between the two" * (name == "Upper cutoff")
+            bodies.append(
+                (at, f'<tr><td class="jl-cut" colspan="{len(head)}">{name}, {cutoff:.12g}{between}</td></tr>')
+            )
+        bodies.sort(key=lambda body: body[0])
+        table = records.grid(head, [body for _, body in reversed(bodies)])
+        self.widget.value = table if ranks else text.note("No plausible pair is left to show.")
+
+
+class ChoicesPage(Page):
+    """What was decided without asking, each with the option that overrides it."""
+
+    def __init__(self, view: Following) -> None:
+        super().__init__(view)
+        self.widget, self._fit = ipywidgets.HTML(), object()
+
+    def refresh(self) -> None:
+        linkage, inputs = self.linkage, self.linkage.inputs
+        if self._fit is linkage.base_fit:
+            return
+        self._fit = fit = linkage.base_fit
+        tables = {
+            "rows": inputs.sizes,
+            "rows go by": ["index" if name is None else str(name) for name in inputs.id_columns],
+            "free of duplicates": ["yes" if unique else "no" for unique in linkage.unique],
+        }
+        names = {"agree": "weight if equal", "differ": "if different", "depends_on": "depends on"}
+        left_out = [text.note(f"Left out: {name} {why}.") for name, why in linkage.left_out.items()]
+        if others := [c.name for c in self.view.values.others if c.name not in linkage.left_out]:
+            left_out.append(text.note(f"Not compared, being unpaired or not chosen: {', '.join(others)}."))
+        blocking = (
+            f"{fit.candidates:,} pairs were compared, which are thought to hold {fit.blocking_recall:.2%} of the "
+            f"matches, and {len(fit.pairs):,} were plausible."
+        )
+        parts = [
+            heading("Tables <code>--id --unique</code>"),
+            text.table(pd.DataFrame(tables, inputs.labels)),
+            heading("Fields <code>--on --compare --m --u</code>"),
+            text.table(linkage.fields.round(1).rename(columns=names), rows=200),
+            *left_out,
+            heading("Blocking <code>--block --budget</code>"),
+            text.note(blocking),
+            text.table(linkage.rules.rename(columns={"recall": "share of matches found"}), digits=3),
+        ]
+        self.widget.value = "".join(parts)
+
+
+class SecondPassPage(Page):
+    def __init__(self, view: Following) -> None:
+        super().__init__(view)
+        tables = self.linkage.inputs.without_ids()
+        columns = [*view.values.compared, *view.values.others]
+        names = {
+            one.name: [None if series is None else series.name for series in one.series]
+            for one in columns
+            if sum(
+                series is not None and series.name in list(t.columns)
+                for series, t in zip(one.series, tables, strict=True)
+            )
+            >= min(2, len(tables))
+        }
+        self._names = {
+            name: name if all(each == name for each in own) else own for name, own in names.items()
+        }
+        self.columns = ipywidgets.SelectMultiple(
+            options=list(names), description="Compare", rows=min(len(names), 8)
+        )
+        self.start, self.status = ipywidgets.Button(description="Link the leftovers"), ipywidgets.HTML()
+        self._gained = ""
+        view.watch(self.start, self._run, slow=True)
+        self.widget = row(self.columns, column(self.status, row(self.start)))
+
+    def _run(self) -> None:
+        if not self.columns.value:
+            raise JlinkError("choose the columns to compare; hold Ctrl or ⌘ to choose several")
+        before = self.linkage.counts.links
+        self.linkage.second_pass([self._names[name] for name in self.columns.value])
+        self._gained = f" The last pass added {counted(self.linkage.counts.links - before, 'link')}."
+        self.refresh()
+
+    def refresh(self) -> None:
+        inputs = self.linkage.inputs
+        left = np.add.reduceat(self.linkage.alone, inputs.starts[:-1], dtype=np.int64)
+        counts = ", ".join(f"{count:,} of {label}" for count, label in zip(left, inputs.labels, strict=True))
+        self.status.value = text.as_html(f"Records in no link: {counts}.{self._gained}") + text.note(
+            "A second pass judges them on the chosen columns alone, so choose some that can tell records apart."
+        )
+
+
+class KeepPage(Page):
+    def __init__(self, view: Following) -> None:
+        super().__init__(view)
+        linkage, two = self.linkage, len(self.linkage.inputs.tables) == 2
+        ways = ["inner", "left", "right", "outer"] * two + ["entity"]
+        self.how = ipywidgets.Dropdown(options=ways, description="Rows", layout={"width": "150px"})
+        self.replacing = ipywidgets.Checkbox(description="Replace a file that exists", indent=False)
+        self.status, self.paths, self.buttons = ipywidgets.HTML(), {}, {}
+        actions: dict[str, tuple[str, Callable[[Path], object], ipywidgets.Widget]] = {
+            "Export": ("linked.csv", lambda path: linkage.export(path, self.how.value), self.how),
+            "Save": ("linkage.jlink", linkage.save, _remark("The linkage, for jlink.load.")),
+            "Report": (
+                "report.html",
+                linkage.report,
+                _remark("The method and its errors, with no record values."),
+            ),
+        }
+        rows = []
+        for name, (path, write, beside) in actions.items():
+            self.paths[name] = ipywidgets.Text(path)
+            self.buttons[name] = ipywidgets.Button(description=name, layout={"min_width": "80px"})
+            view.watch(self.buttons[name], partial(self._write, name, write), slow=True)
+            rows.append(row(self.paths[name], self.buttons[name], beside))
+        self.widget = column(*rows, self.replacing, self.status)
+
+    def _write(self, name: str, write: Callable[[Path], object]) -> None:
+        path, self.status.value = Path(self.paths[name].value.strip()).expanduser(), ""
+        if path.exists() and not self.replacing.value:
+            raise JlinkError(f"{path} exists; choose another name, or tick the box to replace it")
+        write(path)
+        self.status.value = text.as_html(f"Wrote {path}.")
+
+
+def _remark(sentence: str) -> ipywidgets.HTML:
+    return ipywidgets.HTML(text.note(sentence))

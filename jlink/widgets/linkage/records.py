@@ -1,0 +1,94 @@
+"""Records as HTML, with their differences marked."""
+
+from collections.abc import Iterable, Sequence
+from difflib import SequenceMatcher
+from html import escape
+
+from jlink.core.linkage.review.evidence import Contribution, Values
+from jlink.core.linkage.review.verdicts import Pair
+from jlink.widgets.text import Markup
+
+LONGEST = 200  # characters of a value
+MISSING = '<span class="jl-note">–</span>'
+
+
+def marked(one: str, other: str) -> tuple[str, str]:
+    """Each with the stretches that the other lacks in <mark>. Case is no difference, and nor is a gap."""
+    one, other = (text if len(text) <= LONGEST else text[:LONGEST] + "…" for text in (one, other))
+    if not one or not other or one.lower() == other.lower():
+        return escape(one) or MISSING, escape(other) or MISSING
+    blocks = SequenceMatcher(
+        None, *([c.lower() for c in text] for text in (one, other)), False
+    ).get_matching_blocks()
+    if 2 * sum(block.size for block in blocks) < min(len(one), len(other)) + 1:
+        blocks = blocks[-1:]  # the few letters that unrelated words share would only distract
+    return _mark(one, [(b.a, b.size) for b in blocks]), _mark(other, [(b.b, b.size) for b in blocks])
+
+
+def _mark(text: str, shared: Iterable[tuple[int, int]]) -> str:
+    parts, done = [], 0
+    for start, size in shared:
+        parts += [
+            f"<mark>{escape(text[done:start])}</mark>" * (start > done),
+            escape(text[start : start + size]),
+        ]
+        done = start + size
+    return "".join(parts)
+
+
+def chance(probability: float) -> str:
+    """Never 0 or 1 for what is merely near."""
+    if 0 < probability < 0.001 or 0.999 < probability < 1:
+        return "&lt;0.001" if probability < 0.5 else "&gt;0.999"
+    return f"{probability:.3f}"
+
+
+def cells(texts: Iterable[str], tag: str = "td") -> str:
+    return "".join(f"<{tag}>{text}</{tag}>" for text in texts)
+
+
+def name_of(values: Values, row: int) -> str:
+    table, id = values.name(row)
+    return f'<span class="jl-note">{escape(table)}</span> {escape(id[:LONGEST])}'
+
+
+def grid(head: Iterable[str], bodies: Iterable[str]) -> Markup:
+    """From cells that are HTML already. Each body is some rows that belong together."""
+    body = "".join(f"<tbody>{rows}</tbody>" for rows in bodies)
+    return Markup(
+        f'<div class="jl-table jl-records"><table><thead><tr>{cells(head, "th")}</tr></thead>{body}</table></div>'
+    )
+
+
+def field_names(values: Values) -> list[str]:
+    return [escape(column.name) for column in values.compared]
+
+
+def stacked(values: Values, pair: Pair, scores: Sequence[str]) -> str:
+    """Two rows, one above the other, after the pair's scores."""
+    texts = list(map(marked, *(values.of(row, values.compared) for row in pair)))
+    first, second = (
+        cells([name_of(values, row), *(text[side] for text in texts)]) for side, row in enumerate(pair)
+    )
+    spanning = "".join(f'<td rowspan="2">{score}</td>' for score in scores)
+    return f"<tr>{spanning}{first}</tr><tr>{second}</tr>"
+
+
+def beside(values: Values, row: int, model: int, before: Sequence[str]) -> str:
+    """One row, marked where it differs from the `model` row."""
+    texts = map(marked, values.of(row, values.compared), values.of(model, values.compared))
+    return f"<tr>{cells([*before, name_of(values, row), *(own for own, _ in texts)])}</tr>"
+
+
+def side_by_side(values: Values, pair: Pair, found: dict[str, Contribution] | None = None) -> Markup:
+    """A column for each record, and one for how each field compares if that is given."""
+    bodies = []
+    for columns in (values.compared, values.others):
+        rows = []
+        for column, one, other in zip(columns, *(values.of(row, columns) for row in pair), strict=True):
+            compared = columns is values.compared
+            level = escape(found[column.name].level) if found and compared and column.name in found else ""
+            remark = [f'<span class="jl-note">{level if compared else "not compared"}</span>']
+            rows.append(f"<tr><th>{escape(column.name)}</th>{cells([*marked(one, other), *remark])}</tr>")
+        bodies.append("".join(rows))
+    return grid(["", *(name_of(values, row) for row in pair), ""], bodies)

@@ -1,0 +1,154 @@
+"""Clerical review: one pair at a time, with its evidence, its rivals and its clusters."""
+
+from html import escape
+
+import ipywidgets
+import numpy as np
+
+from jlink.core.linkage.results.cutoffs import DECISIONS
+from jlink.core.linkage.results.spread import as_weight
+from jlink.core.linkage.results.summaries import counted
+from jlink.core.linkage.review import evidence
+from jlink.core.linkage.review.verdicts import Pair
+from jlink.widgets import text
+from jlink.widgets.base import column, row
+from jlink.widgets.charts import Axis, Bars, Chart, Rule
+from jlink.widgets.linkage import records
+from jlink.widgets.linkage.desk import JUDGING, UNDO, VERDICT_KEYS, Desk
+from jlink.widgets.linkage.following import Following, Page, table_typed
+from jlink.widgets.palette import BLUE, GREY, ORANGE
+
+DOUBTFUL, BETWEEN, DECIDED = QUEUES = "most doubtful first", "between the cutoffs", "already judged"
+STEPS = {"arrowleft": -1, "arrowright": 1}
+MOST_MEMBERS = 30
+
+
+class ReviewPage(Page):
+    def __init__(self, view: Following) -> None:
+        super().__init__(view)
+        self.pair: Pair | None = None
+        self._at = 0
+        self._wanted: Pair | None = None  # to be shown next, if the queue has it
+        self.desk, self.plot = Desk(view, self._key), view.chart()
+        self.extras, self.status = ipywidgets.HTML(), ipywidgets.HTML()
+        self.queue = ipywidgets.Dropdown(options=QUEUES, description="Pairs", layout={"width": "220px"})
+        self.refit = ipywidgets.Button(description="Refit", tooltip="Fit the model again, with the decisions")
+        self.labels = ipywidgets.Text(placeholder="variable or file: left, right, match")
+        self.load = ipywidgets.Button(description="Import labels")
+        view.watch(self.queue, lambda: self._go(0))
+        view.watch(self.refit, self.linkage.refit, slow=True)
+        view.watch(self.load, lambda: self.linkage.decide(table_typed(self.labels.value)), slow=True)
+        self.widget = column(
+            row(self.desk, self.plot),
+            self.extras,
+            row(self.queue, self.refit, self.labels, self.load),
+            self.status,
+        )
+
+    def _go(self, at: int, wanted: Pair | None = None) -> None:
+        self._at, self._wanted = at, wanted
+        self.refresh()
+
+    def _key(self, key: str, ticked: list[int]) -> None:
+        linkage, pair = self.linkage, self.pair
+        if key in UNDO:
+            self._go(0, next(iter(linkage.undo()), pair))
+        elif key in STEPS:
+            self._go(self._at + STEPS[key])
+        elif pair and key == "s":
+            linkage.judge(evidence.splitting(linkage, ticked or [pair[1]]))
+        elif pair:
+            linkage.judge(evidence.joining(linkage, pair) if key == "j" else {pair: VERDICT_KEYS[key]})
+
+    def _choose(self) -> int:
+        """Set the pair to show, and say how many there are."""
+        linkage, wanted = self.linkage, self._wanted
+        if self.queue.value == DECIDED:
+            judged = list(linkage.judged)[::-1]
+            self._at = judged.index(wanted) if wanted in judged else max(min(self._at, len(judged) - 1), 0)
+            self.pair, count = judged[self._at] if judged else None, len(judged)
+        else:
+            queue = evidence.doubtful(linkage, self.queue.value == BETWEEN)
+            found = np.flatnonzero(np.isin(queue, evidence.places_of(linkage, [wanted] if wanted else [])))
+            self._at = int(found[0]) if len(found) else max(min(self._at, len(queue) - 1), 0)
+            self.pair, count = next(iter(evidence.pairs_at(linkage, queue[self._at :][:1])), None), len(queue)
+        self._wanted = None
+        return count
+
+    def refresh(self) -> None:
+        linkage, count = self.linkage, self._choose()
+        journal = linkage.journal
+        where = f" Each is written at once to {journal.name}." if journal else ""
+        self.status.value = text.note(f"{counted(len(linkage.judged), 'decision')} so far.{where}")
+        self.plot.layout.display = "none" if self.pair is None else None
+        if (pair := self.pair) is None:
+            self.desk.show("", UNDO, text.note("There is no such pair to review."))
+            self.extras.value = ""
+            return
+        keys = JUDGING | UNDO | {"arrowleft": "Back", "arrowright": "Skip"}
+        heading, found, chart = f"Pair {self._at + 1:,} of {count:,}", None, Chart()
+        for place in evidence.places_of(linkage, [pair]).tolist():
+            found = evidence.contributions(linkage, place)
+            probability, decision = linkage.fit.probability[place], DECISIONS[linkage.decisions[place]]
+            heading += (
+                f": probability {records.chance(probability)}, now {'in ' * (decision == 'review')}{decision}"
+            )
+            chart = self._waterfall(place, found)
+        if pair in linkage.judged:
+            heading += f" (judged {linkage.judged[pair]})"
+        card = f'<b>{heading}</b><div class="jl-card">{records.side_by_side(self.view.values, pair, found)}</div>'
+        clusters = [] if linkage.fit.scope.one_to_one else evidence.clusters(linkage, pair)
+        if members := self._members(pair, clusters):
+            keys |= {"s": "Split off the ticked"} | ({"j": "Join the clusters"} if len(clusters) > 1 else {})
+        self.desk.show(pair, keys, card + members)
+        self.extras.value = self._rivals(pair)
+        self.plot.draw(chart)
+
+    def _waterfall(self, place: int, found: dict[str, evidence.Contribution]) -> Chart:
+        fit = self.linkage.fit
+        prior = float(np.log2(fit.model.odds.take(fit.blocks[place])))
+        steps = [("before the evidence", prior), *((name, part.bits) for name, part in found.items())]
+        weighed = prior + float(np.log2(fit.ratios[place]))
+        if abs(later := weighed - sum(bits for _, bits in steps)) > 0.05:
+            steps.append(("second pass", later))
+        if 0 < fit.probability[place] < 1:
+            rest = float(as_weight(fit.probability[place], 0)) - weighed
+            steps.append(("rivals" if fit.scope.one_to_one else "rivals and clusters", rest))
+        names, bits = zip(*steps, strict=True)
+        ends = np.cumsum(bits)
+        colours = [GREY, *(BLUE if step > 0 else ORANGE for step in bits[1:])]
+        bars = Bars(np.arange(len(ends)), ends, base=ends - bits, horizontal=True, colour=colours)
+        y = Axis(categories=[f"{name[:22]} {step:+.1f}" for name, step in zip(names, bits, strict=True)])
+        marks = [bars, Rule(x=0, label="even odds")]
+        return Chart(marks, x="Odds of a match (bits)", y=y, title="Evidence", height=70 + 22 * len(ends))
+
+    def _rivals(self, pair: Pair) -> str:
+        linkage, values = self.linkage, self.view.values
+        if not len(places := evidence.rivals(linkage, pair)):
+            return text.note("Neither record has another plausible partner.")
+        rows = []
+        for place, rival in zip(places, evidence.pairs_at(linkage, places), strict=True):
+            shared, other = rival if rival[0] in pair else rival[::-1]
+            before = [records.chance(linkage.fit.probability[place]), records.name_of(values, shared)]
+            rows.append(records.beside(values, other, shared, before))
+        table = records.grid(["probability", "with", "rival", *records.field_names(values)], rows)
+        return f'<div class="jl-heading">Rivals</div>{table}'
+
+    def _members(self, pair: Pair, clusters: list[list[int]]) -> str:
+        if sum(map(len, clusters)) <= 2:
+            return ""
+        values, bodies = self.view.values, []
+        for cluster in clusters:
+            shown = sorted(cluster, key=lambda member: member not in pair)[:MOST_MEMBERS]
+            boxes = (
+                f'<input type="checkbox" value="{at}" aria-label="{escape(values.name(at)[1])}">'
+                for at in shown
+            )
+            bodies.append(
+                "".join(
+                    records.beside(values, at, pair[0], [box]) for at, box in zip(shown, boxes, strict=True)
+                )
+            )
+        sizes = " and ".join(f"{len(cluster):,}" for cluster in clusters)
+        table = records.grid(["", "record", *records.field_names(values)], bodies)
+        return f'<div class="jl-heading">Their cluster{"s" * (len(clusters) > 1)}, of {sizes} records</div>{table}'
