@@ -67,6 +67,21 @@ def in_threads(task: Callable[[Item], Result], items: Iterable[Item], label: str
         pool.shutdown(cancel_futures=True)
 
 
+def on_cluster(
+    client: Any, task: Callable[[Any, Item], Result], shared: object, items: Iterable[Item], label: str
+) -> list[Result]:
+    """`task(shared, item)` on a dask.distributed client, which sends `shared` once and retries lost work."""
+    from dask import delayed
+
+    # Part of the graph rather than scattered, so that it outlives any worker that holds it.
+    held = client.compute(delayed([shared], traverse=False)[0])
+    futures = [client.submit(task, held, item, pure=False) for item in items]
+    try:
+        return [future.result() for future in progress(futures, label)]
+    finally:
+        client.cancel([held, *futures])
+
+
 def spans(total: int, size: int) -> list[slice]:
     """Consecutive slices of at most `size` that cover range(total); always at least one."""
     return [slice(start, min(start + size, total)) for start in range(0, max(total, 1), size)]

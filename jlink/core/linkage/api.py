@@ -1,23 +1,29 @@
 """`jlink.link`."""
 
 from collections.abc import Mapping, Sequence
-from numbers import Integral
+from os import PathLike
 from typing import Any
 
 import pandas as pd
 
-from jlink.core.errors import JlinkError, require_choice
+from jlink.core.errors import JlinkError
 from jlink.core.linkage.encoding.columns import On, choose_columns
 from jlink.core.linkage.encoding.inputs import Inputs
 from jlink.core.linkage.encoding.prepare import Comparison, prepare
 from jlink.core.linkage.engine import Block, search
+from jlink.core.linkage.fitting.estimate import Fixed
 from jlink.core.linkage.fitting.known import Known
 from jlink.core.linkage.fitting.pilot import pilot
-from jlink.core.linkage.options import Pin, known_pairs, packed_pairs, pins_of, unique_tables
+from jlink.core.linkage.options import Pin, check_options, known_pairs, packed_pairs, pins_of, unique_tables
 from jlink.core.linkage.results.linkage import Linkage
+from jlink.core.linkage.reuse import conformed, require_same_alignment
 from jlink.core.tables import as_table
 
-METHODS = ("em", "bayes", "hierarchical", "rules")
+# The options that a linkage remembers: enough to make it again from its tables, cutoffs apart.
+RECORDED = (
+    "id", "on", "block", "unique", "method", "seed", "compare", "recode", "m", "u", "labels", "budget",
+    "sweeps", "chains", "agree", "points",
+)  # fmt: skip
 
 
 def link(
@@ -36,6 +42,7 @@ def link(
     m: Pin = None,
     u: Pin = None,
     labels: object = None,
+    model: object = None,
     budget: float | None = None,
     lower: float | None = None,
     upper: float | None = None,
@@ -53,26 +60,36 @@ def link(
     >>> people = jlink.link("census.csv", "survey.xlsx", id="person")
     >>> people.merged(how="left")
     """
-    require_choice("method", method, METHODS)
-    if not isinstance(seed, Integral) or not 0 <= seed < 2**63:
-        raise JlinkError(f"`seed` is {seed!r}; it must be a whole number, 0 or more")
-    given = {"id": id, "on": on, "block": block, "unique": unique, "compare": compare, "recode": recode}
-    given |= {"m": m, "u": u, "labels": labels, "budget": budget, "method": method, "seed": seed}
-    given |= {"sweeps": sweeps, "chains": chains, "agree": agree, "points": points}
+    given = {name: value for name, value in locals().items() if name in RECORDED and value is not None}
+    check_options(given, executor)
+    earlier = None if model is None else _earlier_linkage(model)
+    if earlier is not None:
+        kinds: dict[str, Comparison] = {field.name: field.kind for field in earlier.fit.fields}
+        on, recode = on or earlier.options.get("on"), recode or earlier.options.get("recode")
+        compare = kinds | dict(earlier.options.get("compare", {})) | dict(compare or {})
 
     inputs = Inputs.of([a, *([] if b is None else [b]), *more], id, names)
     columns = choose_columns(inputs.without_ids(), inputs.labels, on)
     records, left_out = prepare(
-        columns, inputs.sizes, inputs.labels, compare or {}, recode or {}, on is not None, seed
+        columns,
+        inputs.sizes,
+        inputs.labels,
+        compare or {},
+        recode or {},
+        on is not None,
+        seed,
+        earlier is not None,
     )
-    pins = pins_of(
-        m, u, {field.name: ladder for field, ladder in zip(records.fields, records.ladders, strict=True)}
-    )
+    records, factors = (records, None) if earlier is None else conformed(records, earlier.fit, left_out)
     known = Known() if labels is None else known_pairs(as_table(labels, "labels"), inputs, records.rows)
     if isinstance(block, pd.DataFrame):
         block = packed_pairs(block, inputs, records.rows, "block")
-    em, counter = pilot(records, unique_tables(unique, records), inputs.labels, pins, known, seed)
-    fit = search(em, counter, block, budget, known)
+    ladders = {field.name: ladder for field, ladder in zip(records.fields, records.ladders, strict=True)}
+    fixed = Fixed(pins_of(m, u, ladders), factors)
+    em, counter = pilot(records, unique_tables(unique, records), inputs.labels, fixed, known, seed)
+    if earlier is not None:
+        require_same_alignment(em.keys.records, earlier.fit)
+    fit = search(em, counter, block, budget, known, executor)
     if method in ("bayes", "hierarchical"):
         from jlink.core.linkage.bayes import sample_posterior
 
@@ -84,7 +101,15 @@ def link(
         scale, upper = "weight", threshold if upper is None else upper
         lower = upper if lower is None else lower
 
-    linkage = Linkage(
-        inputs, fit, left_out, {name: value for name, value in given.items() if value is not None}
-    )
+    linkage = Linkage(inputs, fit, left_out, given)
     return linkage.set_cutoffs(lower, upper, scale=scale, false_rate=false_rate, missed_rate=missed_rate)
+
+
+def _earlier_linkage(model: object) -> Linkage:
+    from jlink.core.linkage.keeping import load
+
+    if not isinstance(model, Linkage | str | PathLike):
+        raise JlinkError(
+            f"`model` is of type {type(model).__name__}; give a Linkage, or the path of a saved one"
+        )
+    return model if isinstance(model, Linkage) else load(model)

@@ -1,7 +1,8 @@
 """The steps of a probabilistic linkage, in order."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,17 +26,27 @@ from jlink.core.linkage.fitting.fit import FieldFacts, Fit, RuleFacts
 from jlink.core.linkage.fitting.known import Known, settled
 from jlink.core.linkage.fitting.model import Model
 from jlink.core.linkage.fitting.rivals import Graph
-from jlink.core.work import in_threads, spans
+from jlink.core.work import in_threads, on_cluster, spans
 
 MAX_CANDIDATES = 500_000_000
 IMAGINED = 30_000
 
-Block = str | Iterable[str | Sequence[str]] | np.ndarray | None  # rules, or packed pairs
+Rules = str | Iterable[str | Sequence[str]]
+Block = Rules | np.ndarray | None  # an array holds packed pairs
 
 
-def search(em: EM, counter: Counter, blocking: Block, pairs_allowed: float | None, known: Known) -> Fit:
+class Blocked(NamedTuple):
+    candidates: np.ndarray
+    rules: list[RuleFacts]
+    reached: np.ndarray  # which of the imagined matches would be candidates
+    kept: float  # the share of such matches that really are
+
+
+def search(
+    em: EM, counter: Counter, blocking: Block, budget: float | None, known: Known, executor: Any = None
+) -> Fit:
     """Find and score the plausible pairs of the whole tables, with the model that `em` fitted on a sample."""
-    keys, records = em.keys, em.keys.records
+    records = em.keys.records
     scope = Scope.of(records.sizes, em.scope.unique)
     found = em.scope.total(em.blocks, em.probability) * scope.pairs / np.maximum(em.scope.pairs, 1)
     model = replace(em.model, odds=scope.prior_odds(found, em.seen_share))
@@ -43,70 +54,106 @@ def search(em: EM, counter: Counter, blocking: Block, pairs_allowed: float | Non
     least = scope.mean(scope.least_ratio(model.odds))
 
     if isinstance(blocking, np.ndarray):
-        candidates = union([blocking[scope.holds(*unpack(blocking))]])
-        reached: np.ndarray = np.ones(IMAGINED, bool)
-        kept = _share(em, is_among(pack(em.pairs.left, em.pairs.right), candidates))
-        facts = [RuleFacts("given pairs", len(candidates), kept)]
+        blocked = _given_pairs(em, scope, blocking)
     else:
-        budget = _budget(scope, pairs_allowed)
-        if blocking is None:
-            worthwhile = em.coverage.agreement(levels[ratios > 100 * least])
-            rules = choose_rules(counter, scope, [worthwhile, guessed_agreement(keys)], budget)
-        else:
-            rules, budget = parse_rules(keys, blocking), budget._replace(block=len(records))
-            _require_affordable(counter, scope, rules)
-        candidates, counts = block(keys, scope, rules, budget.block)
-        by_rule = em.coverage.found(levels, rules)
-        reached, kept = np.any(by_rule, axis=0), _kept_in_split_blocks(em, rules, candidates)
-        facts = list(
-            map(
-                RuleFacts,
-                [describe_rule(keys, rule) for rule in rules],
-                counts,
-                by_rule.mean(axis=1).tolist(),
-            )
+        blocked = _by_rules(
+            em, counter, scope, blocking, _budget(scope, budget), levels, ratios > 100 * least
         )
-
+    candidates = blocked.candidates
     if len(known.pairs):
         candidates = union([candidates, known.pairs[scope.holds(*unpack(known.pairs))]])
-    pairs, pair_ratios = score(records, scope, model, candidates, known)
-    seen_share = max(kept * (reached & (ratios > least)).mean(), 0.01)
+    pairs, pair_ratios = _score(Scorer(records, scope, model, known), candidates, executor)
+    seen_share = max(blocked.kept * (blocked.reached & (ratios > least)).mean(), 0.01)
     model, probability = _weigh_rivals(scope, model, pairs, pair_ratios, seen_share, known)
-    fields = [
-        FieldFacts(f.name, f.kind, ladder, tuple(f.notes))
-        for f, ladder in zip(records.fields, records.ladders, strict=True)
-    ]
+
+    described = zip(records.fields, records.ladders, strict=True)
     fit = Fit(
-        fields, records.sources, records.rows, scope, model, pairs, pair_ratios, probability, seen_share,
-        kept * reached.mean(), facts, len(candidates), float(em.probability.sum()), em.trace, em.converged,
-        em.everything, em.pattern_matches,
-    )  # fmt: skip
+        fields=[
+            FieldFacts(field.name, field.kind, ladder, tuple(field.notes)) for field, ladder in described
+        ],
+        sources=records.sources,
+        rows=records.rows,
+        scope=scope,
+        model=model,
+        pairs=pairs,
+        ratios=pair_ratios,
+        probability=probability,
+        seen_share=float(seen_share),
+        blocking_recall=float(blocked.kept * blocked.reached.mean()),
+        rules=blocked.rules,
+        candidates=len(candidates),
+        fitted_on=float(em.probability.sum()),
+        trace=em.trace,
+        converged=em.converged,
+        patterns=em.everything,
+        pattern_matches=em.pattern_matches,
+    )
     return fit if scope.one_to_one else in_clusters(records, fit, known)
 
 
-def score(
-    records: Records, scope: Scope, model: Model, candidates: np.ndarray, known: Known
-) -> tuple[Compared, np.ndarray]:
-    """The plausible candidates, and their likelihood ratios."""
-    least = scope.least_ratio(model.odds)
+def _given_pairs(em: EM, scope: Scope, pairs: np.ndarray) -> Blocked:
+    candidates = union([pairs[scope.holds(*unpack(pairs))]])
+    kept = _share(em, is_among(pack(em.pairs.left, em.pairs.right), candidates))
+    return Blocked(
+        candidates, [RuleFacts("given pairs", len(candidates), kept)], np.ones(IMAGINED, bool), kept
+    )
 
-    def plausible(rows: slice) -> tuple[Compared, np.ndarray]:
-        pairs = compare(records, *unpack(candidates[rows]))
-        ratios = model.ratios(pairs)
-        kept = (ratios > least.take(scope.blocks(pairs.left, pairs.right))) | (
-            known.verdicts(pairs.left, pairs.right) != 0
-        )
+
+def _by_rules(
+    em: EM,
+    counter: Counter,
+    scope: Scope,
+    given: Rules | None,
+    budget: Budget,
+    imagined: np.ndarray,
+    wanted: np.ndarray,
+) -> Blocked:
+    """Rules are chosen to reach the `wanted` ones of the `imagined` matches, and then errors not yet seen."""
+    keys = em.keys
+    if given is None:
+        targets = [em.coverage.agreement(imagined[wanted]), guessed_agreement(keys)]
+        rules = choose_rules(counter, scope, targets, budget)
+    else:
+        rules, budget = parse_rules(keys, given), budget._replace(block=len(keys.records))
+        _require_affordable(counter, scope, rules)
+    candidates, counts = block(keys, scope, rules, budget.block)
+    keys.make(set())
+    found = em.coverage.found(imagined, rules)
+    facts = zip(rules, counts, found.mean(axis=1).tolist(), strict=True)
+    described = [RuleFacts(describe_rule(keys, rule), count, recall) for rule, count, recall in facts]
+    return Blocked(candidates, described, np.any(found, axis=0), _kept_in_split_blocks(em, rules, candidates))
+
+
+@dataclass(frozen=True)
+class Scorer:
+    records: Records
+    scope: Scope
+    model: Model
+    known: Known
+
+    def plausible(self, candidates: np.ndarray) -> tuple[Compared, np.ndarray]:
+        """The candidates worth keeping, and their likelihood ratios."""
+        pairs = compare(self.records, *unpack(candidates))
+        ratios, least = self.model.ratios(pairs), self.scope.least_ratio(self.model.odds)
+        kept = ratios > least.take(self.scope.blocks(pairs.left, pairs.right))
+        kept |= self.known.verdicts(pairs.left, pairs.right) != 0
         return pairs[kept], ratios[kept]
 
-    parts, ratios = zip(*in_threads(plausible, spans(len(candidates), CHUNK), "Comparing"), strict=True)
-    return Compared.join(list(parts)), np.concatenate(ratios)
+
+def _score(scorer: Scorer, candidates: np.ndarray, executor: Any) -> tuple[Compared, np.ndarray]:
+    chunks = [candidates[rows] for rows in spans(len(candidates), CHUNK)]
+    if executor is None:
+        parts = in_threads(scorer.plausible, chunks, "Comparing")
+    else:
+        parts = on_cluster(executor, Scorer.plausible, scorer, chunks, "Comparing")
+    return Compared.join([pairs for pairs, _ in parts]), np.concatenate([ratios for _, ratios in parts])
 
 
 def _budget(scope: Scope, pairs: float | None) -> Budget:
     records = int(scope.sizes.sum())
     pairs = 500_000 + 2.5 * records if pairs is None else pairs
-    if not 0 < pairs <= MAX_CANDIDATES:
-        raise JlinkError(f"`budget` is {pairs:,} pairs; it must be above 0 and at most {MAX_CANDIDATES:,}")
+    if not isinstance(pairs, int | float) or not 0 < pairs <= MAX_CANDIDATES:
+        raise JlinkError(f"`budget` is {pairs!r}; it must be above 0 and at most {MAX_CANDIDATES:,}")
     block = int(max(200, 20 * pairs / scope.anchors.sum()))
     # Each rule costs a pass over the records, so on large tables it must add more to be worth it.
     return Budget(pairs, 32 if records < 300_000 else 16, block, min(records / 1e10, 1e-4))
@@ -122,9 +169,9 @@ def _require_affordable(counter: Counter, scope: Scope, rules: Sequence[Rule]) -
         )
 
 
-def _share(em: EM, chosen: np.ndarray, among: np.ndarray | bool = True) -> float:
+def _share(em: EM, chosen: np.ndarray) -> float:
     """Of the sample's matches."""
-    return float(((em.probability * (chosen & among)).sum() + 1e-9) / ((em.probability * among).sum() + 1e-9))
+    return float((em.probability[chosen].sum() + 1e-9) / (em.probability.sum() + 1e-9))
 
 
 def _kept_in_split_blocks(em: EM, rules: Sequence[Rule], candidates: np.ndarray) -> float:
@@ -140,9 +187,17 @@ def _weigh_rivals(
     """Each pair's probability, with the prior odds brought in line with the matches found in the whole tables."""
     graph, blocks = Graph.of(pairs.left, pairs.right, scope), scope.blocks(pairs.left, pairs.right)
     verdicts, messages = known.verdicts(pairs.left, pairs.right), np.ones((len(pairs), 2))
-    for _ in range(10 if scope.unique.any() else 0):
-        probability = graph.probabilities(settled(ratios * model.odds.take(blocks), verdicts), messages, sweeps=2)
-        before, model = model.odds, replace(model, odds=scope.prior_odds(scope.total(blocks, probability), seen_share))
-        if np.allclose(before, model.odds, rtol=0.2, atol=0):
+    last = np.zeros_like(model.odds)
+    for _ in range(15 if scope.unique.any() else 0):
+        probability = graph.probabilities(
+            settled(ratios * model.odds.take(blocks), verdicts), messages, sweeps=2
+        )
+        step = np.log(scope.prior_odds(scope.total(blocks, probability), seen_share) / model.odds)
+        # Where nearly every record has a partner the odds creep up for ever, so a repeated step is taken thrice.
+        model, last = (
+            replace(model, odds=model.odds * np.exp(step * np.where(step * last > 0.5 * last**2, 3, 1))),
+            step,
+        )
+        if np.abs(step).max() < 0.05:
             break
     return model, graph.probabilities(settled(ratios * model.odds.take(blocks), verdicts), messages)

@@ -1,20 +1,47 @@
 """Check the options of `link`, and put them in the engine's terms."""
 
 from collections.abc import Mapping, Sequence
-from numbers import Real
+from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from jlink.core.errors import JlinkError, require_choice
 from jlink.core.linkage.blocking.candidates import pack, union
-from jlink.core.linkage.comparing import levels as lv
+from jlink.core.linkage.comparing.levels import Ladder
 from jlink.core.linkage.encoding.inputs import Inputs
 from jlink.core.linkage.encoding.records import Records
 from jlink.core.linkage.fitting.estimate import Pins
 from jlink.core.linkage.fitting.known import Known
 
 Pin = Mapping[str, float | Mapping[str, float]] | None  # by field: for exact agreement, or by level
+
+# The options that only some methods take.
+METHODS = {
+    "em": (),
+    "bayes": ("sweeps", "chains"),
+    "hierarchical": ("sweeps", "chains"),
+    "rules": ("agree", "points"),
+}
+
+
+def check_options(given: Mapping[str, Any], executor: Any) -> None:
+    """What can be refused before any table is read."""
+    require_choice("method", given.get("method"), METHODS)
+    for method, names in METHODS.items():
+        for name in set(names) & set(given) - set(METHODS[given["method"]]):
+            raise JlinkError(f"`{name}` has no meaning for method {given['method']!r}; use method={method!r}")
+    if not isinstance(seed := given.get("seed"), Integral) or not 0 <= int(seed) < 2**63:
+        raise JlinkError(f"`seed` is {seed!r}; it must be a whole number, 0 or more")
+    for name, example in (("compare", "'code'"), ("recode", "{'M': 'male'}"), ("m", 0.9), ("u", 0.01)):
+        values = given.get(name, {})
+        if not isinstance(values, Mapping) or (
+            name == "recode" and not all(isinstance(v, Mapping) for v in values.values())
+        ):
+            raise JlinkError(f"`{name}` is {values!r}; give it by field, as in {name}={{'sex': {example}}}")
+    if executor is not None and not hasattr(executor, "compute"):
+        raise JlinkError(f"`executor` is of type {type(executor).__name__}; give a dask.distributed Client")
 
 
 def unique_tables(unique: bool | Sequence[bool] | None, records: Records) -> np.ndarray | None:
@@ -32,7 +59,7 @@ def unique_tables(unique: bool | Sequence[bool] | None, records: Records) -> np.
     return flags[records.sources]
 
 
-def pins_of(m: Pin, u: Pin, ladders: Mapping[str, lv.Ladder]) -> Pins:
+def pins_of(m: Pin, u: Pin, ladders: Mapping[str, Ladder]) -> Pins:
     def levels(pins: Pin, name: str) -> dict[int, float]:
         given = (pins or {}).get(name, {})
         given = given if isinstance(given, Mapping) else {"equal": given}

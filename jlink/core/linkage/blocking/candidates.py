@@ -60,7 +60,9 @@ def blocks_of(keys: Keys, scope: Scope, rule: Rule) -> tuple[np.ndarray, int]:
     seen = np.zeros(1 << (anchors // 2).bit_length(), np.int64) if 4 * anchors < count else np.full(1, -1)
     entries, scratch, kept = np.empty(count + 1, np.int64), np.empty(1024, np.int64), 0
     for as_anchors in (True, False):
-        for start, anchored, stop in zip(scope.starts, scope.starts[:-1] + scope.anchors, scope.starts[1:], strict=False):
+        for start, anchored, stop in zip(
+            scope.starts, scope.starts[:-1] + scope.anchors, scope.starts[1:], strict=False
+        ):
             if as_anchors or start >= scope.first_partner:
                 span = (start, anchored) if as_anchors else (anchored, stop)
                 kept = _label(padded, len(columns), *span, as_anchors, mask, seen, scratch, entries, kept)
@@ -79,8 +81,12 @@ def _pairs_of(keys: Keys, scope: Scope, rule: Rule, limit: int, listed: np.ndarr
         crowd = np.repeat(last - np.cumsum(last - first), last - first) + np.arange((last - first).sum())
         order = np.lexsort((*_neighbourhood(keys, rule, entries[crowd] & mask), entries[crowd] & ~mask))
         entries[crowd] = entries[crowd[order]]
-    pairs = np.empty(_most_pairs(entries, mask, is_anchor, limit) + (len(crowd) * 2 * window if len(ends) else 0), np.int64)
-    written, count = _pair_up(entries, mask, is_anchor, keys.records.table, scope.compared, limit, window, listed, pairs)
+    pairs = np.empty(
+        _most_pairs(entries, mask, is_anchor, limit) + (len(crowd) * 2 * window if len(ends) else 0), np.int64
+    )
+    written, count = _pair_up(
+        entries, mask, is_anchor, keys.records.table, scope.compared, limit, window, listed, pairs
+    )
     return pairs[:written].copy(), count
 
 
@@ -106,7 +112,9 @@ def _label(
             column = columns[key]
             for row in range(size):  # keys are odd, or zero if missing, and so the hash stays
                 value = np.int64(column[first + row])
-                hashes[row] = (hashes[row] * 0x2545F4914F6CDD1D + (value >> 1 << 1)) * (value & hashes[row] & 1)
+                hashes[row] = (hashes[row] * 0x2545F4914F6CDD1D + (value >> 1 << 1)) * (
+                    value & hashes[row] & 1
+                )
         for row in range(size):
             value = hashes[row] * 0x7FB5D329728EA185
             if anchors:
@@ -141,7 +149,11 @@ def _pair_up(
         for place in range(start, stop - (not crowded)):
             left = entries[place] & mask
             if is_anchor[left]:
-                first, last = (max(start, place - window), min(stop, place + window + 1)) if crowded else (place + 1, stop)
+                first, last = (
+                    (max(start, place - window), min(stop, place + window + 1))
+                    if crowded
+                    else (place + 1, stop)
+                )
                 for other in range(first, last):
                     right = entries[other] & mask
                     if left < right and compared[table[left], table[right]]:

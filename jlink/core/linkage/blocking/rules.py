@@ -80,7 +80,7 @@ def choose_rules(counter: Counter, scope: Scope, targets: Sequence[np.ndarray], 
 
     What is left of the budget after one target is spent on the next.
     """
-    total, left = scope.pairs.sum(), budget.pairs
+    total = scope.pairs.sum()
     if total <= ALL_PAIRS:
         return [()]
     overhead = budget.pairs / budget.rules / 2  # what one more pass over the records is worth, in pairs
@@ -89,23 +89,33 @@ def choose_rules(counter: Counter, scope: Scope, targets: Sequence[np.ndarray], 
     )  # any rule makes them, so they are not its cost
     rules: list[Rule] = []
     counted: dict[Rule, dict[int, float]] = {}  # true costs, by the rule less one key and that key
+    costs: dict[Rule, float] = {}
     for target in targets:
+        enough = budget.least_gain * target.shape[1]
         uncovered = target[:, ~covered(target, rules).any(axis=0)]
         for _ in range(3 * budget.rules):
+            left = budget.pairs - sum(costs[rule] for rule in rules)
             if len(rules) == budget.rules or not (
                 found := _best_rule(counter, uncovered, total, left, overhead, counted)
             ):
                 break
             rule, gain, guess = found
-            if rules and gain < budget.least_gain * target.shape[1]:
+            if rules and gain < enough:
                 break
             pairs = total * counter.share(rule, budget.block)
-            pairs = max(pairs - matches, min(guess, pairs))
+            costs[rule] = pairs = max(pairs - matches, min(guess, pairs))
             for key in rule:
                 counted.setdefault(tuple(other for other in rule if other != key), {})[key] = pairs
             if pairs <= min(left, 2 * guess + overhead):
-                rules, left = [*rules, rule], left - pairs
+                rules.append(rule)
                 uncovered = uncovered[:, ~covered(uncovered, [rule])[0]]
+            if len(rules) == budget.rules and target is targets[0]:
+                # Later rules often do the work of an earlier one, whose place can then go to another.
+                holds = covered(target, rules)
+                alone = (holds & (holds.sum(axis=0) == 1)).sum(axis=1)
+                if alone.min() < gain / 2:
+                    del rules[alone.argmin()]
+                    uncovered = target[:, ~covered(target, rules).any(axis=0)]
     rules = [rule for rule in rules if not any(set(other) < set(rule) for other in rules)]
     return rules or [(int(counter.single.argmin()),)]
 
@@ -200,7 +210,9 @@ def parse_rules(keys: Keys, rules: str | Iterable[str | Sequence[str]]) -> list[
         if isinstance(rule, str):
             rule = [rule] if rule in known else [] if rule.strip() == "all" else rule.split("+")
         if len(rule) > MAX_KEYS:
-            raise JlinkError(f"a blocking rule has {len(rule)} keys, and the limit is {MAX_KEYS}; leave some out")
+            raise JlinkError(
+                f"a blocking rule has {len(rule)} keys, and the limit is {MAX_KEYS}; leave some out"
+            )
         return tuple(sorted(set(map(key_of, rule))))
 
     if isinstance(rules, str):

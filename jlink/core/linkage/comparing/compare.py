@@ -52,7 +52,9 @@ def compare(records: Records, left: np.ndarray, right: np.ndarray) -> Compared:
     level, common = np.empty(len(left), np.uint8), np.empty(len(left), np.float32)
     for index, (field, ladder) in enumerate(zip(records.fields, records.ladders, strict=True)):
         x, y = np.ascontiguousarray(codes_left[:, index]), np.ascontiguousarray(codes_right[:, index])
-        unsettled = _screen(x, y, ladder.method, records.smoothing[index], field.values, field.sketches, level, common, todo)
+        unsettled = _screen(
+            x, y, ladder.method, records.smoothing[index], field.values, field.sketches, level, common, todo
+        )
         _grade(
             x, y, todo[:unsettled], ladder.method, records.signed, records.smoothing[index],
             field.data, field.values, field.words, field.numbers, masks, level, common,
@@ -105,13 +107,17 @@ def _screen(
         one, other = sketches[x], sketches[y]
         shared = _bit_count(one & other & pairs_of_letters)
         if method == lv.TEXT:
-            alike = (shared >= 5) | (2 * shared >= min(_bit_count(one & pairs_of_letters), _bit_count(other & pairs_of_letters)))
+            alike = (shared >= 5) | (
+                2 * shared >= min(_bit_count(one & pairs_of_letters), _bit_count(other & pairs_of_letters))
+            )
         elif method == lv.NAME or method == lv.CODE:
             alike = (shared >= 2) | ((one ^ other) >> 56 == 0)
         else:
             alike = method != lv.CATEGORY
         levels[pair] = present * lv.DIFFERENT + equal * (lv.EXACT - lv.DIFFERENT)
-        commonness[pair] = 1 + equal * (values[x * equal, COUNT] - 3 + smoothing)  # the pair itself is no evidence
+        commonness[pair] = 1 + equal * (
+            values[x * equal, COUNT] - 3 + smoothing
+        )  # the pair itself is no evidence
         todo[count] = pair
         count += present & (x != y) & alike
     return count
@@ -140,12 +146,12 @@ def _grade(
             level = _compare_dates(data, values[x, START], values[y, START], numbers[y] - numbers[x], signed)
         elif method == lv.WHOLE:
             level = _steps(numbers[y] - numbers[x], signed, len(lv.STEPS) - 1)
-            if level == lv.DIFFERENT and min(values[x, LENGTH], values[y, LENGTH]) > 1:
+            if level != lv.DIFFERENT:
+                common = np.sqrt((values[x, COUNT] + smoothing) * (values[y, COUNT] + smoothing))
+            if abs(numbers[y] - numbers[x]) > 2:
                 a, b = np.int64(values[x, START]), np.int64(values[y, START])
                 if edits(data, a, np.int64(values[x, LENGTH]), b, np.int64(values[y, LENGTH]), masks) == 1:
-                    level = lv.DIGIT
-            else:
-                common = np.sqrt((values[x, COUNT] + smoothing) * (values[y, COUNT] + smoothing))
+                    level = lv.DIGIT if level == lv.DIFFERENT else level + lv.BY_A_DIGIT
         elif method == lv.REAL:
             gap, bound = numbers[y] - numbers[x], 0.5**lv.FRACTIONS
             for step in range(lv.FRACTIONS):

@@ -20,6 +20,7 @@ REORDERED, TYPO, TYPOS, SWAPPED, CONTAINED, INITIAL, SOUNDS, VERY_SIMILAR, SIMIL
 DIGIT, DAY_MONTH, YEAR_ONLY, NEXT_YEAR, TWO_PARTS, SAME_YEAR, NEAR_YEARS = range(3, 10)
 DISTANCE = 10
 STEPS = (1, 2, 3, 5, 10, 20)  # days, or units of a whole number
+BY_A_DIGIT = 6  # added to the level of a whole number's distance above 2, where one digit slipped
 FRACTIONS = 11  # of a number's spread: 1/2048, 1/1024 and so on up to 1/2
 
 # How the kernel compares.
@@ -103,7 +104,12 @@ def ladder(method: int, signed: bool) -> Ladder:
         })  # fmt: skip
     if method == WHOLE:
         near = _distances([f"within {step}" for step in STEPS[:-1]], 2, signed, 0.15)
-        return _ladder(method, 0.05, near | {DIGIT: ("one digit slipped", FAR, 0.02)})
+        slips = {
+            code + BY_A_DIGIT: (f"{label}, by one digit", FAR, 0.005)
+            for code, (label, state, _) in near.items()
+            if state == FAR
+        }
+        return _ladder(method, 0.05, near | slips | {DIGIT: ("one digit slipped", FAR, 0.02)})
     if method == REAL:
         labels = [f"within 1/{2 ** (FRACTIONS - step)} of the spread" for step in range(FRACTIONS)]
         return _ladder(method, 0.002, _distances(labels, 7, signed, 0.5))

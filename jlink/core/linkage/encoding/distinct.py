@@ -56,7 +56,9 @@ def _encoded(array: pa.Array) -> Distinct:
     array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
     if pa.types.is_string(array.type) or pa.types.is_large_string(array.type):
         # Several times faster than Arrow's own dictionary encoding.
-        rows, firsts = number_hashes(Texts.of(array).hashes(), array.is_valid().to_numpy(zero_copy_only=False))
+        rows, firsts = number_hashes(
+            Texts.of(array).hashes(), array.is_valid().to_numpy(zero_copy_only=False)
+        )
         return Distinct(array.take(firsts).cast(pa.large_string()), rows)
     encoded = pc.dictionary_encode(array)
     values = encoded.dictionary

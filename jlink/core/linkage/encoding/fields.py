@@ -97,7 +97,9 @@ def encode(name: str, kind: str, parts: Sequence[Distinct], labels: Sequence[str
     texts = [part.texts for part in parts]
     for column, label in zip(texts, labels, strict=True):
         if (pc.max(pc.binary_length(column)).as_py() or 0) > 4 * MAX_CELL:
-            raise JlinkError(f"column {name!r} of {label} has a cell of over {MAX_CELL:,} characters; leave it out with `on`")
+            raise JlinkError(
+                f"column {name!r} of {label} has a cell of over {MAX_CELL:,} characters; leave it out with `on`"
+            )
     numbers = np.zeros(0)
     if kind == "date":
         cleaned, numbers = _dates(texts, name, labels)
@@ -137,7 +139,18 @@ def encode(name: str, kind: str, parts: Sequence[Distinct], labels: Sequence[str
     whole = kind == "number" and _in_steps(numbers, values[:, t.COUNT])
     if kind == "number" and not whole:
         numbers = _standardised(numbers, values[:, t.COUNT])
-    return Field(name, kind, np.cumsum([len(part.rows) for part in parts])[:-1], codes, data, values, words, sketches, numbers, whole)
+    return Field(
+        name,
+        kind,
+        np.cumsum([len(part.rows) for part in parts])[:-1],
+        codes,
+        data,
+        values,
+        words,
+        sketches,
+        numbers,
+        whole,
+    )
 
 
 def _words(data: np.ndarray, values: np.ndarray, n_words: int) -> np.ndarray:
@@ -214,7 +227,9 @@ def _numbers(texts: list[pa.Array]) -> tuple[t.Texts, np.ndarray]:
         low, high = usual.min(), usual.max()
         filler &= (numbers < low - (high - low) / 2) | (numbers > high + (high - low) / 2)
     blank = ~np.isfinite(numbers) | (filler & (len(usual) > 0))
-    return t.Texts.of(pc.cast(pa.array(numbers, mask=blank), pa.string()).fill_null("")), np.clip(numbers, -1e150, 1e150)
+    return t.Texts.of(pc.cast(pa.array(numbers, mask=blank), pa.string()).fill_null("")), np.clip(
+        numbers, -1e150, 1e150
+    )
 
 
 def _in_steps(numbers: np.ndarray, counts: np.ndarray) -> bool:

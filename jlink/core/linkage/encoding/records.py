@@ -94,8 +94,11 @@ def arrange(
         codes = np.empty((sizes[source], len(fields)), np.int32)
         for index, field in enumerate(fields):
             _add_field(field.codes[rows], field.values, index, hashes, codes)
-        mask = (1 << len(hashes).bit_length()) - 1
-        order = np.sort(hashes & ~mask | np.arange(len(hashes))) & mask  # far faster than argsort
+        mask, positions = (1 << len(hashes).bit_length()) - 1, np.arange(len(hashes))
+        packed = np.sort(hashes & ~mask | positions)  # far faster than argsort
+        if _scatter_copies(packed, mask):
+            packed.sort()
+        order = packed & mask
         return int(hashes.sum()), (order + starts[source]).astype(np.int32), codes.take(order, axis=0)
 
     tables = in_threads(shuffle, range(len(sizes)), "Arranging")
@@ -111,6 +114,18 @@ def _add_field(
     for row in range(len(column)):
         codes[row, index] = column[row]
         hashes[row] = mix(hashes[row] + (values[column[row], HASH] if column[row] >= 0 else 0) + 1)
+
+
+@tight_kernel
+def _scatter_copies(packed: np.ndarray, mask: int) -> bool:
+    """Give identical records different hashes, or a sample of the first records would take them all or none."""
+    previous, copy, scattered = mask, 0, False
+    for place in range(len(packed)):
+        copy = (copy + 1) * (packed[place] & ~mask == previous)
+        previous = packed[place] & ~mask
+        if copy:
+            packed[place], scattered = mix(previous + copy) & ~mask | packed[place] & mask, True
+    return scattered
 
 
 def _gamma_shape(field: Field, codes: np.ndarray) -> float:

@@ -63,14 +63,18 @@ def number_hashes(hashes: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, n
 
 
 @tight_kernel
-def _number(hashes: np.ndarray, wanted: np.ndarray, table: np.ndarray, codes: np.ndarray, firsts: np.ndarray) -> int:
+def _number(
+    hashes: np.ndarray, wanted: np.ndarray, table: np.ndarray, codes: np.ndarray, firsts: np.ndarray
+) -> int:
     """A slot holds the high half of a hash and its code plus one. Gives up, with -1, when half are full."""
     mask, count = len(table) - 1, 0
     for index in range(len(hashes)):
         value, codes[index] = hashes[index], -1
         if wanted[index]:
             slot = value & mask
-            while table[slot] and ((table[slot] ^ value) >> 32 or hashes[firsts[(table[slot] & 0xFFFFFFFF) - 1]] != value):
+            while table[slot] and (
+                (table[slot] ^ value) >> 32 or hashes[firsts[(table[slot] & 0xFFFFFFFF) - 1]] != value
+            ):
                 slot = (slot + 1) & mask
             if not table[slot]:
                 if 2 * count > mask:
@@ -174,7 +178,7 @@ def _letter_pairs(data: np.ndarray, start: int, stop: int) -> int:
 def sketch(data: np.ndarray, values: np.ndarray, words: np.ndarray, sketches: np.ndarray) -> None:
     """Strings whose sketches share few bits are different. The top byte is the first character.
 
-    Of a text, words far commoner than its rarest are left out, or every "street" would resemble every other.
+    Of a text, long words far commoner than its rarest are left out, or every "street" would resemble every other.
     """
     for value in range(len(values)):
         start, first, bits = np.int64(values[value, START]), values[value, FIRST_WORD], 0
@@ -185,7 +189,7 @@ def sketch(data: np.ndarray, values: np.ndarray, words: np.ndarray, sketches: np
             for word in range(first, first + values[value, WORDS]):
                 rarest = max(rarest, words[word, BITS])
             for word in range(first, first + values[value, WORDS]):
-                if words[word, BITS] >= min(rarest // 2, 4 * BIT):
+                if words[word, BITS] >= min(rarest // 2, 3 * BIT) or words[word, LENGTH] < 4:
                     at = np.int64(words[word, START])
                     bits |= _letter_pairs(data, at, at + words[word, LENGTH])
         sketches[value] = bits | np.int64(data[start]) << 56

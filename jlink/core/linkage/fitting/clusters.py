@@ -19,6 +19,7 @@ from jlink.core.work import in_threads, spans, tight_kernel
 MEMBER_PAIRS = 12  # at most so many stand for all the pairs between two groups
 NEIGHBOUR = 1e-3  # the odds of a pair from which its clusters are compared
 DECISIVE = 1e6
+POWER = 0.25  # of the mean over member pairs: low, so that one stray member cannot speak for its cluster
 LISTED = 50  # up to this size, every pair in a cluster is listed
 
 
@@ -75,11 +76,11 @@ class Judge:
         odds = np.bincount(couple, model.odds.take(scope.blocks(pairs.left, pairs.right))) / count
         for field in range(pairs.levels.shape[1]):
             present = pairs.levels[:, field] != lv.MISSING
-            total, pairs_present = (
-                np.bincount(couple, model.ratios(pairs, [field]) * present),
-                np.bincount(couple, present),
+            total = np.bincount(couple, model.ratios(pairs, [field]) ** POWER * present)
+            pairs_present = np.bincount(couple, present)
+            odds = np.minimum(
+                odds * np.where(pairs_present, total / np.maximum(pairs_present, 1), 1) ** (1 / POWER), 1e150
             )
-            odds = np.minimum(odds * np.where(pairs_present, total / np.maximum(pairs_present, 1), 1), 1e150)
         small, large = np.minimum(size.min(axis=1), LISTED), np.minimum(size.max(axis=1), LISTED)
         entities = self.entities
         by_size = (

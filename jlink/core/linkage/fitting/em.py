@@ -8,7 +8,7 @@ from jlink.core.linkage.blocking.coverage import Coverage
 from jlink.core.linkage.blocking.keys import Keys
 from jlink.core.linkage.blocking.scope import IMPLAUSIBLE
 from jlink.core.linkage.comparing import levels as lv
-from jlink.core.linkage.fitting.estimate import Estimator, Pins, Tally
+from jlink.core.linkage.fitting.estimate import Estimator, Fixed, Tally
 from jlink.core.linkage.fitting.known import Known, settled
 from jlink.core.linkage.fitting.model import Factor, Model
 from jlink.core.linkage.fitting.rivals import Graph
@@ -16,6 +16,7 @@ from jlink.core.linkage.fitting.sample import Sample, patterns_of
 
 IMAGINED = 10_000
 ITERATIONS = (8, 40)  # the dependences are chosen anew before each stage
+FADE = 0.5  # imagining only this share of the matches that look like relatives lets them go, if nothing upholds them
 TOLERANCE = 5e-4  # the total change in the probabilities, per match
 
 
@@ -31,7 +32,7 @@ class EM:
     probability: np.ndarray
     seen_share: float  # of all matches, those among `pairs`
 
-    def __init__(self, keys: Keys, sample: Sample, pins: Pins, known: Known) -> None:
+    def __init__(self, keys: Keys, sample: Sample, fixed: Fixed, known: Known) -> None:
         self.keys, self.sample, self.scope, self.known = keys, sample, sample.scope, known
         self.states = keys.records.states
         self.pattern, levels = patterns_of(sample.pairs.levels)
@@ -39,7 +40,7 @@ class EM:
         parts = weights, weights**2, np.arange(len(weights)) < sample.candidates
         counts = np.column_stack([np.bincount(self.pattern, part, len(levels)) for part in parts])
         self.everything = self._tally(levels, counts)
-        self.estimator = Estimator(keys.records, levels, sample.resolution, pins)
+        self.estimator = Estimator(keys.records, levels, sample.resolution, fixed)
         self.like_relatives = self.estimator.traits.like_relatives(self.everything.states)
         self.unseen = self._tally(levels[:0], counts[:0])
         self.trusted_share = 1.0
@@ -53,10 +54,11 @@ class EM:
             self._expect(sweeps=20)
             if stage == 0:
                 self.coverage = Coverage(self.keys, self.pairs, self.probability)
+            self._imagine_unseen(self._trusted().sum())
             self._choose_parents(self.probability, self._trusted())
             for iteration in range(iterations):
                 before, trusted = self.probability, self._trusted()
-                if iteration % 3 == 0:
+                if iteration % 3 == 2:
                     self._imagine_unseen(trusted.sum())
                 odds = self.scope.prior_odds(self.scope.total(self.blocks, trusted), self.trusted_share)
                 if self.scope.unique.any():
@@ -118,7 +120,9 @@ class EM:
 
     def _least_trusted(self) -> np.ndarray:
         checked = np.logical_or.outer(self.scope.unique, self.scope.unique)
-        return np.where(checked, self.scope.least_ratio(self.model.odds), self.scope.rivals)
+        return np.where(
+            checked, self.scope.least_ratio(self.model.odds), np.maximum(self.scope.rivals, 3_000)
+        )
 
     def _trusted(self) -> np.ndarray:
         trusted = (self.ratios > self._least_trusted().take(self.blocks)) & ~self.relatives
@@ -131,8 +135,7 @@ class EM:
             (found & (ratios > self.scope.mean(self.scope.least_ratio(self.model.odds)))).mean(), 0.5
         )
         unseen = ~found | (ratios <= self.scope.mean(self._least_trusted()))
-        # Where nothing can tell such matches from relatives, imagining only half of them lets them fade.
-        weights = np.where(self.estimator.traits.like_relatives(self.model.states_of(levels)), 0.5, unseen)
+        weights = np.where(self.estimator.traits.like_relatives(self.model.states_of(levels)), FADE, unseen)
         self.trusted_share = max((weights == 0).sum() / ((weights == 0).sum() + weights.sum()), 0.5)
         weights *= trusted * (1 / self.trusted_share - 1) / max(weights.sum(), 1)
         self.unseen = self._tally(levels[weights > 0], weights[weights > 0])
@@ -146,14 +149,24 @@ class EM:
         levels, states, _ = (part.take(self.own_patterns, axis=0) for part in self.everything)
         return Tally(levels, states, np.repeat(counts[:, None], 3, axis=1))
 
+    def _taken(self, probability: np.ndarray) -> np.ndarray:
+        """Of the pairs that could be relatives, no more count as matches than the model gives reason to expect."""
+        doubted = self.relatives & (self.verdicts == 0)
+        expected = (
+            self.unseen.counts[self.estimator.traits.like_relatives(self.unseen.states), 0].sum() / FADE
+        )
+        return probability * np.where(doubted, min(1, expected / (probability[doubted].sum() + 1e-9)), 1)
+
     def _tallies(self, probability: np.ndarray, trusted: np.ndarray) -> tuple[Tally, Tally]:
         """Of the matches and of the non-matches."""
         counts = self.everything.counts.copy()
-        counts[self.own_patterns] -= self._by_pattern(probability).counts
+        counts[self.own_patterns] -= self._by_pattern(self._taken(probability)).counts
         matches = Tally(*map(np.concatenate, zip(self._by_pattern(trusted), self.unseen, strict=True)))
         return matches, self.everything._replace(counts=np.maximum(counts, 0))
 
     def _choose_parents(self, probability: np.ndarray, trusted: np.ndarray) -> None:
+        if self.estimator.reused:
+            return
         plausible = self._by_pattern(np.minimum(10 * self._odds(), 1))
         self.estimator.choose_parents(self.model.factors, *self._tallies(probability, trusted), plausible)
 

@@ -1,6 +1,7 @@
 """The M step: each field's m and u from weighted patterns, and the fields that it depends on."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -17,10 +18,18 @@ MISFIT = (
     0.25  # up to this share of a cell's matches may pass for non-matches merely because m fits them badly
 )
 MAX_PARENTS = 4
+WORTH = 0.01  # bits per pair that a parent must add
 
 Pins = Mapping[
     str, tuple[Mapping[int, float], Mapping[int, float]]
 ]  # by field: the levels fixed in m, and in u
+
+
+class Fixed(NamedTuple):
+    """What the user has settled of the model."""
+
+    pins: Pins
+    factors: Sequence[Factor] | None = None  # all of it, from an earlier linkage
 
 
 class Tally(NamedTuple):
@@ -38,10 +47,11 @@ class Tally(NamedTuple):
 
 
 class Estimator:
-    def __init__(self, records: Records, shown: np.ndarray, resolution: float, pins: Pins) -> None:
+    def __init__(self, records: Records, shown: np.ndarray, resolution: float, fixed: Fixed) -> None:
         """`shown` holds the patterns that occur; `resolution` is the share of all pairs that a random one stands for."""
         self.ladders, self.resolution = records.ladders, resolution
-        self.pins = [pins.get(field.name, ({}, {})) for field in records.fields]
+        self.pins = [fixed.pins.get(field.name, ({}, {})) for field in records.fields]
+        self.reused = fixed.factors
         self.traits = Traits(records.fields)
         self.parents: list[tuple[int, ...]] = [()] * len(self.ladders)
         self.priors = np.array([ladder.column("prior", float) for ladder in self.ladders])
@@ -50,6 +60,8 @@ class Estimator:
             prior /= prior.sum()
 
     def factor(self, field: int, matches: Tally, others: Tally, commonness: np.ndarray) -> Factor:
+        if self.reused:  # how common a value is depends on the tables at hand
+            return replace(self.reused[field], commonness=commonness).pinned(*self.pins[field])
         parents = self.parents[field]
         matched, unmatched = matches.cells(field, parents), others.cells(field, parents)
         counts = matched[:, :, 0].sum(axis=0) * (self.priors[field] > 0) + PRIOR_MATCHES * self.priors[field]
@@ -85,14 +97,20 @@ class Estimator:
             u = _in_context(others.cells(field, parents), factor.overall_u, matched)
             return round(_mean_log(matched, m) + _mean_log(plausible.cells(field, parents), u), 9)
 
+        # Relatives show only where a personal field differs and another agrees, so those are tried together.
+        personal = np.flatnonzero(self.traits.personal[:field])[:1].tolist()
+        options = [(option,) for option in range(field)]
+        options += [(option, trait) for trait in personal for option in range(field) if option != trait]
         parents: tuple[int, ...] = ()
-        best, options = bits(parents), list(range(field))
-        while options and len(parents) < MAX_PARENTS:
-            scores = {option: bits((*parents, option)) for option in options}
+        best = bits(parents)
+        while options := [
+            o for o in options if not set(o) & set(parents) and len(o + parents) <= MAX_PARENTS
+        ]:
+            scores = {option: bits(parents + option) - WORTH * len(parents + option) for option in options}
             options = sorted(options, key=scores.__getitem__, reverse=True)[:6]
-            if scores[options[0]] < best + 0.01:
+            if scores[options[0]] <= best:
                 break
-            best, parents = scores[options[0]], (*parents, options.pop(0))
+            best, parents = scores[options[0]], parents + options[0]
         return parents
 
     def _m(
@@ -177,7 +195,8 @@ def _refine(
             expected = total * shares[level]
             # The pairs that were counted are a floor, however noisy the sampled ones.
             excess = max(
-                _believed(seen - expected, variance + slack), _believed(counted - expected, counted + slack)
+                _believed(seen - expected, variance + slack),
+                _believed(counted - expected, (counted + expected) / 2 + slack),
             )
             claimed, believed = claimed + max(seen - expected, 0.0), believed + excess
             fine[context, level] = shares[level] + excess / total

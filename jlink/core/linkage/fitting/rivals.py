@@ -7,6 +7,8 @@ import numpy as np
 from jlink.core.linkage.blocking.scope import Scope
 from jlink.core.work import tight_kernel
 
+MATCHINGS = 2_048  # a component with no more than these is solved exactly
+
 
 @dataclass(frozen=True)
 class Graph:
@@ -36,7 +38,9 @@ class Graph:
         bounds = np.flatnonzero(np.diff(packed >> 32, prepend=-1, append=-1))
         return cls(order, ends.take(order, axis=0), bounds, slots)
 
-    def probabilities(self, odds: np.ndarray, messages: np.ndarray | None = None, sweeps: int | None = None) -> np.ndarray:
+    def probabilities(
+        self, odds: np.ndarray, messages: np.ndarray | None = None, sweeps: int | None = None
+    ) -> np.ndarray:
         """By belief propagation, to convergence or for some `sweeps`. `messages`, ones at first, carries the work on."""
         messages = np.ones((len(odds), 2)) if messages is None else messages
         odds, found, totals = odds.take(self.order), np.zeros(len(odds)), np.empty((self.slots, 2))
@@ -46,8 +50,20 @@ class Graph:
             live = np.flatnonzero(odds * messages[:, 0] * messages[:, 1] > 1e-6)
             core = Graph.between(self.ends.take(live, axis=0), self.slots)
             live = live.take(core.order)
-            core_odds, core_messages, core_found = odds.take(live), messages.take(live, axis=0), found.take(live)
+            core_odds, core_messages, core_found = (
+                odds.take(live),
+                messages.take(live, axis=0),
+                found.take(live),
+            )
             _propagate(core.ends, core.bounds, core_odds, core_messages, totals, 200, core_found)
+            _enumerate(
+                core.ends,
+                core.bounds,
+                core_odds,
+                np.empty((MATCHINGS, 2), np.int64),
+                np.empty(MATCHINGS),
+                core_found,
+            )
             found[live] = core_found
         probability = np.empty(len(odds))
         probability[self.order] = found
@@ -138,3 +154,45 @@ def _propagate(
                     probability[edge] = min(share, probability[edge]) if end else share
             if change < 1e-4:
                 break
+
+
+@tight_kernel
+def _enumerate(
+    ends: np.ndarray, bounds: np.ndarray, odds: np.ndarray, matchings: np.ndarray, logs: np.ndarray, probability: np.ndarray
+) -> None:  # fmt: skip
+    """Sum over every matching of each small component. Around a cycle, as with twins, propagation is too sure.
+
+    A matching is two sets of edges, as bits: those it holds and those it rules out.
+    """
+    for component in range(len(bounds) - 1):
+        first, edges = bounds[component], bounds[component + 1] - bounds[component]
+        if edges < 4 or edges > 62:
+            continue
+        count, best = 1, 0.0
+        matchings[0, 0], matchings[0, 1], logs[0] = 0, 0, 0.0
+        for edge in range(edges):
+            rivals, log_odds = 0, np.log(odds[first + edge])
+            for other in range(edges):
+                if (
+                    ends[first + other, 0] == ends[first + edge, 0]
+                    or ends[first + other, 1] == ends[first + edge, 1]
+                ):
+                    rivals |= 1 << other
+            for old in range(count):
+                if not matchings[old, 1] >> edge & 1 and count < len(logs):
+                    matchings[count, 0], matchings[count, 1] = (
+                        matchings[old, 0] | 1 << edge,
+                        matchings[old, 1] | rivals,
+                    )
+                    logs[count] = logs[old] + log_odds
+                    count, best = count + 1, max(best, logs[count])
+        if count < len(logs):
+            total = 0.0
+            for matching in range(count):
+                logs[matching] = np.exp(logs[matching] - best)
+                total += logs[matching]
+            for edge in range(edges):
+                share = 0.0
+                for matching in range(count):
+                    share += logs[matching] * (matchings[matching, 0] >> edge & 1)
+                probability[first + edge] = share / total

@@ -61,7 +61,10 @@ def _draw_rest(
         rng = np.random.default_rng([seed, *rule])
         if rule:
             entries, mask = blocks_of(keys, scope, rule)
-            own, entries = entries[scope.is_anchor[entries & mask]], entries[entries & mask >= scope.first_partner]
+            own, entries = (
+                entries[scope.is_anchor[entries & mask]],
+                entries[entries & mask >= scope.first_partner],
+            )
             label_of = np.ones(len(anchors), np.int64)  # no block has this label
             label_of[np.searchsorted(anchors, own & mask)] = own & ~mask
             labels, rows = entries & ~mask, entries & mask
