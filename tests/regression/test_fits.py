@@ -194,7 +194,7 @@ def test_doubtful_fits_say_so():
     assert "inflate their variances: x ×" in repr(
         regress("y ~ x + twin", table.assign(twin=table.x + table.years / 99))
     )
-    assert "intervals are too narrow" in repr(regress("y ~ x", table))
+    assert "intervals are too narrow" in repr(regress("y ~ x", simulate(1000)))
     assert not regress("years ~ x", table).notes
     assert "The fit is exact" in repr(regress("2 * x + 1 ~ x", table))
     assert "Leverage is 1 in 1 row" in repr(

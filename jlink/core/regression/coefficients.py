@@ -124,7 +124,11 @@ class Coefficients:
 
     def __repr__(self) -> str:
         table = self.table().to_string(float_format=figure)
-        return "\n".join([f"{self._family.title}: {self.formula}", self.reading, "", table, *self._footer()])
+        return "\n".join([f"{self._title}: {self.formula}", self.reading, "", table, *self._footer()])
+
+    @property
+    def _title(self) -> str:
+        return self._family.title
 
     def _footer(self) -> list[str]:
         return []

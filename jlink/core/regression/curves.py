@@ -193,6 +193,10 @@ class Curve(Coefficients):
         names = ["mean", "se", "low", "high", "prediction_low", "prediction_high"]
         return dict(zip(names, [mean, se, *band(quantile * spread), *single], strict=True))
 
+    @property
+    def _title(self) -> str:
+        return "Curve by direct least squares" if self.method == "direct" else "Curve by linearising"
+
     def _footer(self) -> list[str]:
         return ["", *self.notes] if self.notes else []
 
