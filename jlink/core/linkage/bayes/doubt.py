@@ -21,22 +21,23 @@ class Doubt(NamedTuple):
     probability: np.ndarray  # (doubtful,)
 
 
-def doubt_of(fit: Fit, known: Known) -> Doubt:
+def doubt_of(fit: Fit, known: Known, rounding: bool = True) -> Doubt:
+    """Without `rounding`, only the verdicts settle a pair."""
     verdicts = known.verdicts(fit.pairs.left, fit.pairs.right)
     ends = np.empty_like(fit.graph.ends)
     ends[fit.graph.order] = fit.graph.ends
     if fit.scope.one_to_one:
-        odds = fit.odds
-        reweighed = verdicts.any() or type(fit) is not Fit
-        probability = fit.graph.probabilities(settled(odds, verdicts)) if reweighed else fit.probability
+        odds = settled(fit.odds, verdicts)
+        # Run to its end, belief propagation is too sure of two likely links that could as well be crossed.
+        messages = np.ones((len(odds), 2))
+        early, probability = (fit.graph.probabilities(odds, messages, sweeps) for sweeps in (3, 100))
     else:
         ends[:, 1] = fit.graph.slots + fit.pairs.right
-        probability = _joining(fit, np.where(verdicts, verdicts > 0, fit.probability), verdicts)
-        free = np.maximum(1 - np.bincount(ends.ravel(), np.repeat(probability, 2)), SPARE)
-        odds = probability * np.maximum(1 - probability, SPARE) / free[ends].prod(axis=1)
+        early = probability = _joining(fit, verdicts)
+        odds = odds_behind(ends, probability)
 
-    doubt = np.minimum(probability, 1 - probability)
-    sure = (doubt <= _negligible(doubt)) | (verdicts != 0)
+    doubt = np.maximum(np.minimum(early, 1 - early), np.minimum(probability, 1 - probability))
+    sure = (rounding & (doubt <= _negligible(doubt))) | (verdicts != 0)
     certain = np.where(verdicts, verdicts > 0, sure & (probability > 0.5))
     taken = np.zeros(ends.max(initial=0) + 1, bool)
     taken[ends[certain]] = True
@@ -45,18 +46,24 @@ def doubt_of(fit: Fit, known: Known) -> Doubt:
     return Doubt(np.flatnonzero(certain), doubtful, ends[doubtful], odds[doubtful], probability[doubtful])
 
 
+def odds_behind(ends: np.ndarray, probability: np.ndarray) -> np.ndarray:
+    """The odds that give these probabilities once rivals are weighed; exact where the edges form no cycle."""
+    free = np.maximum(1 - np.bincount(ends.ravel(), np.repeat(probability, 2)), SPARE)
+    return probability * np.maximum(1 - probability, SPARE) / free[ends].prod(axis=1)
+
+
 def _negligible(doubt: np.ndarray) -> float:
     small = np.sort(doubt[(doubt > 1e-9) & (doubt < 0.01)])
     dropped = np.searchsorted(np.cumsum(small), IGNORED * doubt.sum())
     return float(small[dropped - 1]) if dropped else 1e-9
 
 
-def _joining(fit: Fit, probability: np.ndarray, verdicts: np.ndarray) -> np.ndarray:
-    """Where entities may have many records, each record joins at most one earlier record, and so its entity.
+def _joining(fit: Fit, verdicts: np.ndarray) -> np.ndarray:
+    """Where entities may be large, each record joins at most one earlier record, and so its entity.
 
     Pairs with several members of one entity are one chance, not many, so only the likeliest of them counts.
     """
-    left, right = fit.pairs.left, fit.pairs.right
+    left, right, probability = fit.pairs.left, fit.pairs.right, fit.probability
     entity = components(np.column_stack([left, right])[probability > 0.5], len(fit.rows))
     order = np.lexsort((-probability - (verdicts > 0), right))
     best = order[

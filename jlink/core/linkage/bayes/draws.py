@@ -41,6 +41,7 @@ class LinkDraws:
 
     def __repr__(self) -> str:
         return (
-            f"{len(self):,} draws of the links: {len(self.certain):,} pairs are certain and {len(self.doubtful):,} "
-            f"doubtful; {self.matches.mean():,.0f} matches on average (standard deviation {self.matches.std():,.1f})."
+            f"{len(self):,} draws of the links: {len(self.certain):,} pairs are certain and "
+            f"{len(self.doubtful):,} doubtful; {self.matches.mean():,.0f} matches on average "
+            f"(standard deviation {self.matches.std():,.1f})."
         )

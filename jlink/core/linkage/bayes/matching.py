@@ -1,5 +1,7 @@
 """Gibbs sampling of a set of edges of which no two share a slot."""
 
+from copy import copy
+
 import numpy as np
 
 from jlink.core.work import tight_kernel
@@ -10,27 +12,28 @@ FREE = -1
 class Matching:
     """One chain's state. A set of edges is as likely as the product of their odds."""
 
-    def __init__(self, ends: np.ndarray, rng: np.random.Generator) -> None:
+    def __init__(self, ends: np.ndarray) -> None:
         """`ends` holds each edge's two slots. No slot is both a first end and a second."""
         slots, places = np.unique(ends, return_inverse=True)
-        self.ends, self.rng = places.reshape(-1, 2).astype(np.int32), rng
-        self.degree = np.bincount(self.ends.ravel(), minlength=len(slots))
-        self.starts = np.append(0, np.cumsum(self.degree)).astype(np.int32)
+        self.ends = places.reshape(-1, 2).astype(np.int32)
+        degree = np.bincount(self.ends.ravel(), minlength=len(slots))
+        self.starts = np.append(0, np.cumsum(degree)).astype(np.int32)
         self.edges = (np.argsort(self.ends.ravel(), kind="stable") // 2).astype(np.int32)  # by slot
+        visited = degree > 1
+        visited[self.ends[~visited[self.ends].any(axis=1), 0]] = True  # one end of each lone edge
+        self.visited = np.flatnonzero(visited)
         self.holder = np.full(len(slots), FREE, np.int32)
         self.linked = np.zeros(len(ends), bool)
-        self.everywhere = self.slots_of(slice(None))
 
-    def slots_of(self, edges: slice | np.ndarray) -> np.ndarray:
-        """The slots to visit so that these edges move: the contested ones, and one end of each lone edge."""
-        ends = self.ends[edges]
-        contested = self.degree[ends] > 1
-        return np.union1d(ends[contested], ends[~contested.any(axis=1), 0])
+    def copy(self) -> "Matching":
+        twin = copy(self)
+        twin.holder, twin.linked = self.holder.copy(), self.linked.copy()
+        return twin
 
-    def sweep(self, odds: np.ndarray, slots: np.ndarray | None = None) -> None:
-        slots = self.everywhere if slots is None else slots
-        uniform = self.rng.random((len(slots), 2))
-        _sweep(self.ends, self.starts, self.edges, slots, odds, uniform, self.holder, self.linked)
+    def sweep(self, odds: np.ndarray, rng: np.random.Generator, times: int = 1) -> None:
+        for _ in range(times):
+            uniform = rng.random((len(self.visited), 2))
+            _sweep(self.ends, self.starts, self.edges, self.visited, odds, uniform, self.holder, self.linked)
 
 
 @tight_kernel

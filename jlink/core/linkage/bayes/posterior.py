@@ -54,12 +54,12 @@ class Posterior:
 
     @property
     def reading(self) -> str:
-        matches = self.table().iloc[0]
+        low, middle, high = np.quantile(self.draws.matches, [0.025, 0.5, 0.975])
         verdict = "have settled" if self.converged else "have not settled, so raise `sweeps`"
         return (
-            f"About {matches['mean']:,.0f} matches (95% interval {matches['low']:,.0f} to {matches['high']:,.0f}); "
-            f"the chains {verdict}: R-hat is at most {self.r_hat.max():.2f}, and their "
-            f"{self.chains * self.sweeps:,} sweeps are worth {matches['effective_size']:,.0f} independent draws."
+            f"About {middle:,.0f} matches (95% interval {low:,.0f} to {high:,.0f}). The chains {verdict}: "
+            f"R-hat is at most {self.r_hat.max():.2f}, and {self.chains * self.sweeps:,} sweeps are worth "
+            f"{self.effective_size.iloc[0]:,.0f} independent draws."
         )
 
     def __repr__(self) -> str:

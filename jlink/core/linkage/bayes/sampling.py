@@ -1,0 +1,111 @@
+"""Run the chains."""
+
+from dataclasses import replace
+from numbers import Integral
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from jlink.core.errors import JlinkError
+from jlink.core.linkage.bayes.agreement import AgreementChain
+from jlink.core.linkage.bayes.chain import Chain, gathered
+from jlink.core.linkage.bayes.doubt import closed, doubt_of
+from jlink.core.linkage.bayes.draws import LinkDraws
+from jlink.core.linkage.bayes.hierarchical import HierarchicalChain
+from jlink.core.linkage.bayes.posterior import Posterior, SampledFit
+from jlink.core.linkage.encoding.records import Records
+from jlink.core.linkage.fitting.fit import Fit
+from jlink.core.linkage.fitting.known import Known
+from jlink.core.work import progress
+
+if TYPE_CHECKING:
+    from jlink.core.linkage.results.linkage import Linkage
+
+SWEEPS, CHAINS = 1000, 4
+KEPT = 400  # draws of the links, from all the chains together
+WARM_UP, SPACING = 40, 3  # the steps before the first draw from an EM linkage, and between its draws
+MOST_HIERARCHICAL = 20_000  # records
+MOST_CELLS = 2_000_000_000  # draws times doubtful pairs
+
+
+def draw_links(linkage: "Linkage", count: int = 200, seed: int = 0) -> LinkDraws:
+    """Sets of links that the data allow, whatever the cutoffs. Reviewed pairs are the same in all."""
+    _require_whole("count", count, 1, 100_000)
+    _require_whole("seed", seed, 0, 2**63)
+    fit, base = linkage.fit, linkage.base_fit
+    if isinstance(base, SampledFit) and np.array_equal(fit.probability, base.probability):
+        return base.posterior.draws.thinned(count)
+    doubt = doubt_of(fit, linkage.known)
+    if count * len(doubt.doubtful) > MOST_CELLS:
+        raise JlinkError(
+            f"{count:,} draws of {len(doubt.doubtful):,} doubtful pairs would take too much memory; "
+            f"ask for at most {MOST_CELLS // len(doubt.doubtful):,}"
+        )
+    chain, drawn = AgreementChain(fit, doubt).started(np.random.default_rng(seed)), []
+    for draw in progress(range(count), "Drawing links"):
+        for _ in range(SPACING if draw else WARM_UP):
+            chain.step()
+        drawn.append(chain.draw())
+    draws = gathered(doubt, drawn)
+    return draws if fit.scope.one_to_one else closed(fit, linkage.known, draws)
+
+
+def sample_posterior(
+    method: str, records: Records, fit: Fit, known: Known, sweeps: int | None, chains: int | None, seed: int
+) -> SampledFit:
+    """The fit with posterior probabilities. Each chain makes `sweeps` sweeps after its warm-up."""
+    sweeps, chains = SWEEPS if sweeps is None else sweeps, CHAINS if chains is None else chains
+    _require_whole("sweeps", sweeps, 20, 100_000)
+    _require_whole("chains", chains, 1, 32)
+    if not fit.scope.one_to_one:
+        raise JlinkError(
+            f"method {method!r} links two tables that are free of duplicates; pass unique=True if they are, "
+            "or else leave `method` out, since the default linkage gives draws too"
+        )
+    if method == "bayes":
+        return _sampled(AgreementChain(fit, doubt_of(fit, known)), sweeps, chains, seed)[0]
+    if len(fit.rows) > MOST_HIERARCHICAL:
+        raise JlinkError(
+            f"method 'hierarchical' takes up to {MOST_HIERARCHICAL:,} records, and the tables have "
+            f"{len(fit.rows):,}; use method='bayes'"
+        )
+    chain = HierarchicalChain(fit, doubt_of(fit, known, rounding=False), records)
+    sampled, (last, *_) = _sampled(chain, sweeps, chains, seed)
+    return _with_own_weights(sampled, last)
+
+
+def _sampled(chain: Chain, sweeps: int, chains: int, seed: int) -> tuple[SampledFit, list]:
+    fit, doubt, leans = chain.fit, chain.doubt, np.linspace(-2, 2, chains) * (chains > 1)
+    runs = list(map(chain.started, np.random.default_rng(seed).spawn(chains), leans))
+    traces, links = np.empty((len(chain.quantities), chains, sweeps)), np.zeros(len(doubt.doubtful), np.int32)
+    drawn, spacing = [], max(sweeps * chains // KEPT, 1)
+    for sweep in progress(range(-max(sweeps // 5, WARM_UP), sweeps), "Sampling"):
+        for index, run in enumerate(runs):
+            if sweep < 0:
+                run.step()
+                continue
+            traces[:, index, sweep] = run.sweep()
+            links += run.matching.linked
+            if sweep % spacing == 0:
+                drawn.append(run.draw())
+
+    probability = np.zeros(len(fit.pairs))
+    probability[doubt.certain], probability[doubt.doubtful] = 1, links / (chains * sweeps)
+    seen_share = min((probability.sum() + 1e-9) / (traces[0].mean() + 1e-9), 1)
+    fit = replace(fit, probability=probability, seen_share=max(seen_share, 0.01))
+    return SampledFit.of(fit, Posterior(gathered(doubt, drawn), chain.quantities, traces)), runs
+
+
+def _with_own_weights(fit: SampledFit, chain: HierarchicalChain) -> SampledFit:
+    """The mean log ratio of each pair over some more sweeps, in place of the one from agreement levels."""
+    logs, odds, more = np.zeros(len(fit.pairs)), 0.0, 200
+    for _ in range(more):
+        chain.step()
+        logs += np.log(chain.ratios(chain.pairs)) / more
+        odds += chain.prior_odds / more
+    return replace(fit, ratios=np.exp(logs), model=replace(fit.model, odds=np.full((2, 2), odds)))
+
+
+def _require_whole(name: str, value: object, least: int, most: int) -> None:
+    if not isinstance(value, Integral) or not least <= int(value) <= most:
+        raise JlinkError(f"`{name}` is {value!r}; it must be a whole number from {least} to {most:,}")
