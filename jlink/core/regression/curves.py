@@ -138,7 +138,7 @@ class Curve(Coefficients):
         if self.shape == "polynomial":
             terms += [f"I({x} ** {power})" for power in range(2, self.degree + 1)]
         response = self._shape.response.format(y=y if self._top == 1 else f"{y} / {self._top!r}")
-        parsed = [Expression.parse(text, formula.columns) for text in (response, *terms)]
+        parsed = [Expression.parse(text, tuple(formula.columns)) for text in (response, *terms)]
         return Formula(parsed[0], tuple((term,) for term in parsed[1:]))
 
     def _back(self, eta: np.ndarray) -> np.ndarray:

@@ -3,9 +3,9 @@
 import ast
 import operator
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -64,7 +64,8 @@ class Expression:
         return cls(ast.unparse(tree), tree)
 
     @classmethod
-    def parse(cls, text: str, columns: Collection[str]) -> "Expression":
+    @lru_cache(maxsize=256)
+    def parse(cls, text: str, columns: tuple[str, ...]) -> "Expression":
         names: list[str] = []
         code = []
         for token in TOKEN.finditer(text):

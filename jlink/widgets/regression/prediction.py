@@ -79,8 +79,10 @@ class FitPage(Page):
     ) -> Chart:
         name = self.along.value
         values = plots.state.fit.sample.variables.columns[name]
-        categorical = isinstance(values, pd.Categorical)
-        grid = np.unique(values.codes) if categorical else np.linspace(values.min(), values.max(), GRID)
+        if isinstance(values, pd.Categorical):
+            grid, setting = np.unique(values.codes), []
+        else:
+            grid, setting = np.linspace(values.min(), values.max(), GRID), [Rule(x=self.sliders[name].value)]
         variables, before = self.at({name: grid}), None
         bands = dict.fromkeys(("mean", "low", "high"), np.full(len(grid), np.nan))
         with suppress(JlinkError):  # a slider stands at a level whose rows are all excluded, say
@@ -90,9 +92,7 @@ class FitPage(Page):
             for line in bands.values():
                 line[np.flatnonzero(np.diff(grid > pole))] = np.nan
         chart = plots.fit(name, grid, bands, before, title or f"{model.outcome} against {name}")
-        return (
-            chart if categorical else replace(chart, marks=[Rule(x=self.sliders[name].value), *chart.marks])
-        )
+        return replace(chart, marks=[*setting, *chart.marks])
 
     def at(self, given: dict[str, np.ndarray]) -> Variables:
         """Rows with the given values, and every other covariate where its control stands."""

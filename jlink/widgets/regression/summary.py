@@ -1,7 +1,5 @@
 """The head of the view: the model now, beside the original."""
 
-import pandas as pd
-
 from jlink.core.regression import Coefficients, Curve, Regression
 from jlink.core.regression.comparison import misfits
 from jlink.core.regression.sample import MOST_LISTED
@@ -22,8 +20,9 @@ def coefficients(model: Coefficients, original: Coefficients | None) -> str:
     level = f"{model.level * 100:g}%"
     table = model.table().rename(columns={"low": f"{level} from", "high": "to"})
     if original is not None:
-        before = pd.DataFrame({"original": original.params, "original se": original.bse})
-        table = table.reindex(before.index.union(table.index, sort=False)).join(before)
+        if not table.index.equals(original.params.index):
+            table = table.reindex(original.params.index.union(table.index, sort=False))
+        table["original"], table["original se"] = original.params, original.bse
     return text.table(table, rows=100)
 
 
@@ -50,7 +49,7 @@ def changes(state: State, model: Regression | Curve, given: Regression | Curve) 
         parts.append(
             text.note("With view = jlink.show(fit), view.fit is the altered fit, with all exclusions.")
         )
-    elif call := _call(state, model, given):
+    elif (state.altered or model.reading != given.reading) and (call := _call(state, model, given)):
         parts.append(text.note(text.Markup(f"To keep this, from fit = %regress …: {text.code(call)}")))
     return "".join(f'<div style="margin-top: 6px">{part}</div>' for part in parts)
 
