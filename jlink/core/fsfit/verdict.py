@@ -1,0 +1,74 @@
+"""A model's checks, in plain words and with what to try."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import pandas as pd
+
+if TYPE_CHECKING:
+    from jlink.core.fsfit.result import PairModel
+
+HARMLESS = 0.01  # of the matches: the default model leaves alone dependence that moves fewer pairs
+FEW_PAIRS = 5
+
+
+class Findings(NamedTuple):
+    problems: list[str]
+    remarks: list[str]
+
+
+def judge(model: "PairModel") -> Findings:
+    problems, remarks = [], []
+    flagged = model.dependence[model.dependence["flagged"]]
+    if not model.by_likelihood:
+        matters = flagged["moves"] > max(HARMLESS * model.source.fit.pattern_matches.sum(), FEW_PAIRS)
+        if len(flagged) and not matters.any():
+            remarks.append(
+                f"{_described(flagged)} It does no harm: to correct it would move about "
+                f"{max(flagged['moves'].max() * model.source.scale, 1):,.0f} of the pairs at most."
+            )
+        flagged = flagged[matters]
+    if len(flagged):
+        _, first, second = flagged.index[0]
+        term = f"{first}:{second}"
+        if not model.by_likelihood:
+            advice = f"Check a sample of the doubtful pairs, and try linking without {first} or {second}."
+        elif model.name == "textbook model":
+            advice = f"Try the log-linear model, which finds such interactions, or give it {term}."
+        else:
+            advice = f"Try adding the interaction {term}, or another class."
+        problems.append(f"{_described(flagged)} The weights and the count of matches may be off. {advice}")
+    elif model.by_likelihood and (misfits := int(model.residuals["flagged"].sum())):
+        problems.append(
+            f"The counts of {misfits:,} pattern{'s' * (misfits > 1)} are far from what the model "
+            "expects, though no two fields account for that. Try another class, or a three-way term."
+        )
+    problems += model.cautions()
+    if not problems and not remarks:
+        remarks.append("No dependence of any weight is left between fields.")
+    return Findings(problems, remarks + _limits(model))
+
+
+def _described(flagged: pd.DataFrame) -> str:
+    (among, first, second), ratio = flagged.index[0], flagged["odds_ratio"].iloc[0]
+    others = len({names[1:] for names in flagged.index}) - 1
+    size = "over 1,000" if ratio > 1000 else f"{ratio:.3g}"
+    return (
+        f"Among {among}, {first} and {second} agree together {'more' if ratio > 1 else 'less'} often than "
+        f"the model allows (odds ratio {size})"
+        + (f", and it misfits {others} other pair{'s' * (others > 1)} of fields too." if others else ".")
+    )
+
+
+def _limits(model: "PairModel") -> list[str]:
+    from jlink.core.fsfit.classes import LatentModel, freedom
+
+    if not isinstance(model, LatentModel):
+        return []
+    said = []
+    if freedom(model.classes, model.pins) == 0:
+        said.append(
+            "With as many parameters as patterns, the model fits any counts: the checks prove nothing."
+        )
+    if model.linkage is None and model.share > 0.5:
+        said.append("Most pairs are taken for matches; check that a higher number means closer agreement.")
+    return said

@@ -1,0 +1,87 @@
+"""Controls that choose one parameter, and pin it."""
+
+from typing import TYPE_CHECKING
+
+import ipywidgets
+import numpy as np
+
+from jlink.widgets import text
+from jlink.widgets.base import column, row
+
+if TYPE_CHECKING:
+    from jlink.widgets.fsfit import ModelView
+
+# Finer towards both ends, since a u may be one in a million and an m may fall short of 1 by as little.
+_SMALL = [float(f"{digit}e-{power}") for power in range(3, 9) for digit in (1, 1.5, 2, 3, 5, 7)]
+STEPS = {*_SMALL, *(step / 100 for step in range(1, 100)), 0.015, 0.985, 0.993, 0.995, 0.998, 0.999}
+
+
+class Pins:
+    def __init__(self, view: "ModelView") -> None:
+        self.view, patterns = view, view.result.source.patterns
+        self.parameter = ipywidgets.Dropdown(
+            options=["m", "u"], description="Parameter", layout={"width": "140px"}
+        )
+        self.field = ipywidgets.Dropdown(options=patterns.fields, description="of", layout={"width": "190px"})
+        self.level = ipywidgets.Dropdown(options=["equal"], description="at level", layout={"width": "220px"})
+        self.slider = ipywidgets.SelectionSlider(
+            options=[("", 0.0)], description="Pin at", layout={"width": "420px"}
+        )
+        self.release = ipywidgets.Button(description="Release")
+        self.refit = ipywidgets.Button(description="Link again with these pins")
+        self.note = ipywidgets.HTML()
+        choice, action = (
+            row(self.parameter, self.field, self.level),
+            row(self.slider, self.release, self.refit),
+        )
+        self.widget = column(choice, action, self.note)
+        view.watch([self.parameter, self.field, self.level], view.refresh, slow=True)
+        view.watch(self.slider, lambda: self.pin(self.slider.value), slow=view.is_large)
+        view.watch(self.release, lambda: self.pin(0), slow=True)
+        view.watch(self.refit, view.refit, slow=True)
+
+    @property
+    def chosen(self) -> tuple[str, str, str]:
+        return self.parameter.value, self.field.value, self.level.value
+
+    @property
+    def _place(self) -> tuple[int, int]:
+        return self.parameter.index, self.view.result.source.patterns.place_of(*self.chosen[1:])
+
+    def pin(self, value: float) -> None:
+        """0 releases the parameter."""
+        model = self.view.result
+        pins = model.pins.copy()
+        pins[self._place] = value
+        self.view.adopt(model.with_pins(model.source.pins(*model.source.named(pins))))
+
+    def refresh(self) -> None:
+        model = self.view.result
+        with self.view.quietly():
+            _offer(self.field, model.source.patterns.fields)
+            _offer(self.level, model.source.patterns.levels_of(self.field.value))
+            value = model.pins[self._place] or float(f"{model.values[self._place]:.3g}")
+            value = float(np.clip(value, min(STEPS), max(value * (value < 1), max(STEPS))))
+            # New options would take the handle from under the mouse.
+            if value not in [step for _, step in self.slider.options]:
+                self.slider.options = [(f"{step:.3g}", step) for step in sorted({*STEPS, value})]
+            self.slider.value = value
+        preview = getattr(model, "is_preview", False)
+        self.release.disabled = not model.pins[self._place]
+        self.refit.layout.display = None if preview else "none"
+        pinned = [
+            f"{name} of {field} ({level}) = {value:.3g}"
+            for name, pins in zip("mu", model.source.named(model.pins), strict=True)
+            for field, levels in pins.items()
+            for level, value in levels.items()
+        ]
+        said = [f"Pinned: {'; '.join(pinned)}."] * bool(pinned)
+        said += ["A preview: the pairs are weighed anew, but the other parameters are as fitted."] * preview
+        self.note.value = text.note(" ".join(said)) if said else ""
+
+
+def _offer(menu: ipywidgets.Dropdown, options: list[str]) -> None:
+    if list(menu.options) != options:
+        kept = menu.value if menu.value in options else options[0]
+        menu.options = options
+        menu.value = kept
