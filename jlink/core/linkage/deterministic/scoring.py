@@ -44,8 +44,8 @@ class RulesFit(Fit):
     @cached_property
     def least_cutoff(self) -> float:
         """Below this, pairs that are not held would be links."""
-        whole = self.complete_from % 1 == 0 and not (self.scores % 1).any()
-        return min(self.complete_from - (1 if whole else 1e-6), self.threshold)
+        below = self.scores[self.scores < self.complete_from]
+        return min(float(below.max()) if len(below) else self.complete_from - 1, self.threshold)
 
     def require_held(self, upper: float) -> None:
         if upper < self.least_cutoff:
@@ -152,14 +152,13 @@ def _floors(scheme: Scheme, fit: Fit, least: float) -> list[float]:
 def _search(scheme: Scheme, fit: Fit, least: float, may_rise: bool) -> tuple[float, np.ndarray]:
     records = len(scheme.records)
     ample = Limits(2e7 + 40 * records, MAX_COMPARED, MAX_HELD)
-    modest = Limits(2e6 + 15 * records, 2e6 + 20 * records, 1e5 + 2 * records)
+    modest = Limits(2e6 + 15 * records, 2e6 + 20 * records, 2e5 + 3 * records)
     floors = _floors(scheme, fit, least)
     if may_rise:
         floors += [min(round(least + steps * _step(scheme), 9), scheme.most) for steps in (1, 2, 4)]
-    for floor in dict.fromkeys(floors):
-        if (
-            pairs := pairs_reaching(scheme, fit.scope, floor, modest if floor < least else ample)
-        ) is not None:
+    for floor in sorted(set(floors)):
+        pairs = pairs_reaching(scheme, fit.scope, floor, ample if floor == floors[-1] else modest)
+        if pairs is not None:
             return floor, pairs
     raise JlinkError(
         f"too many pairs could score {floor:g} of {scheme.most:g} (the limits are {MAX_COMPARED:,} compared, "

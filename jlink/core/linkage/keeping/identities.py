@@ -96,7 +96,9 @@ def digest(table: pd.DataFrame) -> str:
 
 def _digest(column: pd.Series) -> bytes:
     array = flat(column)
-    if pa.types.is_floating(array.type):
+    if pa.types.is_timestamp(array.type):
+        array = array.cast(pa.timestamp("us"), safe=False)
+    elif pa.types.is_floating(array.type):
         with suppress(pa.ArrowInvalid):
             array = array.cast(pa.int64())
     texts = pc.fill_null(array.cast(pa.large_string()), "")

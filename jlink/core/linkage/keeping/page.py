@@ -94,7 +94,7 @@ def histogram(weights: Mapping[str, np.ndarray], label: str) -> str:
         marks.append(f'<path d="M{LEFT} {base - rise(tick):.1f}H{WIDTH - 10}" stroke="#e4e4e4"/>')
         marks.append(text(LEFT - 6, base - rise(tick) + 4, f"{tick:,}", "end"))
     for place in range(0, len(edges) - 1, len(edges) // 12 + 1):
-        marks.append(text(LEFT + step * (place + 0.5), base + 16, f"{edges[place]:g}"))
+        marks.append(text(LEFT + step * (place + 0.5 * (width == 1)), base + 16, f"{edges[place]:g}"))
     for rank, (name, count) in enumerate(counts.items()):
         marks.append(
             f'<rect x="{LEFT + 20 + 100 * rank}" y="3" width="10" height="10" fill="{COLOURS[name]}"/>'

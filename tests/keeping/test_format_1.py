@@ -1,0 +1,38 @@
+"""Files as format 1 wrote them, from simulated lists, with what they gave then. Never write them again."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+import jlink
+
+FOLDER = Path(__file__).parent / "format_1"
+TABLES = {"em": ["a", "b"], "rules": ["a", "b"], "bayes": ["a", "b"], "duplicates": ["c"]}
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_it_opens_whole(name):
+    tables = [pd.read_parquet(FOLDER / f"{table}.parquet") for table in TABLES[name]]
+    linkage = jlink.load(FOLDER / f"{name}.jlink", tables)
+    for part in ("pairs", "entities", "verdicts", "weights"):
+        expected = pd.read_parquet(FOLDER / f"{name}.{part}.parquet")
+        assert_frame_equal(getattr(linkage, part)[expected.columns], expected, atol=1e-3)
+    fit = linkage.base_fit
+    assert np.abs(np.log2(fit.model.ratios(fit.pairs) / fit.ratios)).mean() < 0.1
+    assert len(linkage.merged()) > 20
+
+
+def test_its_choices_and_draws():
+    linkage = jlink.load(FOLDER / "rules.jlink")
+    assert linkage.options["points"]["birth_date"] == {"equal": 5, "within 3": 2}
+    assert (linkage.cutoffs.lower, linkage.cutoffs.upper) == (5, 7.5)
+    assert jlink.load(FOLDER / "bayes.jlink").fit.posterior.traces.shape[1:] == (2, 40)
+
+
+def test_its_model_links_new_records():
+    new = jlink.datasets.people(100, seed=5)
+    links = jlink.link(*new, id="id", model=FOLDER / "em.jlink").links
+    assert len(links.merge(new.true_pairs())) > 0.9 * max(len(links), len(new.true_pairs()))
