@@ -25,7 +25,7 @@ def _link(*tables: object, **options: Any) -> Any:
     on, block = (variables.get(" ".join(options.get(name, ()))) for name in ("on", "block"))
     if isinstance(on, Mapping):
         options["on"] = on
-    if hasattr(block, "columns") and {"left", "right"} <= set(block.columns):
+    if {"left", "right"} <= set(getattr(block, "columns", ())):
         options["block"] = block
     names = [
         Path(table).name if isinstance(table, str | Path) else _name_of(table, variables) or letter
@@ -40,6 +40,7 @@ def _name_of(table: object, variables: Mapping[str, Any]) -> str | None:
 
 def _by_field(option: str, words: list[str], variables: Mapping[str, Any]) -> Mapping[str, Any]:
     """From words such as surname=0.9, or from one dictionary."""
+    from jlink.core.linkage.encoding.kinds import KINDS
 
     def value(text: str) -> Any:
         try:
@@ -47,8 +48,6 @@ def _by_field(option: str, words: list[str], variables: Mapping[str, Any]) -> Ma
         except (ValueError, SyntaxError, TypeError):
             found = variables.get(text)
             return found if isinstance(found, Mapping) or (callable(found) and text not in KINDS) else text
-
-    from jlink.core.linkage.encoding.kinds import KINDS
 
     if len(words) == 1 and isinstance(whole := value(words[0]), Mapping):
         return whole
@@ -92,6 +91,7 @@ magic = Magic(
     Option("--m", "pin the chance that matches agree, as in surname=0.9", COLUMN, many=True),
     Option("--u", "pin the chance that non-matches agree, as in sex=0.5", COLUMN, many=True),
     Option("--labels", "a table of known pairs: left, right and match", TABLE),
+    Option("--model", "a linkage, or the path of a saved one, whose model to use unchanged", TABLE),
     Option("--budget", "how many pairs blocking may make", float),
     Option("--agree", "rules: the number of fields, or of points, that makes a link", float),
     Option("--points", "rules: what each field earns, as in surname=7 dob=5", COLUMN, many=True),

@@ -10,13 +10,13 @@ from jlink.core.linkage.review.truth import Evaluation
 from jlink.core.linkage.review.verdicts import Pair
 from jlink.widgets import text
 from jlink.widgets.base import column, row
-from jlink.widgets.charts import Axis, Chart, Intervals, Line, Points
+from jlink.widgets.charts import Axis, Chart, Intervals, Line, Mark, Points
 from jlink.widgets.linkage import records
 from jlink.widgets.linkage.desk import JUDGING, UNDO, VERDICT_KEYS, Desk
 from jlink.widgets.linkage.following import Following, Page, table_typed
 from jlink.widgets.palette import GREY, ORANGE
 
-CURVE_POINTS = 400
+CURVE_STEP = 0.0005
 BLIND = (
     "These pairs were drawn at random from the links and the near misses, and their scores are hidden. "
     "Your verdicts here measure the links and change none. Recall takes from the model the matches that are "
@@ -60,8 +60,8 @@ class AuditPage(Page):
         else:
             self.desk.show("", UNDO, text.note(f"All {len(sample):,} sampled pairs are judged."))
             tiles = {
-                f"{name} ({self.audit.level:.0%} interval {rate.low:.1%} to {rate.high:.1%})": f"{rate.estimate:.1%}"
-                for name, rate in self.audit.table().dropna().iterrows()
+                f"{name} ({self.audit.level:.0%} interval {low:.1%} to {high:.1%})": f"{estimate:.1%}"
+                for name, estimate, low, high, _ in self.audit.table().dropna().itertuples()
             }
             self.figures.value = text.figures(tiles)
 
@@ -102,18 +102,15 @@ class CurvesPage(Page):
 
 def _precision_recall(evaluation: Evaluation) -> Line:
     curve = evaluation.curve
-    # Closer together towards the end, where the curve turns.
-    kept = (
-        curve.iloc[np.unique(len(curve) - np.geomspace(1, len(curve), CURVE_POINTS).astype(int))]
-        if len(curve)
-        else curve
-    )
-    return Line(np.r_[0, kept.recall], np.r_[kept.precision[:1] if len(kept) else 1, kept.precision])
+    points = np.vstack([[0, curve.precision.get(0, 1)], curve[["recall", "precision"]]])
+    travelled = np.cumsum(np.abs(np.diff(points, axis=0, prepend=0)).sum(axis=1))
+    kept = np.unique(travelled // CURVE_STEP, return_index=True)[1]
+    return Line(*points[np.append(kept, -1)].T)
 
 
 def _calibration(evaluation: Evaluation) -> Chart:
     bands, whole = evaluation.calibration, (-0.03, 1.03)
-    marks = [
+    marks: list[Mark] = [
         Line([0, 1], [0, 1], colour=GREY, dashed=True, width=1),
         Intervals(
             bands.observed, bands.low, bands.high, at=bands.predicted, horizontal=False, label="95% interval"

@@ -28,6 +28,8 @@ class CutoffsPage(Page):
         self.scale = ipywidgets.Dropdown(options=["probability", "weight"], description="in")
         self.scale.layout.width = "130px"
         self._ranking: object = None
+        self._dropped = ("upper", np.nan, np.nan)
+        _ = self.linkage.ranking().linkable  # now, so that the first drag below a half does not wait for it
         for name, slider in self.sliders.items():
             slider.layout.width = "330px"
             view.watch(slider, partial(self._slide, name))
@@ -52,7 +54,9 @@ class CutoffsPage(Page):
 
     def _drag(self, name: str, weight: float) -> None:
         by_weight = self.linkage.cutoffs.scale == "weight"
-        self._set(name, round(weight, 2) if by_weight else as_probability(weight, self.linkage.even_weight))
+        cutoff = round(weight, 2) if by_weight else as_probability(weight, self.linkage.even_weight)
+        self._dropped = (name, cutoff, weight)
+        self._set(name, cutoff)
 
     def _rescale(self) -> None:
         even, weights = self.linkage.even_weight, self._places()
@@ -74,11 +78,16 @@ class CutoffsPage(Page):
         with self.view.quietly():
             self.scale.value = now.scale
             for name, slider in self.sliders.items():
-                ends = (np.floor(edges[0]), np.ceil(edges[-1])) if by_weight else (0, 1)
+                least, most = (np.floor(edges[0]), np.ceil(edges[-1])) if by_weight else (0, 1)
                 with slider.hold_sync(), slider.hold_trait_notifications():
-                    slider.min, slider.max, slider.value = *ends, float(np.clip(getattr(now, name), *ends))
+                    slider.min, slider.max = least, most
+                    slider.value = float(np.clip(getattr(now, name), least, most))
                     slider.step, slider.readout_format = (0.1, ".1f") if by_weight else (0.001, ".3f")
-        lower, upper = np.clip(self._places(), edges[0], edges[-1])
+        places = dict(zip(self.sliders, np.clip(self._places(), edges[0], edges[-1]), strict=True))
+        name, cutoff, weight = self._dropped
+        if cutoff == getattr(now, name) and abs(weight - places[name]) < 0.02:
+            places[name] = weight  # rounding must not pull the handle from under the mouse
+        lower, upper = places.values()
         marks: list[Mark] = [
             histogram(edges, others, colour=ORANGE, label="non-matches", opacity=0.7),
             histogram(edges, matches, colour=BLUE, label="matches", opacity=0.7),
@@ -135,10 +144,7 @@ class ThresholdPage(Page):
         with self.view.quietly(), self.slider.hold_sync():
             self.slider.options = tuple((f"{score:g}", score) for score in self._scores.tolist())
             self.slider.value = needed
-        ends = np.array([table.index.min() if len(table) else needed, self._scores[-1]]) + [
-            -self._gap,
-            self._gap,
-        ]
+        ends = (table.index.to_numpy().min(initial=needed) - self._gap, self._scores[-1] + self._gap)
         matches, width = table["expected matches"], 0.8 * self._gap
         marks: list[Mark] = [
             Bars(
@@ -152,7 +158,7 @@ class ThresholdPage(Page):
             Bars(table.index, matches, width=width, colour=BLUE, label="matches", opacity=0.7),
             Cutoff("upper", now.upper),
         ]
-        x = Axis("Score (points)", limits=tuple(ends), integer=self._gap >= 1)
+        x = Axis("Score (points)", limits=ends, integer=self._gap >= 1)
         self.plot.draw(Chart(marks, x=x, y=PAIRS, title="Scores"))
         first = max(min(int((table.index > needed).sum()) - SCORE_ROWS // 2, len(table) - SCORE_ROWS), 0)
         shown = table.iloc[first : first + SCORE_ROWS].drop(columns="expected matches").round(1)

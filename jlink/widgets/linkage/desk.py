@@ -31,7 +31,8 @@ class Desk(anywidget.AnyWidget):
         """`card` is some numbers that stand for what is shown."""
         self._card, self._offered = str(card), dict(keys)
         buttons = "".join(
-            f'<button data-key="{key}" tabindex="-1"><kbd>{SYMBOLS.get(key, key.upper())}</kbd> {label}</button>'
+            f'<button data-key="{key}" tabindex="-1">'
+            f"<kbd>{SYMBOLS.get(key, key.upper())}</kbd> {label}</button>"
             for key, label in keys.items()
         )
         hint = '<span class="jl-note jl-hint">Click here to use the keys.</span>'

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import ipywidgets
 import numpy as np
@@ -15,12 +16,9 @@ from jlink.widgets import text
 from jlink.widgets.base import column, row
 from jlink.widgets.linkage import records
 from jlink.widgets.linkage.following import Following, Page
+from jlink.widgets.linkage.records import heading
 
 NEAREST = 2  # pairs on each side of a cutoff
-
-
-def heading(title: str) -> str:
-    return f'<div class="jl-heading">{title}</div>'
 
 
 class NearestPage(Page):
@@ -34,34 +32,21 @@ class NearestPage(Page):
         linkage, values = self.linkage, self.view.values
         ranking, cutoffs = linkage.ranking(), linkage.cutoffs
         low, high = ranking.places(cutoffs)
-        near = {
-            at
-            for cut in (low, high)
-            for at in range(cut - NEAREST, cut + NEAREST)
-            if 0 <= at < len(ranking.order)
-        }
-        ranks = sorted(near)
-        places = ranking.order[np.array(ranks, np.int64)]
+        near = np.union1d(np.arange(-NEAREST, NEAREST) + low, np.arange(-NEAREST, NEAREST) + high)
+        ranks = near[(near >= 0) & (near < len(ranking.order))]
+        places, weights = ranking.order[ranks], linkage.ranking("weight").scores
         head = ["probability", "score" if hasattr(linkage.fit, "scores") else "weight", "record"]
         head += records.field_names(values)
-        weights = linkage.ranking("weight").scores[places]
-        bodies = [
-            (at + 0.5, records.stacked(values, pair, [records.chance(probability), f"{weight:.1f}"]))
-            for at, pair, probability, weight in zip(
-                ranks, pairs_at(linkage, places), linkage.fit.probability[places], weights, strict=True
-            )
-        ]
-        lines = {"Lower cutoff": (low, cutoffs.lower), "Upper cutoff": (high, cutoffs.upper)}
-        for name, (at, cutoff) in (
-            {"Cutoff": lines["Upper cutoff"]} if cutoffs.lower == cutoffs.upper else lines
-        ).items():
-            between = f"; {counted(high - low, 'pair')} between the two" * (name == "Upper cutoff")
-            bodies.append(
-                (at, f'<tr><td class="jl-cut" colspan="{len(head)}">{name}, {cutoff:.12g}{between}</td></tr>')
-            )
+        bodies = []
+        for rank, place, pair in zip(ranks, places, pairs_at(linkage, places), strict=True):
+            scores = records.chance(linkage.fit.probability[place]), f"{weights[place]:z.1f}"
+            bodies.append((rank + 0.5, records.stacked(values, pair, scores)))
+        lines = [(low, f"Lower cutoff, {cutoffs.lower:.12g}"), (high, f"Upper cutoff, {cutoffs.upper:.12g}")]
+        for rank, line in [(high, f"Cutoff, {cutoffs.upper:g}")] if cutoffs.lower == cutoffs.upper else lines:
+            bodies.append((rank, f'<tr><td class="jl-cut" colspan="{len(head)}">{line}</td></tr>'))
         bodies.sort(key=lambda body: body[0])
         table = records.grid(head, [body for _, body in reversed(bodies)])
-        self.widget.value = table if ranks else text.note("No plausible pair is left to show.")
+        self.widget.value = table if len(ranks) else text.note("There is no plausible pair to show.")
 
 
 class ChoicesPage(Page):
@@ -86,8 +71,8 @@ class ChoicesPage(Page):
         if others := [c.name for c in self.view.values.others if c.name not in linkage.left_out]:
             left_out.append(text.note(f"Not compared, being unpaired or not chosen: {', '.join(others)}."))
         blocking = (
-            f"{fit.candidates:,} pairs were compared, which are thought to hold {fit.blocking_recall:.2%} of the "
-            f"matches, and {len(fit.pairs):,} were plausible."
+            f"{fit.candidates:,} pairs were compared, which are thought to hold "
+            f"{fit.blocking_recall:.2%} of the matches, and {len(fit.pairs):,} were plausible."
         )
         parts = [
             heading("Tables <code>--id --unique</code>"),
@@ -105,22 +90,16 @@ class ChoicesPage(Page):
 class SecondPassPage(Page):
     def __init__(self, view: Following) -> None:
         super().__init__(view)
-        tables = self.linkage.inputs.without_ids()
-        columns = [*view.values.compared, *view.values.others]
-        names = {
-            one.name: [None if series is None else series.name for series in one.series]
-            for one in columns
-            if sum(
-                series is not None and series.name in list(t.columns)
-                for series, t in zip(one.series, tables, strict=True)
-            )
-            >= min(2, len(tables))
-        }
-        self._names = {
-            name: name if all(each == name for each in own) else own for name, own in names.items()
-        }
+        tables = self.linkage.inputs.tables
+        self._pairings: dict[str, Any] = {}
+        for one in [*view.values.compared, *view.values.others]:
+            names = [getattr(series, "name", None) for series in one.series]
+            names = [name if name in list(t.columns) else None for name, t in zip(names, tables, strict=True)]
+            if len(names) - names.count(None) >= min(2, len(tables)):
+                self._pairings[one.name] = one.name if set(names) == {one.name} else names
+        names = list(self._pairings)
         self.columns = ipywidgets.SelectMultiple(
-            options=list(names), description="Compare", rows=min(len(names), 8)
+            options=names, description="Compare", rows=min(len(names), 8)
         )
         self.start, self.status = ipywidgets.Button(description="Link the leftovers"), ipywidgets.HTML()
         self._gained = ""
@@ -131,7 +110,7 @@ class SecondPassPage(Page):
         if not self.columns.value:
             raise JlinkError("choose the columns to compare; hold Ctrl or ⌘ to choose several")
         before = self.linkage.counts.links
-        self.linkage.second_pass([self._names[name] for name in self.columns.value])
+        self.linkage.second_pass([self._pairings[name] for name in self.columns.value])
         self._gained = f" The last pass added {counted(self.linkage.counts.links - before, 'link')}."
         self.refresh()
 
@@ -140,7 +119,7 @@ class SecondPassPage(Page):
         left = np.add.reduceat(self.linkage.alone, inputs.starts[:-1], dtype=np.int64)
         counts = ", ".join(f"{count:,} of {label}" for count, label in zip(left, inputs.labels, strict=True))
         self.status.value = text.as_html(f"Records in no link: {counts}.{self._gained}") + text.note(
-            "A second pass judges them on the chosen columns alone, so choose some that can tell records apart."
+            "A second pass judges them on the chosen columns alone, so these must tell records apart."
         )
 
 

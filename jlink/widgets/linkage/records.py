@@ -17,9 +17,8 @@ def marked(one: str, other: str) -> tuple[str, str]:
     one, other = (text if len(text) <= LONGEST else text[:LONGEST] + "…" for text in (one, other))
     if not one or not other or one.lower() == other.lower():
         return escape(one) or MISSING, escape(other) or MISSING
-    blocks = SequenceMatcher(
-        None, *([c.lower() for c in text] for text in (one, other)), False
-    ).get_matching_blocks()
+    left, right = ([letter.lower() for letter in text] for text in (one, other))
+    blocks = SequenceMatcher(None, left, right, autojunk=False).get_matching_blocks()
     if 2 * sum(block.size for block in blocks) < min(len(one), len(other)) + 1:
         blocks = blocks[-1:]  # the few letters that unrelated words share would only distract
     return _mark(one, [(b.a, b.size) for b in blocks]), _mark(other, [(b.b, b.size) for b in blocks])
@@ -55,9 +54,12 @@ def name_of(values: Values, row: int) -> str:
 def grid(head: Iterable[str], bodies: Iterable[str]) -> Markup:
     """From cells that are HTML already. Each body is some rows that belong together."""
     body = "".join(f"<tbody>{rows}</tbody>" for rows in bodies)
-    return Markup(
-        f'<div class="jl-table jl-records"><table><thead><tr>{cells(head, "th")}</tr></thead>{body}</table></div>'
-    )
+    table = f"<table><thead><tr>{cells(head, 'th')}</tr></thead>{body}</table>"
+    return Markup(f'<div class="jl-table jl-records">{table}</div>')
+
+
+def heading(title: str) -> str:
+    return f'<div class="jl-heading">{title}</div>'
 
 
 def field_names(values: Values) -> list[str]:

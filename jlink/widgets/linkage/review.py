@@ -5,14 +5,13 @@ from html import escape
 import ipywidgets
 import numpy as np
 
-from jlink.core.linkage.results.cutoffs import DECISIONS
 from jlink.core.linkage.results.spread import as_weight
 from jlink.core.linkage.results.summaries import counted
 from jlink.core.linkage.review import evidence
 from jlink.core.linkage.review.verdicts import Pair
 from jlink.widgets import text
 from jlink.widgets.base import column, row
-from jlink.widgets.charts import Axis, Bars, Chart, Rule
+from jlink.widgets.charts import Axis, Bars, Chart, Mark, Rule
 from jlink.widgets.linkage import records
 from jlink.widgets.linkage.desk import JUDGING, UNDO, VERDICT_KEYS, Desk
 from jlink.widgets.linkage.following import Following, Page, table_typed
@@ -20,6 +19,7 @@ from jlink.widgets.palette import BLUE, GREY, ORANGE
 
 DOUBTFUL, BETWEEN, DECIDED = QUEUES = "most doubtful first", "between the cutoffs", "already judged"
 STEPS = {"arrowleft": -1, "arrowright": 1}
+STANDING = "a non-link", "in review", "a link"
 MOST_MEMBERS = 30
 
 
@@ -28,6 +28,7 @@ class ReviewPage(Page):
         super().__init__(view)
         self.pair: Pair | None = None
         self._at = 0
+        self._queued: object = None  # the state of the linkage that `_places` was made for
         self._wanted: Pair | None = None  # to be shown next, if the queue has it
         self.desk, self.plot = Desk(view, self._key), view.chart()
         self.extras, self.status = ipywidgets.HTML(), ipywidgets.HTML()
@@ -68,7 +69,10 @@ class ReviewPage(Page):
             self._at = judged.index(wanted) if wanted in judged else max(min(self._at, len(judged) - 1), 0)
             self.pair, count = judged[self._at] if judged else None, len(judged)
         else:
-            queue = evidence.doubtful(linkage, self.queue.value == BETWEEN)
+            between = self.queue.value == BETWEEN
+            if self._queued != (state := (linkage.ranking(), between and linkage.cutoffs)):
+                self._queued, self._places = state, evidence.doubtful(linkage, between)
+            queue = self._places
             found = np.flatnonzero(np.isin(queue, evidence.places_of(linkage, [wanted] if wanted else [])))
             self._at = int(found[0]) if len(found) else max(min(self._at, len(queue) - 1), 0)
             self.pair, count = next(iter(evidence.pairs_at(linkage, queue[self._at :][:1])), None), len(queue)
@@ -89,10 +93,8 @@ class ReviewPage(Page):
         heading, found, chart = f"Pair {self._at + 1:,} of {count:,}", None, Chart()
         for place in evidence.places_of(linkage, [pair]).tolist():
             found = evidence.contributions(linkage, place)
-            probability, decision = linkage.fit.probability[place], DECISIONS[linkage.decisions[place]]
-            heading += (
-                f": probability {records.chance(probability)}, now {'in ' * (decision == 'review')}{decision}"
-            )
+            decision = STANDING[linkage.decisions[place]]
+            heading += f": probability {records.chance(linkage.fit.probability[place])}, now {decision}"
             chart = self._waterfall(place, found)
         if pair in linkage.judged:
             heading += f" (judged {linkage.judged[pair]})"
@@ -118,8 +120,8 @@ class ReviewPage(Page):
         ends = np.cumsum(bits)
         colours = [GREY, *(BLUE if step > 0 else ORANGE for step in bits[1:])]
         bars = Bars(np.arange(len(ends)), ends, base=ends - bits, horizontal=True, colour=colours)
-        y = Axis(categories=[f"{name[:22]} {step:+.1f}" for name, step in zip(names, bits, strict=True)])
-        marks = [bars, Rule(x=0, label="even odds")]
+        y = Axis(categories=[f"{name[:22]} {step:+z.1f}" for name, step in zip(names, bits, strict=True)])
+        marks: list[Mark] = [bars, Rule(x=0, label="even odds")]
         return Chart(marks, x="Odds of a match (bits)", y=y, title="Evidence", height=70 + 22 * len(ends))
 
     def _rivals(self, pair: Pair) -> str:
@@ -132,7 +134,7 @@ class ReviewPage(Page):
             before = [records.chance(linkage.fit.probability[place]), records.name_of(values, shared)]
             rows.append(records.beside(values, other, shared, before))
         table = records.grid(["probability", "with", "rival", *records.field_names(values)], rows)
-        return f'<div class="jl-heading">Rivals</div>{table}'
+        return records.heading("Rivals") + table
 
     def _members(self, pair: Pair, clusters: list[list[int]]) -> str:
         if sum(map(len, clusters)) <= 2:
@@ -151,4 +153,4 @@ class ReviewPage(Page):
             )
         sizes = " and ".join(f"{len(cluster):,}" for cluster in clusters)
         table = records.grid(["", "record", *records.field_names(values)], bodies)
-        return f'<div class="jl-heading">Their cluster{"s" * (len(clusters) > 1)}, of {sizes} records</div>{table}'
+        return records.heading(f"Their cluster{'s' * (len(clusters) > 1)}, of {sizes} records") + table

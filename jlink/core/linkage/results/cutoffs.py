@@ -45,6 +45,14 @@ class Counts(NamedTuple):
     missed_links: float  # expected, with those in review and those never compared
 
 
+class Tail(NamedTuple):
+    """Rising scores; and the pairs and the matches from each place up, confirmed ones included."""
+
+    scores: np.ndarray
+    pairs: np.ndarray
+    matches: np.ndarray
+
+
 class Ranking:
     """Some pairs of a fit on one scale. Once they are sorted, cutoffs are counted without visiting them."""
 
@@ -52,99 +60,106 @@ class Ranking:
         """`verdicts`, 1 or -1, put a pair beyond the cutoffs' reach."""
         self.fit, self.scale, self.listed = fit, scale, listed
         self.verdicts = np.zeros(len(listed), np.int8) if verdicts is None else verdicts
-        self._judged = np.flatnonzero(self.verdicts)
-        self._confirmed = int((self.verdicts[self._judged][listed[self._judged]] > 0).sum())
-        self._pairs = int(listed.sum())
         self.scores = fit.probability if scale == "probability" else fit.weights
-        self.expected_matches = float(fit.probability[listed].sum() / fit.seen_share)
+        self.expected_matches = float(fit.probability.sum(where=listed) / fit.seen_share)
+        self._judged, self._pairs = np.flatnonzero(self.verdicts), np.count_nonzero(listed)
 
     @cached_property
     def _assigned(self) -> tuple[np.ndarray, np.ndarray]:
-        """The pairs that may be links, and those that may be reviewed."""
+        """The pairs that may be links, and those that are not beaten outright."""
         if self.scale == "weight" and (by_rule := getattr(self.fit, "assigned", None)):
             linkable, tied = by_rule(self.verdicts)  # a rule's scores settle rivalry, not the model
             return linkable, linkable | tied
         linkable, tied = assign(self.fit.graph, self.fit.probability)
-        return linkable, linkable | tied | (self.fit.probability >= CONTENDER) | (self.scale == "probability")
+        return linkable, linkable | tied | (self.fit.probability >= CONTENDER)
+
+    @property
+    def _reviewable(self) -> np.ndarray:
+        return np.ones(len(self.scores), bool) if self.scale == "probability" else self._assigned[1]
+
+    def _without_rivals(self, cutoffs: Cutoffs) -> bool:
+        """No two pairs that are more likely than not are rivals, which spares the assignment."""
+        return self.scale == "probability" and cutoffs.upper >= 0.5
+
+    def _upper(self, cutoffs: Cutoffs) -> float:
+        return max(cutoffs.upper, EVEN) if self._without_rivals(cutoffs) else cutoffs.upper
 
     def decisions(self, cutoffs: Cutoffs) -> np.ndarray:
         """For every pair of the fit."""
-        link, review = self.scores > cutoffs.upper, self.scores >= cutoffs.lower
-        if self.scale == "probability" and cutoffs.upper >= 0.5:
-            link &= self.scores > EVEN  # no two such pairs are rivals
-        else:
-            link, review = link & self._assigned[0], review & self._assigned[1]
-        decisions = link.astype(np.int8) + review
+        link = self.scores > self._upper(cutoffs)
+        if not self._without_rivals(cutoffs):
+            link &= self._assigned[0]
+        decisions = link.astype(np.int8) + ((self.scores >= cutoffs.lower) & self._reviewable)
         decisions[self._judged] = np.where(self.verdicts[self._judged] > 0, LINK, NON_LINK)
         return decisions
 
-    @cached_property
-    def order(self) -> np.ndarray:
-        """The listed pairs that are neither judged nor beaten outright, by rising score."""
-        open_pairs = np.flatnonzero(self.listed & self._assigned[1] & (self.verdicts == 0))
-        return open_pairs[np.argsort(self.scores[open_pairs], kind="stable")]
+    def _sorted(self, among: np.ndarray) -> np.ndarray:
+        chosen = np.flatnonzero(among & self.listed & (self.verdicts == 0))
+        return chosen[np.argsort(self.scores[chosen])]
+
+    def _tail(self, among: np.ndarray, truth: np.ndarray | None = None) -> Tail:
+        matches = self.fit.probability if truth is None else truth
+        if matches is self.scores:  # sorting values is ten times as quick as sorting their places
+            scores = counted = np.sort(self.scores[among & self.listed & (self.verdicts == 0)])
+        else:
+            order = self._sorted(among)
+            scores, counted = self.scores[order], matches[order]
+        confirmed = self._judged[(self.verdicts[self._judged] > 0) & self.listed[self._judged]]
+        pairs = np.arange(len(scores) + len(confirmed), len(confirmed) - 1, -1)
+        return Tail(scores, pairs, np.append(np.cumsum(counted[::-1])[::-1], 0) + matches[confirmed].sum())
 
     @cached_property
-    def _sums(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """The sorted scores; and from each place up, the links, the true ones, and the matches."""
-        linkable, probability = self._assigned[0][self.order], self.fit.probability[self.order]
-        links, true, matches = (
-            _from_each_up(part) + self._confirmed for part in (linkable, linkable * probability, probability)
-        )
-        return self.scores[self.order], links, true, matches
+    def order(self) -> np.ndarray:
+        """The listed pairs that the cutoffs decide, by rising score."""
+        return self._sorted(self._reviewable)
+
+    @cached_property
+    def open(self) -> Tail:
+        return self._tail(self._reviewable)
+
+    @cached_property
+    def linkable(self) -> Tail:
+        return self._tail(self._assigned[0])
+
+    def correct(self, truth: np.ndarray) -> Tail:
+        """As `linkable`, with the matches counted from a mask of the fit's pairs."""
+        return self._tail(self._assigned[0], truth)
 
     def places(self, cutoffs: Cutoffs) -> tuple[int, int]:
         """Where the two cutoffs fall in `order`."""
-        scores = self._sums[0]
-        upper = (
-            max(cutoffs.upper, EVEN)
-            if self.scale == "probability" and cutoffs.upper >= 0.5
-            else cutoffs.upper
+        scores = self.open.scores
+        return int(scores.searchsorted(cutoffs.lower)), int(
+            scores.searchsorted(self._upper(cutoffs), "right")
         )
-        return int(np.searchsorted(scores, cutoffs.lower)), int(np.searchsorted(scores, upper, side="right"))
 
     def counts(self, cutoffs: Cutoffs) -> Counts:
-        (low, high), (_, links, true, _) = self.places(cutoffs), self._sums
-        kept, made = len(self.order) - low + self._confirmed, int(links[high])
-        missed = max(self.expected_matches - true[high], 0)
-        return Counts(made, kept - made, self._pairs - kept, float(made - true[high]), float(missed))
-
-    def links_from(self, scores: np.ndarray, true: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """The links if each score sufficed, and the true ones: as expected, or by a mask of the fit's pairs."""
-        sorted_scores, links, right, _ = self._sums
-        if true is not None:
-            confirmed = (true & self.listed & (self.verdicts > 0)).sum()
-            right = _from_each_up((self._assigned[0] & true)[self.order]) + confirmed
-        places = np.searchsorted(sorted_scores, scores)
-        return links[places], right[places]
+        links = self.open if self._without_rivals(cutoffs) else self.linkable
+        above = links.scores.searchsorted(self._upper(cutoffs), "right")
+        made, true = int(links.pairs[above]), float(links.matches[above])
+        kept = int(self.open.pairs[self.places(cutoffs)[0]])
+        missed = max(self.expected_matches - true, 0.0)
+        return Counts(made, kept - made, int(self._pairs) - kept, max(made - true, 0.0), missed)
 
     def for_false_rate(self, rate: float) -> float:
         """The lowest upper cutoff at which no more than this share of the links is expected to be false."""
-        scores, links, true, _ = self._sums
+        scores, links, true = self.linkable
         too_many = np.flatnonzero((links - true > _rate(rate) * links)[:-1])
         if len(too_many):
             return float(scores[too_many[-1]])
-        return float(np.nextafter(scores.min(initial=0.5), -np.inf).clip(self._least))
+        below_all = float(np.nextafter(scores.min(initial=0.5), -np.inf))
+        return max(below_all, 0.0) if self.scale == "probability" else below_all
 
     def for_missed_rate(self, rate: float) -> float:
         """The highest lower cutoff that is expected to make non-links of at most this share of matches."""
-        scores, _, _, matches = self._sums
+        scores, _, matches = self.open
         enough = np.flatnonzero(matches[:-1] >= (1 - _rate(rate)) * self.expected_matches - 1e-9)
         if not len(enough) and len(scores):
             lost = 1 - matches[0] / self.expected_matches
             raise JlinkError(
-                f"a missed-link rate of {rate:g} is out of reach: {lost:.2g} of the "
-                "matches are thought to be outside the plausible pairs; raise the rate or the `budget`"
+                f"a missed-link rate of {rate:g} is out of reach: {lost:.2g} "
+                "of the matches are thought to be outside the plausible pairs; raise the rate or the `budget`"
             )
         return float(scores[enough[-1]]) if len(enough) else 0.0
-
-    @property
-    def _least(self) -> float:
-        return 0.0 if self.scale == "probability" else -np.inf
-
-
-def _from_each_up(values: np.ndarray) -> np.ndarray:
-    return np.append(np.cumsum(values[::-1])[::-1], 0)
 
 
 def _rate(rate: float) -> float:

@@ -176,6 +176,8 @@ class Deciding:
     def resume(self, folder: str | PathLike[str] = FOLDER) -> Self:
         """Restore the verdicts that this folder holds for these very tables, and write new ones there."""
         journal = Journal(self.inputs, folder)
+        if self.journal and self.journal.folder == journal.folder:
+            return self
         entries, self.journal = journal.read(), journal
         for entry in entries:
             self._enter(entry)

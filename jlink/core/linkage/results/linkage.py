@@ -136,7 +136,7 @@ class Linkage(Deciding):
         return self._in_order(evidence.doubtful(self))
 
     def refit(self) -> Self:
-        """Fit the model again, with the verdicts as labels. The cutoffs stay, and later passes are repeated."""
+        """Fit the model again, with the verdicts as labels. The cutoffs stay; later passes are repeated."""
         fresh = _module("review.passes").refitted(self)
         fresh.set_cutoffs(**asdict(self.cutoffs))
         for options in self.passes:

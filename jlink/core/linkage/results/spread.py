@@ -47,7 +47,8 @@ def score_table(ranking: Ranking) -> pd.DataFrame:
     """For each score that a rule gives, from the top: its pairs, and what to expect if it sufficed."""
     scores, score = np.unique(ranking.fit.weights[ranking.listed], return_inverse=True)
     matches = np.bincount(score, ranking.fit.probability[ranking.listed], len(scores))
-    links, true = ranking.links_from(scores)
+    places = ranking.linkable.scores.searchsorted(scores)
+    links, true = ranking.linkable.pairs[places], ranking.linkable.matches[places]
     columns = {
         "pairs": np.bincount(score, minlength=len(scores)),
         "expected matches": matches,

@@ -18,9 +18,7 @@ if TYPE_CHECKING:
 
 NEAR, FAR = 0.1, 0.01  # the least probabilities of the two strata of pairs that are not links
 SHARES = (0.6, 0.25, 0.15)
-UNSAMPLED_SPREAD = (
-    0.7  # of the log of the matches outside the strata: within a factor of four, 95 times in 100
-)
+UNSAMPLED_SPREAD = 0.7  # in logs: the model's count outside the strata is trusted to a factor of four
 DRAWS = 20_000
 
 
@@ -47,7 +45,7 @@ class Audit:
             raise JlinkError(f"`seed` is {self.seed!r}; it must be a whole number, 0 or more")
 
     def _lots(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        """A pair keeps its lot, so a change of cutoffs keeps most of the sample, and a larger one all of it."""
+        """A pair keeps its lot, so other cutoffs keep most of the sample, and a larger size all of it."""
         records = np.sort(self.linkage.positions[np.column_stack([left, right])], axis=1)
         salt = np.random.default_rng(self.seed).integers(2**63)
         return pd.util.hash_array(pack(*records.T) ^ salt)

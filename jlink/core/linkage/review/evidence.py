@@ -77,9 +77,7 @@ def doubtful(linkage: "Linkage", between_cutoffs: bool = False) -> np.ndarray:
     """The pairs that nobody has judged, the nearest to even odds first."""
     probability = linkage.fit.probability
     doubt = np.minimum(probability, 1 - probability)
-    wanted = linkage.decisions == REVIEW
-    if not between_cutoffs:
-        wanted |= doubt > SETTLED
+    wanted = linkage.decisions == REVIEW if between_cutoffs else doubt > SETTLED
     wanted[places_of(linkage, list(linkage.judged))] = False
     chosen = np.flatnonzero(wanted)
     return chosen[np.argsort(-doubt[chosen], kind="stable")]

@@ -9,8 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from jlink.core.errors import JlinkError
 from jlink.core.linkage.encoding.inputs import Inputs
@@ -84,7 +82,7 @@ class Journal:
         if not self.alike:
             return ""
         if not self.path.exists():
-            return f"The decisions in {self.folder.name}/ were made on other data, and were not applied."
+            return f"The decisions in {self.folder.name}/ are about other tables, and were not applied."
         said = {
             f"Restored {restored:,} decision{'s' * (restored != 1)} from {self.name}.": restored,
             f"Left out {clashing:,} that would give a record two partners or contradict others.": clashing,
@@ -105,9 +103,7 @@ class Journal:
 
     @cached_property
     def _texts(self) -> list[pd.Index]:
-        """The ids as text. Where that would confuse 1 with "1", as Python writes them."""
-        texts = [ids.astype("str") if ids.dtype != object else ids.map(repr) for ids in self.inputs.ids]
-        return [text.fillna("") for text in texts]
+        return _texts(self.inputs)
 
     def _ids(self, rows: np.ndarray) -> list[str]:
         sources = self.inputs.source(rows)
@@ -121,17 +117,17 @@ class Journal:
 
 def fingerprint(inputs: Inputs) -> str:
     """Changes with any id, column name or value, but not with the order of rows or of columns."""
-    digest = hashlib.sha256()
-    for table, ids in zip(inputs.tables, inputs.ids, strict=True):
-        order = pc.sort_indices(_text(ids))
-        for name, column in [("", ids), *sorted(table.items(), key=lambda item: str(item[0]))]:
-            text = _text(column).take(order)
-            lengths = pc.binary_length(text).to_numpy().astype("<i8")
-            digest.update(json.dumps(str(name)).encode() + lengths.tobytes())
-            digest.update(memoryview(text.buffers()[2] or b"")[: lengths.sum()])
-    return digest.hexdigest()[:20]
+    from jlink.core.linkage.keeping.identities import digest
+
+    parts = [getattr(inputs, "digests", [])]  # of the values that a loaded linkage no longer holds
+    for table, ids in zip(inputs.tables, _texts(inputs), strict=True):
+        names, order = sorted(table.columns, key=str), ids.argsort()
+        parts += [list(map(str, names)), digest(ids[order].to_frame()), digest(table[names].take(order))]
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:20]
 
 
-def _text(values: pd.Series | pd.Index) -> pa.Array:
-    texts = pa.chunked_array(pa.array(values.astype("str").array)).combine_chunks()
-    return texts.cast(pa.large_string()).fill_null("")
+def _texts(inputs: Inputs) -> list[pd.Index]:
+    """The ids as text; in a column of mixed types as Python writes them, so that 1 is not "1"."""
+    mixed = (ids.inferred_type.startswith("mixed") for ids in inputs.ids)
+    texts = (ids.map(repr) if mix else ids for ids, mix in zip(inputs.ids, mixed, strict=True))
+    return [text.astype("str").fillna("") for text in texts]

@@ -15,10 +15,12 @@ from jlink.core.linkage.results.groups import Groups, table_bits
 
 def places(fit: Fit, pairs: np.ndarray) -> np.ndarray:
     """Where those of the packed `pairs` that the fit holds stand in it."""
-    if not len(pairs):
-        return np.zeros(0, np.int64)
-    held = pack(fit.pairs.left, fit.pairs.right)
-    return np.searchsorted(held, pairs[is_among(pairs, held)])
+    lefts = np.unique(unpack(pairs)[0]).astype(fit.pairs.left.dtype)
+    first = fit.pairs.left.searchsorted(lefts)
+    count = fit.pairs.left.searchsorted(lefts, "right") - first
+    near = np.arange(count.sum()) + np.repeat(first - np.cumsum(count) + count, count)
+    held = pack(fit.pairs.left[near], fit.pairs.right[near])
+    return near[np.searchsorted(held, pairs[is_among(pairs, held)])]
 
 
 def verdicts_on(fit: Fit, known: Known) -> np.ndarray:
@@ -30,11 +32,12 @@ def verdicts_on(fit: Fit, known: Known) -> np.ndarray:
 
 def extended(fit: Fit, pairs: np.ndarray) -> Fit:
     """The fit with these packed pairs too. New ones have no evidence and, as yet, no probability."""
-    held = pack(fit.pairs.left, fit.pairs.right)
-    if not len(new := pairs[~is_among(pairs, held)]):
+    if len(places(fit, pairs)) == len(pairs):
         return fit
+    held = pack(fit.pairs.left, fit.pairs.right)
+    new = pairs[~is_among(pairs, held)]
     at, old = np.searchsorted(held, new), fit.pairs
-    fill = (*unpack(new), lv.MISSING, 1)
+    fill: tuple = (*unpack(new), lv.MISSING, 1)
     parts = (np.insert(part, at, value, axis=0) for part, value in zip(vars(old).values(), fill, strict=True))
     ratios, probability = np.insert(fit.ratios, at, 1), np.insert(fit.probability, at, 0)
     return replace(fit, pairs=Compared(*parts), ratios=ratios, probability=probability)
@@ -61,7 +64,7 @@ def overridden(base: Fit, known: Known, learned: Known) -> Fit:
         share = seen_share(base, probability, len(fit.pairs) - len(base.pairs))
         return replace(fit, probability=probability, seen_share=max(share, base.seen_share))
     changed = replace(fit, probability=probability)
-    vars(changed)["graph"] = fit.graph  # cached, and the pairs are the same
+    vars(changed).update(graph=fit.graph, blocks=fit.blocks)  # cached, and the pairs are the same
     return changed
 
 

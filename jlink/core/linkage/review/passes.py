@@ -19,7 +19,10 @@ NEGLIGIBLE = 1e-3
 
 def refitted(linkage: "Linkage") -> "Linkage":
     labels = linkage.verdicts.dropna(subset="match")
-    options = linkage.options | {"unique": linkage.unique, "labels": labels if len(labels) else None}
+    options: dict[str, Any] = linkage.options | {
+        "unique": linkage.unique,
+        "labels": labels if len(labels) else None,
+    }
     return link(*linkage.inputs.tables, names=linkage.inputs.labels, **options)
 
 
@@ -39,7 +42,8 @@ def with_second_pass(linkage: "Linkage", options: dict[str, Any]) -> Fit:
         if len(table) < 1 + (len(tables) == 1):
             raise JlinkError(f"{label} has no records left over for a second pass")
     kept = {name: value for name, value in linkage.options.items() if name in ("id", "seed")}
-    second = link(*tables, names=inputs.labels, **(kept | {"unique": linkage.unique} | options))
+    options = kept | {"unique": linkage.unique} | options
+    second = link(*tables, names=inputs.labels, **options)
 
     found = np.flatnonzero(second.fit.probability > NEGLIGIBLE)
     pairs = packed(np.flatnonzero(alone)[np.column_stack(second.rows(found))], linkage.positions)

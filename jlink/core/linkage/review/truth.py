@@ -9,6 +9,7 @@ from jlink.core.errors import JlinkError
 from jlink.core.linkage.blocking.candidates import is_among, pack, union, unpack
 from jlink.core.linkage.encoding.inputs import Inputs
 from jlink.core.linkage.results.cutoffs import LINK
+from jlink.core.linkage.results.summaries import counted
 from jlink.core.linkage.review import verdicts as vd
 from jlink.core.tables import as_table
 
@@ -49,12 +50,11 @@ class Evaluation:
     def curve(self) -> pd.DataFrame:
         """Precision and recall, were the upper cutoff just under each score."""
         ranking = self.linkage.ranking()
-        scores = np.unique(ranking.scores[ranking.order])[::-1]
-        links, right = ranking.links_from(scores, self._correct)
-        columns = {"precision": right / np.maximum(links, 1), "recall": right / max(len(self._true), 1)}
-        return pd.DataFrame({ranking.scale: scores, "links": links, **columns})[links > 0].reset_index(
-            drop=True
-        )
+        tail = ranking.correct(self._correct)
+        scores, places = (part[::-1] for part in np.unique(tail.scores, return_index=True))
+        links, right = tail.pairs[places], tail.matches[places]
+        columns = {"links": links, "precision": right / links, "recall": right / max(len(self._true), 1)}
+        return pd.DataFrame({ranking.scale: scores, **columns})
 
     @property
     def calibration(self) -> pd.DataFrame:
@@ -75,8 +75,9 @@ class Evaluation:
     @property
     def reading(self) -> str:
         row, counts = next(self.table().itertuples()), self.linkage.counts
+        missed = counted(row.missed_links, "match was", "matches were")
         return (
-            f"Of {row.links:,} links, {row.false_links:,} are false, and {row.missed_links:,} matches are missed "
+            f"Of {row.links:,} links, {row.false_links:,} proved false, and {missed} missed "
             f"(F1 {row.f1:.4f}); the model expected {counts.false_links:,.0f} and {counts.missed_links:,.0f}."
         )
 

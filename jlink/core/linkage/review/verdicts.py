@@ -35,7 +35,7 @@ def read_verdicts(source: object, inputs: Inputs, name: str = "labels") -> dict[
     typed = table["match"].astype("str").fillna("").str.strip().str.lower()
     if len(odd := table["match"][~typed.isin(list(SPELLINGS))]):
         raise JlinkError(
-            f"column 'match' of {name} holds {odd.tolist()[0]!r}; use True or False, or leave it empty if unsure"
+            f"column 'match' of {name} holds {odd.tolist()[0]!r}; use True, False, or nothing if unsure"
         )
     verdicts: dict[Pair, str] = {}
     pairs = zip(np.minimum(one, other).tolist(), np.maximum(one, other).tolist(), strict=True)
@@ -68,7 +68,9 @@ def describe(inputs: Inputs, *rows: int) -> str:
 
 def updated(verdicts: Verdicts, changes: Verdicts) -> dict[Pair, str]:
     """In order of deciding."""
-    kept = {pair: word for pair, word in verdicts.items() if pair not in changes}
+    kept = dict(verdicts)
+    for pair in changes:
+        kept.pop(pair, None)
     return kept | {pair: word for pair, word in changes.items() if word != WITHDRAWN}
 
 
@@ -87,7 +89,7 @@ def known_of(verdicts: Verdicts, positions: np.ndarray) -> Known:
 
 
 def contradictions(verdicts: Verdicts, fit: Fit, positions: np.ndarray) -> list[Pair]:
-    """The matches that cannot stand beside the non-matches, the earlier matches and the tables' uniqueness."""
+    """The matches that cannot stand with the non-matches, earlier matches and the tables' uniqueness."""
     matches = with_verdict(verdicts, MATCH)
     rows = np.unique(matches)
     groups = Groups(rows, table_bits(fit.scope, positions[rows]), with_verdict(verdicts, NON_MATCH).tolist())

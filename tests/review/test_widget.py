@@ -1,0 +1,227 @@
+import html
+import inspect
+import re
+from contextlib import suppress
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from IPython.core.error import UsageError
+from support.strategies import tables
+
+import jlink
+from jlink import JlinkError
+from jlink.magics.link import magic
+from jlink.widgets.closing import _widgets_in
+from jlink.widgets.linkage.records import marked
+
+SCRIPT = "<script>alert(1)</script>"
+
+
+@pytest.fixture
+def shell(shell):
+    people = jlink.datasets.people(300, 3, error=4)
+    (register,) = jlink.datasets.people(300, 1, error=4, duplicates=0.6)
+    strangers = jlink.datasets.people(40, seed=9).lists[1]
+    shell.push(**dict(zip(("census", "survey", "clinic"), people, strict=True)))
+    shell.push(register=register, strangers=strangers, truth=people.true_pairs())
+    return shell
+
+
+def page(view, title):
+    view.tab.selected_index = view.tab.titles.index(title)
+    assert not view.error
+    return view.pages[title]
+
+
+def line_of(view):
+    return html.unescape(re.search(r">(%link.*?)</code>", view.code.value)[1])
+
+
+def use_every_tab(view):
+    for title in view.tab.titles:
+        if desk := getattr(page(view, title), "desk", None):
+            for key in ("n", "u", "arrowright", "m", "z"):
+                desk.press(key)
+                assert not view.error
+    for place in (-50.0, 500.0, 4.0):
+        view.cutoffs.plot.on_drag("upper", place)
+        assert not view.error
+
+
+def test_the_magic_has_the_functions_options():
+    named = {option.keyword for option in magic.named.values()}
+    assert named == set(inspect.signature(jlink.link).parameters) - {"a", "b", "more", "names"}
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "census survey",
+        "register",
+        "census survey clinic",
+        "census strangers",
+        "census survey --scale weight --false-rate 0.01",
+        "census survey --method rules --points surname=7 birth_date=5.5 sex=1",
+        "census survey --method bayes --sweeps 20 --chains 2",
+    ],
+)
+def test_every_tab_works_and_the_line_shown_reproduces_the_state(shell, words):
+    linkage = shell.run(f"%link {words} --id id")
+    view = shell.view
+    use_every_tab(view)
+    assert view.reading == linkage.reading
+    again = shell.run(line_of(view))
+    assert again.links[["left", "right", "weight"]].equals(linkage.links[["left", "right", "weight"]])
+    assert again.verdicts.equals(linkage.verdicts)
+
+
+@settings(max_examples=10)
+@given(st.lists(tables(columns=["name", "born"]), min_size=1, max_size=2))
+def test_any_linkage_can_be_shown(tmp_path_factory, some):
+    with suppress(JlinkError):
+        view = jlink.show(jlink.link(*some).resume(tmp_path_factory.mktemp("journal")))
+        use_every_tab(view)
+        view.close()
+
+
+def test_words_become_the_functions_options(shell):
+    shell.run("same = lambda x, y: float(x == y)\npins = {'sex': 0.5}")
+    words = "--on surname town sex birth_date --compare town=same sex=category --m sex=0.9 --u pins"
+    options = shell.run(
+        f"%link census survey --id id id --unique yes no --block surname+sex, town {words}"
+    ).options
+    assert options["compare"] == {"town": shell.variables["same"], "sex": "category"}
+    assert (options["m"], options["u"], options["unique"]) == ({"sex": 0.9}, {"sex": 0.5}, [True, False])
+    assert options["block"] == ["surname+sex", "town"]
+    assert shell.run("%link census survey --id id --block truth").rules.index.tolist() == ["given pairs"]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("--on surnme", "no column 'surnme' in census; did you mean 'surname'?"),
+        ("--unique perhaps", "yes or no"),
+        ("--m surname", "field=value"),
+        ("--m surname=high", "strictly between 0 and 1"),
+        ("--upper 12", "no probability"),
+    ],
+)
+def test_a_mistake_is_one_line(shell, words, message):
+    with pytest.raises(UsageError, match=re.escape(message)):
+        shell.run(f"%link census survey {words}")
+
+
+def test_names_are_completed(shell):
+    assert shell.complete("%link cen") == ["census"]
+    assert shell.complete("%link census survey --on sur") == ["surname"]
+
+
+def test_controls_and_code_move_each_other(shell):
+    linkage = shell.run("%link census survey --id id")
+    view, nearest = shell.view, shell.view.pages["Near the cutoffs"].widget.value
+    view.cutoffs.sliders["lower"].value = 0.7
+    assert (linkage.cutoffs.lower, linkage.cutoffs.upper, view.cutoffs.sliders["upper"].value) == (0.7,) * 3
+    assert view.pages["Near the cutoffs"].widget.value != nearest
+    linkage.set_cutoffs(upper=0.99)
+    assert view.cutoffs.sliders["upper"].value == 0.99
+    assert f"<b>{len(linkage.links)}</b>links" in view.counts.value
+    view.cutoffs.scale.value = "weight"
+    assert linkage.cutoffs.upper == pytest.approx(linkage.even_weight + 6.63, abs=0.01)
+    view.close()
+    assert not linkage._observers
+
+
+def test_review_follows_the_offered_order_and_ignores_a_key_meant_for_the_last_pair(shell):
+    linkage = shell.run("%link census survey --id id")
+    first, review = linkage.doubtful().iloc[0], page(shell.view, "Review")
+    shown = str(review.pair)
+    review.desk.press("m")
+    review.desk._guarded({"key": "m", "ticked": [], "card": shown})
+    assert linkage.verdicts.values.tolist() == [[first.left, first.right, 0, 1, True]]
+    review.queue.value = "already judged"
+    review.desk.press("n")
+    assert linkage.verdicts.match.tolist() == [False]
+
+
+def test_clusters_are_split_and_joined_from_the_card(shell):
+    linkage = shell.run("%link census survey clinic --id id")
+    review = page(shell.view, "Review")
+    while "Their cluster, of 3" not in review.desk.html:
+        review.desk.press("arrowright")
+    one, other = review.pair
+    review.desk.press("s", [one])
+    assert (linkage.entity == linkage.entity[one]).sum() == 1
+    review.queue.value = "already judged"
+    review.desk.press("j")
+    assert linkage.entity[one] == linkage.entity[other]
+
+
+def test_labels_truth_second_pass_and_files_from_the_widget(shell, tmp_path):
+    linkage = shell.run("%link census survey --id id --on surname first_name town")
+    shell.run("labels = truth.head(7).assign(match=True)")
+    view = shell.view
+    review = page(view, "Review")
+    review.labels.value = "labels"
+    review.load.click()
+    review.refit.click()
+    assert len(linkage.verdicts) == 7
+    second, before = page(view, "Second pass"), len(linkage.links)
+    second.columns.value = ["birth_date", "street", "postcode"]
+    second.start.click()
+    assert len(linkage.links) > before
+    assert "second_pass" in view.code.value
+    truth = page(view, "Truth")
+    truth.truth.value = "truth"
+    truth.compare.click()
+    assert f"Of {len(linkage.links)} links" in truth.reading.value
+    keep = page(view, "Keep")
+    for button in keep.buttons.values():
+        button.click()
+        assert not view.error
+    assert jlink.load("linkage.jlink").links.equals(linkage.links)
+    (tmp_path / "linked.csv").write_text("mine")
+    keep.buttons["Export"].click()
+    assert "exists" in view.error
+    assert (tmp_path / "linked.csv").read_text() == "mine"
+    use_every_tab(jlink.show(jlink.load("linkage.jlink")))
+
+
+def test_the_audit_card_shows_no_score_and_then_the_estimates(shell):
+    shell.run("import jlink\njlink.show(jlink.link(census, survey, id='id').audit(10))")
+    view = shell.view
+    for _ in range(10):
+        assert not re.search(
+            r"probability|weight|link|precision", view.page.desk.html + view.page.figures.value
+        )
+        view.page.desk.press("m")
+    assert "precision is 100.0%" in view.reading
+
+
+def test_markup_in_values_names_and_ids_stays_text(shell):
+    for name in ("census", "survey", "clinic"):
+        table = shell.variables[name].rename(columns={"surname": SCRIPT})
+        shell.push(
+            **{name: table.assign(id=table.id + SCRIPT, town=table.town + SCRIPT, **{SCRIPT * 2: SCRIPT})}
+        )
+    shell.run("%link census survey clinic --id id")
+    use_every_tab(shell.view)
+    widgets = _widgets_in([shell.view.widget]).values()
+    markup = "".join(
+        one.html if one.has_trait("html") else one.value
+        for one in widgets
+        if type(one).__name__ in ("HTML", "Desk", "Caption")
+    )
+    assert "<script" not in markup
+    assert html.escape(SCRIPT) in markup
+
+
+@given(st.text(max_size=20), st.text(max_size=20))
+def test_marking_differences_loses_no_letter(one, other):
+    for text, shown in zip((one, other), marked(one, other), strict=True):
+        assert html.unescape(re.sub("</?mark>", "", shown)) == text or not text
+
+
+def test_only_what_differs_is_marked():
+    assert marked("Rossi", "ROSI") in [("Ros<mark>s</mark>i", "ROSI"), ("Ro<mark>s</mark>si", "ROSI")]
+    assert marked("Rossi", "Bianchi") == ("<mark>Rossi</mark>", "<mark>Bianchi</mark>")
