@@ -65,12 +65,13 @@ class AgreementChain(Chain):
         certain = fit.pairs.levels[doubt.certain[teaches[doubt.certain]]]
         links = len(certain) + self.expected.sum()
 
-        self.fitted_lost, self.rate_shape = self.lost, 1 + links / fit.seen_share
+        self.fitted_lost = float(fit.probability.sum() * self.lost_odds)
         self.free, self.base = np.zeros(0), 1.0
         if fit.scope.one_to_one:
             self.free = np.maximum(share * fit.scope.sizes - links, 0) + 1
             found = len(doubt.certain) + doubt.probability.sum()
-            self.base = (1 + found + self.lost) / np.prod(fit.scope.sizes - found + 1) / fit.model.odds[0, 1]
+            odds = (1 + found / fit.seen_share) / np.prod(fit.scope.sizes - found + 1)
+            self.base = odds / fit.model.odds[0, 1]
 
         m, u, lost = Cells(fit.model, "m"), Cells(fit.model, "u"), _lost_levels(fit)
         in_m, in_u, lost_in_m = m.of(levels), u.of(levels), m.of(lost)
@@ -84,7 +85,9 @@ class AgreementChain(Chain):
         used_m, used_u = np.flatnonzero(m_shapes > 0), np.unique(in_u.indices)
         self._lay_out(in_m[:, used_m], in_u[:, used_u], known)
         self.lost_in_m = lost_in_m[:, used_m]
-        self.shapes = np.concatenate([m_shapes[used_m], u_shapes[used_u], [self.rate_shape], self.free])
+        self.shapes = np.concatenate(
+            [m_shapes[used_m], u_shapes[used_u], [1 + links / fit.seen_share], self.free]
+        )
         self.row, self.field = used_m // lv.MAX_LEVELS, m.field[used_m]
         self.exact = used_m % lv.MAX_LEVELS == lv.EXACT
         self.row_shapes = np.bincount(self.row, m_shapes[used_m])[self.row]
@@ -116,17 +119,16 @@ class AgreementChain(Chain):
     def odds(self) -> np.ndarray:
         return self.doubt.odds * (self.base * np.exp(self.powers @ self.logs)).take(self.pattern)
 
-    def count(self, matching: Matching, factor: float = 1) -> tuple[int, int]:
+    def lost(self) -> float:
         rate = self.logs[-1 - len(self.free)]
-        self.lost = self.fitted_lost * np.exp(rate + self.lost_in_m @ self.logs[: len(self.row)]).mean()
-        return super().count(matching, factor)
+        return self.fitted_lost * np.exp(rate + self.lost_in_m @ self.logs[: len(self.row)]).mean()
 
     def sweep(self) -> np.ndarray:
         self.step()
         if not self.whole:
             self.matching.sweep(self.odds(), self.rng)
         agreeing = np.bincount(self.field, self.m * self.exact) / np.bincount(self.field, self.m)
-        return np.append(sum(self.count(self.matching)), agreeing)
+        return np.append(sum(self.count(self.matching, self.lost())), agreeing)
 
 
 def _fitted_on(fit: Fit) -> tuple[float, np.ndarray]:

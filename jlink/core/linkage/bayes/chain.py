@@ -1,4 +1,4 @@
-"""What the two samplers share: links drawn given the odds, and the allowance for a model that is wrong."""
+"""What the two samplers share: the links, drawn given the odds, and the matches outside them."""
 
 from abc import ABC, abstractmethod
 from copy import copy
@@ -9,11 +9,8 @@ import numpy as np
 from jlink.core.linkage.bayes.doubt import Doubt
 from jlink.core.linkage.bayes.draws import LinkDraws
 from jlink.core.linkage.bayes.matching import Matching
+from jlink.core.linkage.bayes.misfit import Misfit
 from jlink.core.linkage.fitting.fit import Fit
-
-# No model's odds are exact, however many records it has seen. This is the standard deviation of the log of a
-# factor by which they may all be off: nineteen times in twenty, by less than 1.6 either way.
-MISFIT = 0.25
 
 
 class Chain(ABC):
@@ -25,8 +22,7 @@ class Chain(ABC):
 
     def __init__(self, fit: Fit, doubt: Doubt) -> None:
         self.fit, self.doubt, self.matching = fit, doubt, Matching(doubt.ends)
-        self.lost_odds = 1 / fit.seen_share - 1
-        self.lost = (len(doubt.certain) + doubt.probability.sum()) * self.lost_odds  # as expected just now
+        self.misfit, self.lost_odds = Misfit(fit), 1 / fit.seen_share - 1
 
     def started(self, rng: np.random.Generator, lean: float = 0) -> Self:
         """`lean` starts the chain with too many links, or too few."""
@@ -47,17 +43,21 @@ class Chain(ABC):
     def sweep(self) -> np.ndarray:
         """Step, with every link in `matching` drawn anew, and give the `quantities`."""
 
-    def count(self, matching: Matching, factor: float = 1) -> tuple[int, int]:
-        """The links, and a draw of the matches that are outside the fit's pairs."""
-        links, lost = len(self.doubt.certain) + np.count_nonzero(matching.linked), self.lost * factor
+    @abstractmethod
+    def lost(self) -> float:
+        """The matches expected outside the fit's pairs, under the present parameters."""
+
+    def count(self, matching: Matching, lost: float) -> tuple[int, int]:
+        """The links, and a draw of the lost matches."""
+        links = len(self.doubt.certain) + np.count_nonzero(matching.linked)
         room = self.fit.scope.sizes.min() - links if self.fit.scope.one_to_one else np.inf
         return int(links), int(min(self.rng.poisson(lost), room))
 
     def draw(self) -> tuple[np.ndarray, int]:
         """Links for later analyses. They are kept apart from the chain's own, which learn no misfit."""
-        factor = self.rng.lognormal(0, MISFIT)
+        factor, hidden = self.misfit.draw(self.rng)
         self.drawn.sweep(self.odds() * factor, self.rng, 2)
-        return self.drawn.linked.copy(), self.count(self.drawn, factor)[1]
+        return self.drawn.linked.copy(), self.count(self.drawn, factor * self.lost() + hidden)[1]
 
 
 def gathered(doubt: Doubt, draws: list[tuple[np.ndarray, int]]) -> LinkDraws:

@@ -60,7 +60,7 @@ class HierarchicalChain(Chain):
         links = np.count_nonzero(partners >= 0) // 2
         rate = self.rng.standard_gamma(links + 1) / self.fit.seen_share
         self.prior_odds = rate / gamma(self.fit.scope.sizes - links + 1, self.rng).prod()
-        self.lost = rate * (1 - self.fit.seen_share)
+        self._lost = rate * (1 - self.fit.seen_share)
         self._odds = self.prior_odds * self.ratios(self.doubtful)
         self.matching.sweep(self._odds, self.rng)
 
@@ -88,9 +88,12 @@ class HierarchicalChain(Chain):
     def odds(self) -> np.ndarray:
         return self._odds
 
+    def lost(self) -> float:
+        return self._lost
+
     def sweep(self) -> np.ndarray:
         self.step()
-        both, (first, second) = sum(self.count(self.matching)), self.fit.scope.sizes
+        both, (first, second) = sum(self.count(self.matching, self._lost)), self.fit.scope.sizes
         caught = max(self.rng.beta(both + 1, first - both + 1), 1e-9)
         unseen = self.rng.negative_binomial(second - both + 1, caught)
         return np.array([both, first + second - both + unseen, *self.accuracy])

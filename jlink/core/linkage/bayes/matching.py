@@ -15,10 +15,14 @@ class Matching:
     def __init__(self, ends: np.ndarray) -> None:
         """`ends` holds each edge's two slots. No slot is both a first end and a second."""
         slots, places = np.unique(ends, return_inverse=True)
-        self.ends = places.reshape(-1, 2).astype(np.int32)
+        self.ends = places.reshape(-1, 2).astype(
+            np.uint32
+        )  # unsigned, so that no index is checked for a sign
         degree = np.bincount(self.ends.ravel(), minlength=len(slots))
-        self.starts = np.append(0, np.cumsum(degree)).astype(np.int32)
-        self.edges = (np.argsort(self.ends.ravel(), kind="stable") // 2).astype(np.int32)  # by slot
+        self.starts = np.append(0, np.cumsum(degree)).astype(np.uint32)
+        by_slot = np.argsort(self.ends.ravel(), kind="stable")
+        self.edges, self.across = (by_slot // 2).astype(np.uint32), self.ends.ravel()[by_slot ^ 1]
+        self.totals = np.empty(degree.max(initial=0))
         visited = degree > 1
         visited[self.ends[~visited[self.ends].any(axis=1), 0]] = True  # one end of each lone edge
         self.visited = np.flatnonzero(visited)
@@ -33,12 +37,10 @@ class Matching:
     def sweep(self, odds: np.ndarray, rng: np.random.Generator, times: int = 1) -> None:
         for _ in range(times):
             uniform = rng.random((len(self.visited), 2))
-            _sweep(self.ends, self.starts, self.edges, self.visited, odds, uniform, self.holder, self.linked)
-
-
-@tight_kernel
-def _across(ends: np.ndarray, edge: int, slot: int) -> int:
-    return ends[edge, 0] + ends[edge, 1] - slot
+            _sweep(
+                self.ends, self.starts, self.edges, self.across, self.visited, odds, uniform,
+                self.totals, self.holder, self.linked,
+            )  # fmt: skip
 
 
 @tight_kernel
@@ -49,38 +51,41 @@ def _set(ends: np.ndarray, edge: int, on: bool, holder: np.ndarray, linked: np.n
 
 @tight_kernel
 def _sweep(
-    ends: np.ndarray, starts: np.ndarray, edges: np.ndarray, slots: np.ndarray, odds: np.ndarray,
-    uniform: np.ndarray, holder: np.ndarray, linked: np.ndarray,
+    ends: np.ndarray, starts: np.ndarray, edges: np.ndarray, across: np.ndarray, slots: np.ndarray,
+    odds: np.ndarray, uniform: np.ndarray, totals: np.ndarray, holder: np.ndarray, linked: np.ndarray,
 ) -> None:  # fmt: skip
-    """Each slot lets go of its edge and draws anew; then it offers to trade partners with a neighbour."""
+    """Each slot lets go of its edge and draws anew; then it offers to trade partners with a neighbour.
+
+    From `starts[slot]` on, `edges` holds a slot's edges and `across` the slots at their other ends.
+    """
     for turn in range(len(slots)):
         slot = slots[turn]
-        first, last = starts[slot], starts[slot + 1]
+        first, degree = np.int64(starts[slot]), np.int64(starts[slot + 1]) - np.int64(starts[slot])
         if holder[slot] != FREE:
             _set(ends, holder[slot], np.bool_(False), holder, linked)
-        total = 1.0
-        for place in range(first, last):
-            if holder[_across(ends, edges[place], slot)] == FREE:
-                total += odds[edges[place]]
-        rest = uniform[turn, 0] * total
-        for place in range(first, last):
-            if holder[_across(ends, edges[place], slot)] == FREE:
-                rest -= odds[edges[place]]
-                if rest < 0:
-                    _set(ends, edges[place], np.bool_(True), holder, linked)
-                    break
+        total = 0.0
+        for at in range(degree):
+            total += odds[edges[first + at]] * (holder[across[first + at]] == FREE)
+            totals[at] = total
+        spot = uniform[turn, 0] * (1 + total)
+        if spot >= total:
+            continue
+        at = 0
+        while totals[at] <= spot:
+            at += 1
+        own, given_up = np.int32(edges[first + at]), across[first + at]
+        _set(ends, own, np.bool_(True), holder, linked)
 
         # Without the trade, two likely links could only cross by way of a state that has neither.
-        own, spot = holder[slot], uniform[turn, 1] * (last - first)
-        wanted = edges[first + int(spot)]
-        partner = _across(ends, wanted, slot)
+        spot = uniform[turn, 1] * degree
+        wanted, partner = np.int32(edges[first + int(spot)]), across[first + int(spot)]
         rival = holder[partner]
-        if min(own, rival) == FREE or rival == own:
+        if rival == FREE or wanted == own:
             continue
-        neighbour, given_up = _across(ends, rival, partner), _across(ends, own, slot)
+        neighbour = ends[rival, 1] if ends[rival, 0] == partner else ends[rival, 0]
         for place in range(starts[neighbour], starts[neighbour + 1]):
-            offered = edges[place]
-            if _across(ends, offered, neighbour) == given_up:
+            if across[place] == given_up:
+                offered = np.int32(edges[place])
                 if spot % 1 < odds[wanted] / odds[own] * (odds[offered] / odds[rival]):
                     linked[own] = linked[rival] = False
                     _set(ends, wanted, np.bool_(True), holder, linked)
