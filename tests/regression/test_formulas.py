@@ -63,6 +63,13 @@ def test_bare_names_may_hold_dots_and_keywords(people):
     assert list(regress("y ~ Solar.R + lambda + età", table).params.index[1:]) == ["Solar.R", "lambda", "età"]
 
 
+def test_names_match_in_any_letter_case_unless_two_fit(people):
+    fit = regress("y ~ x", people.rename(columns=str.upper), cluster="k")
+    assert fit.bse["X"] == regress("y ~ x", people, cluster="k").bse["x"]
+    with pytest.raises(JlinkError, match="no column 'age'"):
+        regress("y ~ age", people.assign(Age=people.x, AGE=people.z))
+
+
 def test_nothing_is_run_as_code(people, tmp_path):
     code = f"open('{tmp_path}/ran', 'w')"
     table = people.assign(**{code: people.z**2}, g=people.g.replace("a", code))

@@ -1,11 +1,13 @@
 """`regress`: check the options, and hand the data to the fit that suits it."""
 
 import sys
+from dataclasses import replace
 from typing import Any
 
-from jlink.core.errors import JlinkError, require_choice, require_column
+from jlink.core.errors import JlinkError, require_choice
 from jlink.core.regression.curves import METHODS
 from jlink.core.regression.design import formula_variables
+from jlink.core.regression.expressions import column_named
 from jlink.core.regression.families import family_named
 from jlink.core.regression.formula import HINT, parse_formula
 from jlink.core.regression.result import Options, Regression
@@ -71,7 +73,7 @@ def _fit_table(text: str, data: Any, options: Options, exclude: Any) -> Regressi
     table = as_table(data, "the table")
     formula = parse_formula(text, column_names(table))
     if options.cluster is not None:
-        require_column(options.cluster, column_names(table), "the table")
+        options = replace(options, cluster=column_named(options.cluster, column_names(table)))
         require_choice("clustered errors", options.errors, ["auto", "robust", "HC0", "HC1"])
     labels = () if options.cluster is None else (options.cluster,)
     sample = Sample.of(formula_variables(formula, table, labels))

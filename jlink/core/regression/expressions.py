@@ -48,6 +48,15 @@ def quote(column: str) -> str:
     return column if re.fullmatch(NAME, column) else "`" + column.replace("`", "``") + "`"
 
 
+def column_named(name: str, columns: tuple[str, ...]) -> str:
+    """The table's own spelling of a name, which may differ in letter case if only one column fits."""
+    if name not in columns:
+        alike = [column for column in columns if column.casefold() == name.casefold()]
+        name = alike[0] if len(alike) == 1 else name
+    require_column(name, columns, "the table")
+    return name
+
+
 def _unquote(word: str) -> str:
     return word[1:-1].replace("``", "`") if word.startswith("`") else word
 
@@ -71,8 +80,7 @@ class Expression:
         for token in TOKEN.finditer(text):
             word = token[0]
             if token.lastgroup in ("quoted", "name"):
-                names.append(_unquote(word))
-                require_column(names[-1], columns, "the table")
+                names.append(column_named(_unquote(word), columns))
                 word = f"_{len(names) - 1}"
             elif token.lastgroup == "function":
                 word = word.removeprefix("np.").removeprefix("numpy.")
