@@ -65,6 +65,7 @@ def test_every_type_is_filled_and_kept(method):
     assert set(imputation.table().query("empty > 0").index) == {"comment", "person_id", "nothing"}
     assert "left empty in comment, person_id, nothing" in imputation.reading
     assert "person_id (identifier), nothing (empty)" in imputation.notes[0]
+    assert "Only one value is observed in same" in repr(imputation)
     assert set(imputation.datasets[0]["coded"]) == {1, 2}
     for name in imputation.table().query("empty == 0").index:
         assert [shares.sum() for shares in imputation.distributions(name)] == pytest.approx([1, 1])

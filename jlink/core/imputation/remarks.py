@@ -30,9 +30,14 @@ def names(columns: Iterable[Hashable]) -> str:
 
 def cautions(source: Incomplete, settings: Settings) -> list[str]:
     """Why estimates from this method may be wrong."""
-    if settings.method in _CAUTIONS:
-        return [_CAUTIONS[settings.method]]
-    found = []
+    found = [_CAUTIONS[settings.method]] if settings.method in _CAUTIONS else []
+    if settings.is_single:
+        return found
+    if constant := [column.name for column in source.design.constants if len(column.holes)]:
+        found.append(
+            f"Only one value is observed in {names(constant)}, so it fills every hole; "
+            "if a blank there means no, recode it first."
+        )
     if settings.in_order(source.design) and not source.design.is_monotone:
         found.append(
             "The two-step scheme ignores later columns when it fills earlier ones, which weakens slopes."
