@@ -21,6 +21,9 @@ STATES = {"absent": lv.ABSENT, "same": lv.SAME, "close": lv.CLOSE, "far": lv.FAR
 def put_model(archive: Archive, fields: Sequence[FieldFacts], model: Model) -> None:
     archive.put_json("fields.json", list(map(_described, fields, model.factors)))
     archive.put_array("model/odds.npy", model.odds)
+    archive.put_json(
+        "model/twins.json", {"share": float(model.twins), "own_fields": list(map(int, model.own))}
+    )
     for index, (field, factor) in enumerate(zip(fields, model.factors, strict=True)):
         codes, contexts = _codes(field), _contexts(len(factor.parents))
         archive.put_array(f"model/{index}/m.npy", factor.m[np.ix_(contexts, codes)])
@@ -45,7 +48,9 @@ def read_model(archive: Archive, tables: int) -> tuple[list[FieldFacts], Model]:
         overall[:, codes] = archive.array(f"model/{index}/overall.npy", float, 3, len(codes))
         factors.append(Factor(parents, m, u, overall[0], overall[1], missing, overall[2]))
     states = np.array([field.ladder.column("state", np.uint8) for field in fields])
-    return fields, Model(factors, states, archive.array("model/odds.npy", float, tables, tables))
+    odds, twins = archive.array("model/odds.npy", float, tables, tables), archive.json("model/twins.json")
+    require(set(twins["own_fields"]) <= set(range(len(fields))), "own_fields")
+    return fields, Model(factors, states, odds, float(twins["share"]), tuple(twins["own_fields"]))
 
 
 def level_columns(fields: Sequence[FieldFacts], levels: np.ndarray) -> dict[str, np.ndarray]:
