@@ -10,8 +10,8 @@ from jlink.core.linkage.comparing import levels as lv
 from jlink.core.linkage.comparing.compare import Compared
 from jlink.core.linkage.fitting.fit import Fit
 
-ODDS_OFF = 0.2  # the standard deviation of the log of a factor by which all the odds may be off
-GARBLED = 0.1  # two fields garbled at once, such as swapped names, for each error in a typical field
+ODDS_OFF = 0.15  # the standard deviation of the log of a factor by which all the odds may be off
+GARBLED = 0.05  # two fields garbled at once, such as swapped names, for each error in a typical field
 IMAGINED = 4_000
 
 
