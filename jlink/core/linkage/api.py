@@ -16,7 +16,7 @@ from jlink.core.linkage.fitting.known import Known
 from jlink.core.linkage.fitting.pilot import pilot
 from jlink.core.linkage.options import Pin, check_options, known_pairs, packed_pairs, pins_of, unique_tables
 from jlink.core.linkage.results.linkage import Linkage
-from jlink.core.linkage.reuse import conformed, require_same_alignment
+from jlink.core.linkage.reuse import conformed, require_fields, require_same_alignment
 from jlink.core.tables import as_table
 
 # The options that a linkage remembers: enough to make it again from its tables, cutoffs apart.
@@ -64,12 +64,14 @@ def link(
     check_options(given, executor)
     earlier = None if model is None else _earlier_linkage(model)
     if earlier is not None:
-        kinds: dict[str, Comparison] = {field.name: field.kind for field in earlier.fit.fields}
         on, recode = on or earlier.options.get("on"), recode or earlier.options.get("recode")
-        compare = kinds | dict(earlier.options.get("compare", {})) | dict(compare or {})
+        compare = {**earlier.options.get("compare", {}), **(compare or {})}
 
     inputs = Inputs.of([a, *([] if b is None else [b]), *more], id, names)
     columns = choose_columns(inputs.without_ids(), inputs.labels, on)
+    if earlier is not None:
+        require_fields(earlier.fit, {column.name for column in columns}, {})
+        compare = {field.name: field.kind for field in earlier.fit.fields} | dict(compare or {})
     records, left_out = prepare(
         columns,
         inputs.sizes,
@@ -97,7 +99,7 @@ def link(
     if method == "rules":
         from jlink.core.linkage.deterministic import score_by_rules
 
-        fit, threshold = score_by_rules(em.keys, fit, agree, points)
+        fit, threshold = score_by_rules(em.keys, fit, agree, points, block, known, left_out)
         scale, upper = "weight", threshold if upper is None else upper
         lower = upper if lower is None else lower
 

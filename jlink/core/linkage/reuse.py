@@ -1,5 +1,6 @@
 """Fit new records to the fields of an earlier linkage, so that its model can score them."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -11,15 +12,19 @@ from jlink.core.linkage.fitting.fit import Fit
 from jlink.core.linkage.fitting.model import Factor
 
 
-def conformed(records: Records, earlier: Fit, left_out: dict[str, str]) -> tuple[Records, list[Factor]]:
-    """The records with their fields in the model's order, and its factors for these tables."""
-    place = {field.name: index for index, field in enumerate(records.fields)}
+def require_fields(earlier: Fit, names: Collection[str], left_out: Mapping[str, str]) -> None:
     for field in earlier.fields:
-        if field.name not in place:
+        if field.name not in names:
             why = left_out.get(field.name, "is not in the new tables")
             raise JlinkError(
                 f"the model compares {field.name!r}, which {why}; supply it, or link without `model`"
             )
+
+
+def conformed(records: Records, earlier: Fit, left_out: dict[str, str]) -> tuple[Records, list[Factor]]:
+    """The records with their fields in the model's order, and its factors for these tables."""
+    place = {field.name: index for index, field in enumerate(records.fields)}
+    require_fields(earlier, place, left_out)
     order = [place[field.name] for field in earlier.fields]
     fields = [records.fields[index] for index in order]
     signed = bool(earlier.scope.unique.all())

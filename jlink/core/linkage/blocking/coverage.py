@@ -30,7 +30,9 @@ class Coverage:
                 self.donors[level, :, own] = agree[
                     np.resize(np.flatnonzero(column == level)[:DONORS], DONORS)
                 ][:, own].T
-        self.donors[lv.EXACT], self.donors[lv.MISSING], self.donors[lv.DIFFERENT] = True, False, False
+        self.donors[lv.MISSING], self.donors[lv.DIFFERENT] = False, False
+        plain = np.array([not field.commonplace[:-1].any() for field in keys.records.fields])
+        self.donors[lv.EXACT] |= plain[keys.fields]
         self._bits = np.ascontiguousarray(self.donors.reshape(-1, len(keys.all)).T)
 
     def agreement(self, levels: np.ndarray, wanted: Sequence[int] | None = None) -> np.ndarray:

@@ -86,7 +86,7 @@ class Keys:
                 _slices(field.data, field.values, codes, *_SLICES[key.part], hashes)
         else:
             hashes = field.values[codes, t.SOUND if key.part else t.HASH]
-        return ((hashes.astype(np.int32) << 1) | 1) * (codes >= 0)
+        return ((hashes.astype(np.int32) << 1) | 1) * ~field.commonplace.take(codes)
 
 
 @tight_kernel

@@ -61,15 +61,8 @@ def compare(records: Records, left: np.ndarray, right: np.ndarray) -> Compared:
         )  # fmt: skip
         pairs.levels[:, index], pairs.commonness[:, index] = level, common
         if (other := records.swaps.get(index)) is not None:
-            _find_swaps(
-                codes_left,
-                codes_right,
-                index,
-                other,
-                field.values,
-                records.fields[other].values,
-                pairs.levels,
-            )
+            mutual, others = records.swaps.get(other) == index, records.fields[other].values
+            _find_swaps(codes_left, codes_right, index, other, mutual, field.values, others, pairs.levels)
         if ladder.method == lv.CUSTOM:
             _compare_custom(records, index, pairs)
     return pairs
@@ -205,15 +198,17 @@ def _compare_dates(data: np.ndarray, a: int, b: int, days: float, signed: bool) 
 
 @tight_kernel
 def _find_swaps(
-    codes_left: np.ndarray, codes_right: np.ndarray, index: int, other: int,
+    codes_left: np.ndarray, codes_right: np.ndarray, index: int, other: int, mutual: bool,
     values: np.ndarray, other_values: np.ndarray, levels: np.ndarray,
 ) -> None:  # fmt: skip
-    """Mark the pairs that disagree here because one record has the value in the other column."""
+    """Mark the pairs that disagree here because the left value is in the other column of the right record.
+
+    The converse is the other column's to mark, if it can, so that one coincidence counts once.
+    """
     for pair in range(len(levels)):
         if levels[pair, index] == lv.DIFFERENT or levels[pair, index] >= lv.PARTLY:
             x, y = codes_left[pair, other], codes_right[pair, other]
-            if x != y and (
-                (y >= 0 and values[codes_left[pair, index], HASH] == other_values[y, HASH])
-                or (x >= 0 and values[codes_right[pair, index], HASH] == other_values[x, HASH])
-            ):
+            forth = y >= 0 and values[codes_left[pair, index], HASH] == other_values[y, HASH]
+            back = x >= 0 and values[codes_right[pair, index], HASH] == other_values[x, HASH]
+            if x != y and (forth or (back and (y < 0 or not mutual))):
                 levels[pair, index] = lv.SWAPPED

@@ -69,7 +69,7 @@ def _distances(
 def ladder(method: int, signed: bool) -> Ladder:
     """`signed` tells higher from lower, which has a meaning only between different tables."""
     typos = {TYPO: ("one typo", CLOSE, 0.08), TYPOS: ("two typos", CLOSE, 0.03)}
-    swapped = {SWAPPED: ("in another column", CLOSE, 0.01)}
+    swapped = {SWAPPED: ("in another column", FAR, 0.01)}
     contained = {CONTAINED: ("one within the other", CLOSE, 0.02)}
     reordered = {REORDERED: ("other spacing or order", CLOSE, 0.01)}
     grades = {

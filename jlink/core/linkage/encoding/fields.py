@@ -77,6 +77,14 @@ class Field:
         """The probability that two records agree, both having a value."""
         return float(np.square(self.values[:, t.COUNT] / max(self.present, 1)).sum())
 
+    @cached_property
+    def commonplace(self) -> np.ndarray:
+        """For each value and then for a missing one: is it so far commoner than the rest that it makes no block?"""
+        shares = self.values[:, t.COUNT] / max(self.present, 1)
+        large = shares > 0.05
+        rest = shares[~large]
+        return np.append(large & (rest.sum() > 0.3 and rest @ rest < self.chance / 20), True)
+
     def order(self, codes: np.ndarray) -> np.ndarray:
         """A sort key that keeps close numbers, and texts that start alike, together."""
         if self.kind in ("date", "number"):

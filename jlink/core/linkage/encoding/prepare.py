@@ -88,7 +88,8 @@ def _numbers_the_rows(part: Distinct) -> bool:
         return not len(part.texts)
     numbers = parse_numbers(part.texts)
     return bool(
-        not (numbers % 1).any()
+        np.isfinite(numbers).all()
+        and not (numbers % 1).any()
         and np.ptp(numbers) == len(numbers) - 1
         and (len(numbers) > 9 or numbers.min() <= 1)
     )

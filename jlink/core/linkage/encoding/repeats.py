@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pyarrow as pa
 
 from jlink.core.linkage.encoding.distinct import Distinct
 from jlink.core.linkage.encoding.fields import Field, encode
 from jlink.core.linkage.encoding.records import Records
-from jlink.core.linkage.encoding.text import HASH
+from jlink.core.linkage.encoding.text import HASH, LENGTH, SPACE, START, Texts, hash_bytes
+from jlink.core.work import tight_kernel
 
 
 def without_repeats(records: Records, labels: Sequence[str]) -> tuple[dict[str, Field], dict[str, str]]:
@@ -53,14 +53,47 @@ def _within(parts: list[set[str]], wholes: list[set[str]]) -> bool:
 
 
 def _without_words(field: Field, others: list[Field], labels: Sequence[str]) -> Field:
-    codes = np.column_stack([one.codes for one in (field, *others)])
-    combinations, rows = np.unique(codes, axis=0, return_inverse=True)
-    texts = [[one.text(code).split() for code in range(len(one.values))] + [[]] for one in (field, *others)]
-    rests = []
-    for code, *other_codes in combinations.tolist():
-        held = {word for text, other in zip(texts[1:], other_codes, strict=True) for word in text[other]}
-        rests.append(" ".join(word for word in texts[0][code] if word not in held))
-    parts = [
-        Distinct(pa.array(rests, pa.large_string()), table).used() for table in np.split(rows, field.splits)
-    ]
-    return encode(field.name, "text", parts, labels)
+    offsets = np.append(0, np.cumsum(np.append(field.values[:, LENGTH], 0)[field.codes]))
+    rests = Texts(np.empty(offsets[-1], np.uint8), offsets)
+    _spell_out(field.data, field.values, field.codes, *rests)
+    for other in others:
+        _blank_words(other.data, other.values, other.codes, *rests)
+    rows = np.split(np.arange(len(field.codes)), field.splits)
+    return encode(field.name, "text", [Distinct(rests.arrow(), table).used() for table in rows], labels)
+
+
+@tight_kernel
+def _spell_out(
+    data: np.ndarray, values: np.ndarray, codes: np.ndarray, texts: np.ndarray, offsets: np.ndarray
+) -> None:
+    for row in range(len(codes)):
+        for offset in range(offsets[row + 1] - offsets[row]):
+            texts[offsets[row] + offset] = data[values[codes[row], START] + offset]
+
+
+@tight_kernel
+def _word_end(data: np.ndarray, start: int, stop: int) -> int:
+    while start < stop and data[start] != SPACE:
+        start += 1
+    return start
+
+
+@tight_kernel
+def _blank_words(
+    data: np.ndarray, values: np.ndarray, codes: np.ndarray, texts: np.ndarray, offsets: np.ndarray
+) -> None:
+    """Overwrite with spaces the words of each row's text that its value in another field holds."""
+    for row in range(len(codes)):
+        word = np.int64(values[codes[row], START])
+        stop = word + values[codes[row], LENGTH] * (codes[row] >= 0)
+        while word < stop:
+            end, start = _word_end(data, word, stop), offsets[row]
+            while start < offsets[row + 1]:
+                finish = _word_end(texts, start, offsets[row + 1])
+                if finish - start == end - word and hash_bytes(texts, start, finish) == hash_bytes(
+                    data, word, end
+                ):
+                    for position in range(start, finish):
+                        texts[position] = SPACE
+                start = finish + 1
+            word = end + 1

@@ -19,7 +19,6 @@ from jlink.core.work import in_threads, spans, tight_kernel
 MEMBER_PAIRS = 12  # at most so many stand for all the pairs between two groups
 NEIGHBOUR = 1e-3  # the odds of a pair from which its clusters are compared
 DECISIVE = 1e6
-POWER = 0.25  # of the mean over member pairs: low, so that one stray member cannot speak for its cluster
 LISTED = 50  # up to this size, every pair in a cluster is listed
 
 
@@ -73,14 +72,15 @@ class Judge:
         pairs = compare(self.records, np.minimum(one, other), np.maximum(one, other))
 
         model, scope = self.fit.model, self.fit.scope
-        odds = np.bincount(couple, model.odds.take(scope.blocks(pairs.left, pairs.right))) / count
+        prior = np.bincount(couple, model.odds.take(scope.blocks(pairs.left, pairs.right))) / count
+        ratios = np.ones((2, len(count)))  # from the fields that twins share, and from the others
         for field in range(pairs.levels.shape[1]):
             present = pairs.levels[:, field] != lv.MISSING
-            total = np.bincount(couple, model.ratios(pairs, [field]) ** POWER * present)
-            pairs_present = np.bincount(couple, present)
-            odds = np.minimum(
-                odds * np.where(pairs_present, total / np.maximum(pairs_present, 1), 1) ** (1 / POWER), 1e150
-            )
+            total = np.bincount(couple, np.sqrt(np.sqrt(model.ratios(pairs, [field]))) * present)
+            # A mean of fourth roots, so that one stray member cannot speak for its cluster.
+            mean = ((total + 1e-12) / (np.bincount(couple, present) + 1e-12)) ** 4
+            ratios[int(field in model.own)] = np.clip(ratios[int(field in model.own)] * mean, 1e-75, 1e75)
+        odds = prior * model.allowing_for_twins(ratios[0] * ratios[1], ratios[1])
         small, large = np.minimum(size.min(axis=1), LISTED), np.minimum(size.max(axis=1), LISTED)
         entities = self.entities
         by_size = (

@@ -13,6 +13,7 @@ from jlink.core.linkage.fitting.known import Known, settled
 from jlink.core.linkage.fitting.model import Factor, Model
 from jlink.core.linkage.fitting.rivals import Graph
 from jlink.core.linkage.fitting.sample import Sample, patterns_of
+from jlink.core.linkage.fitting.traits import TWINS
 
 IMAGINED = 10_000
 ITERATIONS = (8, 40)  # the dependences are chosen anew before each stage
@@ -63,7 +64,7 @@ class EM:
                 odds = self.scope.prior_odds(self.scope.total(self.blocks, trusted), self.trusted_share)
                 if self.scope.unique.any():
                     odds = self.scope.prior_odds(self.scope.total(self.blocks, before), self.seen_share)
-                self.model = Model(self._maximise(before, trusted), self.states, odds)
+                self.model = replace(self.model, factors=self._maximise(before, trusted), odds=odds)
                 self._expect(sweeps=5)
                 self.trace.append(float(self.probability.sum() / self.seen_share))
                 self.converged = bool(
@@ -81,7 +82,8 @@ class EM:
         free = replace(self.scope, unique=np.zeros_like(self.scope.unique))
         self._keep(np.arange(0, self.sample.candidates, 1 + self.sample.candidates // 30_000))
         none = np.zeros(len(self.pairs))
-        self.model = Model(self._maximise(none, none), self.states, 0.5 / free.rivals)
+        twins, own = TWINS / int(free.sizes.max()), self.estimator.traits.own
+        self.model = Model(self._maximise(none, none), self.states, 0.5 / free.rivals, twins, own)
         self._select(IMPLAUSIBLE / 10 / self.model.odds)
         for step in range(3):
             odds = settled(self._odds() * ~self.relatives, self.verdicts)
@@ -92,7 +94,7 @@ class EM:
             if step != 1:
                 self._choose_parents(self.probability, likely)
             odds = free.prior_odds(free.total(self.blocks, likely))
-            self.model = Model(self._maximise(self.probability, likely), self.states, odds)
+            self.model = replace(self.model, factors=self._maximise(self.probability, likely), odds=odds)
 
     def _select(self, least: np.ndarray) -> None:
         candidates = self.sample.pairs[: self.sample.candidates]

@@ -45,6 +45,18 @@ class Tally(NamedTuple):
         _add_up(self.levels, self.states, self.counts, field, np.array(parents, np.int64), cells)
         return cells
 
+    def thinned(self, size: int) -> "Tally":
+        """About so many patterns that stand for all of these. The commonest are all kept."""
+        if len(self.levels) <= size:
+            return self
+        chance = np.clip(
+            size * self.counts[:, 0] / (self.counts[:, 0].sum() + 1e-9), size / len(self.levels), 1
+        )
+        kept = np.random.default_rng(0).random(len(chance)) < chance
+        return Tally(
+            self.levels[kept], self.states[kept], self.counts[kept] / chance[kept, None] ** [1, 2, 0]
+        )
+
 
 class Estimator:
     def __init__(self, records: Records, shown: np.ndarray, resolution: float, fixed: Fixed) -> None:
@@ -82,6 +94,8 @@ class Estimator:
     def choose_parents(
         self, factors: Sequence[Factor], matches: Tally, others: Tally, plausible: Tally
     ) -> None:
+        size = max(2_000, 2_000_000 // len(factors) ** 2)  # every two fields are tried
+        matches, others, plausible = (tally.thinned(size) for tally in (matches, others, plausible))
         self.parents = [
             self._parents(field, factor, matches, others, plausible) for field, factor in enumerate(factors)
         ]
@@ -122,7 +136,11 @@ class Estimator:
         shape = (*[lv.STATES] * len(parents), lv.MAX_LEVELS)
         cells = matched.reshape(*shape, 3).sum(axis=ignored, keepdims=True)
         table = _in_context(cells.reshape(-1, lv.MAX_LEVELS, 3), overall).reshape(cells.shape[:-1])
-        return (table + np.zeros(shape)).reshape(-1, lv.MAX_LEVELS)
+        table = (table + np.zeros(shape)).reshape(-1, lv.MAX_LEVELS)
+        if ignored:  # they may still exclude one another, as where a record seldom has two
+            table = np.minimum(table, _in_context(matched, overall))
+            table[:, lv.EXACT] += 1 - table.sum(axis=1)
+        return table
 
 
 def _mean_log(cells: np.ndarray, table: np.ndarray) -> float:

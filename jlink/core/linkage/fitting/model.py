@@ -66,20 +66,33 @@ class Model:
     factors: list[Factor]
     states: np.ndarray  # (fields, levels)
     odds: np.ndarray  # (tables, tables) the prior odds of a match between two records that are still free
+    twins: float = 0.0  # the share of all pairs that are twins
+    own: tuple[int, ...] = ()  # the fields that twins do not share
 
     def states_of(self, levels: np.ndarray) -> np.ndarray:
         return self.states[np.arange(levels.shape[1]), levels]
 
     def ratios(self, pairs: Compared, fields: Sequence[int] | None = None) -> np.ndarray:
-        """The likelihood ratio of each pair, from all the fields or some."""
+        """The likelihood ratio of each pair; or the product of some fields' ratios, with no thought of twins."""
+        if fields is None:
+            own = self.ratios(pairs, self.own)
+            shared = self.ratios(
+                pairs, [field for field in range(len(self.factors)) if field not in self.own]
+            )
+            return self.allowing_for_twins(own * shared, own)
         ratios = np.ones(len(pairs))
-        for index in range(len(self.factors)) if fields is None else fields:
+        for index in fields:
             factor = self.factors[index]
             _multiply(
                 pairs.levels, pairs.commonness, index, np.array(factor.parents, np.int64), self.states,
                 factor.ratio, factor.by_chance, factor.commonness, ratios,
             )  # fmt: skip
         return ratios
+
+    def allowing_for_twins(self, ratios: np.ndarray, own: np.ndarray) -> np.ndarray:
+        """Where the `own` fields say little for a match, no agreement on the others makes it likelier than twins."""
+        twins = self.twins * bool(self.own) * (own < 4)
+        return np.clip(ratios / (1 + twins * (ratios / own)), 1e-150, 1e150)
 
     def simulate(self, count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
         """The levels of imagined matches, and their likelihood ratios."""
@@ -109,7 +122,7 @@ def _multiply(
     for pair in range(len(levels)):
         context, level = _context(levels, pair, parents, states), levels[pair, index]
         chance = by_chance[context, level]
-        relative = 1 - chance + chance * min(max(commonness[pair, index] / usual[level], 2e-3), 200.0)
+        relative = 1 - chance + chance * min(max(commonness[pair, index] / usual[level], 1e-5), 200.0)
         ratios[pair] = min(max(ratios[pair] * ratio[context, level] / relative, 1e-150), 1e150)
 
 

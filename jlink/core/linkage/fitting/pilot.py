@@ -75,4 +75,6 @@ def free_of_duplicates(em: EM) -> np.ndarray:
     across = across[np.isin(across.left, within.left)]
     repeats = np.unique(pack(across.left, scope.table(across.right)), return_counts=True)[1] > 1
     mirrored = repeats.sum() >= max(3, len(repeats) / 4)
-    return per_pair * (scope.sizes - 1) / 2 < (10 if mirrored else 1) * DUPLICATED
+    # Weak keys lean on the one-to-one rule, which a few duplicates are no reason to give up.
+    tolerated = DUPLICATED * np.where(mirrored | (detectable <= 0.5), 8, 1)
+    return per_pair * (scope.sizes - 1) / 2 < tolerated

@@ -12,7 +12,7 @@ from jlink.core.linkage.comparing import levels as lv
 from jlink.core.linkage.comparing.compare import Compared, compare_all
 from jlink.core.work import in_threads
 
-RANDOM_PAIRS = 60_000
+RANDOM_PAIRS = 120_000
 AGREEING_PAIRS = 60_000  # shared among the fields
 
 

@@ -20,6 +20,8 @@ _GIVEN = (
 )
 _BIRTH = r"birth|dob|born|^b(y|year|date)$|yob|nasc|nacim|naiss|geb|fod|^(age|eta|alder|alter|edad|nianling)"
 _TITLE = r"^(full|legal|trad(e|ing))?(name|nom|namn|nome)$|titl|titol|business|company|firm|organi[sz]|denomina|ragione"
+_SHARED = r"post|zip|^cap$|plz|phone|tel|house|home|addr|famil"
+TWINS = 0.025  # the share of people who are twins; the data cannot tell it from errors
 _GENERATION = 30  # years
 
 
@@ -36,6 +38,11 @@ class Traits:
             np.array([field.kind == "text" and _named(field, _TITLE) for field in fields]) & ~self.given.any()
         )
         self.personal = self.given | self.titles | [_dates_birth(field) for field in fields]
+        # Twins pass for matches only where a whole birth date or an address makes their agreement overwhelming.
+        birth, kinds = self.personal & ~self.given, np.array([field.kind for field in fields])
+        twins = self.given.any() and birth.any() and ("date" in kinds[birth] or "text" in kinds[~self.given])
+        own = self.given | self.sex | [_identifies(field) for field in fields]
+        self.own = tuple(np.flatnonzero(own & twins).tolist())
 
     def like_relatives(self, states: np.ndarray) -> np.ndarray:
         """Pairs that differ in a personal field and agree in none, and those that could be twins of two sexes."""
@@ -43,11 +50,17 @@ class Traits:
         agree = ((personal == lv.SAME) | (personal == lv.CLOSE)).any(axis=1)
         apart[:, self.titles] |= states[:, self.titles] == lv.FAR
         twins = apart[:, self.given].any(axis=1) & apart[:, self.sex].any(axis=1)
-        return twins | (apart[:, self.personal].any(axis=1) & ~agree)
+        differ = apart[:, self.personal].any(axis=1) | ((personal == lv.FAR).sum(axis=1) > 1)
+        return twins | (differ & ~agree)
 
 
 def _named(field: Field, hint: str) -> bool:
     return bool(re.search(hint, plain(field.name)))
+
+
+def _identifies(field: Field) -> bool:
+    coded = field.kind == "code" or _named(field, "mail")
+    return coded and len(field.values) > 0.2 * field.present and not _named(field, _SHARED)
 
 
 def _dates_birth(field: Field) -> bool:

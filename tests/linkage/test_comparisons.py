@@ -1,0 +1,137 @@
+"""Kinds, harmonising and levels."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from rapidfuzz.distance import OSA
+
+from jlink.core.linkage.comparing.compare import compare
+from jlink.core.linkage.comparing.levels import MISSING
+from jlink.core.linkage.comparing.strings import edits
+from jlink.core.linkage.encoding.columns import Column
+from jlink.core.linkage.encoding.distinct import distinct
+from jlink.core.linkage.encoding.kinds import kind_of
+from jlink.core.linkage.encoding.prepare import prepare
+
+STREETS = [
+    f"via {name}, {number} - 40{number}1 Bologna"
+    for number, name in enumerate(["Irnerio", "Santo Stefano", "Ugo Bassi", "Rizzoli"], 20)
+]
+
+
+def level(first, second, kind=None, others=()):
+    """Of two values, each the first of its table."""
+    column = Column("field", (pd.Series([first, *others]), pd.Series([second, *others])))
+    sizes = [len(others) + 1] * 2
+    records, _ = prepare([column], sizes, "ab", {"field": kind} if kind else {}, {}, True, 0, reused=True)
+    left, right = np.sort([np.flatnonzero(records.rows == row) for row in (0, sizes[0])], axis=0)
+    code = compare(records, left, right).levels[0, 0]
+    return (
+        "missing"
+        if code == MISSING
+        else records.ladders[0].levels[code].label.removesuffix(", higher").removesuffix(", lower")
+    )
+
+
+@given(st.text("abc", max_size=63), st.text("abc", max_size=70))
+def test_edit_distance_is_rapidfuzz_s(first, second):
+    data, masks = np.frombuffer((first + second).encode(), np.uint8).copy(), np.zeros(128, np.int64)
+    assert edits(data, 0, len(first), len(first), len(second), masks) == OSA.distance(first, second)
+    assert not masks.any()
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "kind"),
+    [
+        ("NICCOLÒ", " niccolo ", None),
+        ("O'Brien", "OBRIEN", None),
+        ("Jean-Luc", "jean  luc", None),
+        ("Иванов", "Ivanov", None),
+        ("王", "Wang", None),
+        ("G&#252;ting", "Güting", None),
+        (2360.0, "02360", None),
+        (123456789012.0, "123 456 789 012", "code"),
+        ("sw1a 1aa", "SW1A1AA", None),
+        ("(212) 245-7992", "212/245.7992", None),
+        ("18/05/70", "18 maggio 1970", None),
+        (pd.Timestamp("1970-05-18"), 19700518, None),
+        ("1,5", 1.5, "number"),
+        ("Null", "null", "name"),
+    ],
+)
+def test_spellings_of_one_value_are_equal(first, second, kind):
+    assert level(first, second, kind) == "equal"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "kind", "expected"),
+    [
+        ("Johnson", "Jonhson", "name", "one typo"),
+        ("Katherine", "Catharine", "name", "two typos"),
+        ("Margaret", "M", "name", "initial"),
+        ("Margaret", "K", "name", "different"),
+        ("Christopher", "Chris", "name", "one within the other"),
+        ("Filips", "Phillips", "name", "sounds alike"),
+        ("Rossi", "Bianchi", "name", "different"),
+        ("Mario Rossi", "Rossi, Mario", "text", "other spacing or order"),
+        ("12 Mill Lane", "12 Mil Lane", "text", "one typo"),
+        ("ada.byron@example.org", "ada.byrom@example.org", None, "one typo"),
+        ("+39 051 209 8111", "0512098111", "code", "one within the other"),
+        ("1970-05-08", "1970-08-05", None, "day and month swapped"),
+        ("1970-05-18", "1980-05-18", None, "one digit slipped"),
+        ("1970-05-18", "1971-05-18", None, "one year off"),
+        ("1970-05-31", "1970-06-01", None, "within 1 days"),
+        ("1970-05-18", "1970", None, "same year, no day known"),
+        ("1970-05-18", "1983-11-02", None, "different"),
+        (1970, 1972, None, "within 2"),
+        ("A+", "A-", "category", "different"),
+    ],
+)
+def test_levels(first, second, kind, expected):
+    assert level(first, second, kind) == level(second, first, kind) == expected
+
+
+def test_an_address_is_close_to_its_abbreviation_but_not_to_its_neighbour():
+    address = "via Luigi Zamboni, 16 - 40121 Bologna"
+    assert level(address, "v. Zamboni L., n.16 – Bo (40121)", others=STREETS) in (
+        "80% alike",
+        "one within the other",
+    )
+    assert level("12 Mill Lane", "17 Mill Lane", "text") != "one typo"
+
+
+@pytest.mark.parametrize(
+    ("blank", "others"),
+    [
+        ("", ["Rossi", "Verdi"]),
+        ("  ", ["Rossi", "Verdi"]),
+        ("UNKNOWN", ["Rossi", "Verdi"]),
+        (None, ["Rossi", "Verdi"]),
+        ("1900-01-01", ["1970-05-18", "1971-06-19"]),
+        (pd.NaT, [pd.Timestamp("1970-05-18"), pd.Timestamp("1971-06-19")]),
+        ("00000", ["02360", "40121"]),
+        (999, [31, 45, 80]),
+    ],
+)
+def test_two_blanks_or_fillers_never_agree(blank, others):
+    assert level(blank, blank, others=others) == "missing"
+
+
+@pytest.mark.parametrize(
+    ("values", "kind"),
+    [
+        (["Rossi", "Verdi", "De Luca"], "name"),
+        (STREETS, "text"),
+        (["ada@example.org", "tom@example.com"], "text"),
+        ([40121, 20100, 90133], "code"),
+        (["RSSMRA70E18A944K", "VRDLGU55A01F205Z"], "code"),
+        ([1970, 1955, 2001], "number"),
+        ([12.5, 1300.0, 7.25], "number"),
+        (["M", "F"] * 5, "category"),
+        ([None] * 500 + ["18 May 1970", "2 June 1971"], "date"),
+    ],
+)
+def test_kinds_come_from_the_values(values, kind):
+    assert kind_of([distinct(pd.Series(values))]) == kind
