@@ -52,6 +52,11 @@ def test_maximum_and_profile_agree_with_a_general_optimiser():
     held = minimize(lambda x: -textbook_log_likelihood(np.insert(x, 1, value), counts), np.delete(best.x, 1))
     assert np.log(curve.iloc[3]) == approx(best.fun - held.fun, abs=5e-3)
 
+    curve = model.profile("matches")
+    value = logit(curve.index[-4] / counts.sum())
+    held = minimize(lambda x: -textbook_log_likelihood(np.append(value, x), counts), best.x[1:])
+    assert np.log(curve.iloc[-4]) == approx(best.fun - held.fun, abs=5e-3)
+
 
 def test_intervals_cover():
     hits = []
@@ -117,6 +122,11 @@ def test_a_third_class_finds_the_relatives():
     table["count"] += 2000 * relatives
     assert fsfit(table).matches > 1600
     assert fsfit(table, classes=3).matches == approx(1500, rel=0.01)
+
+
+def test_three_classes_of_four_binary_fields_are_refused():
+    with pytest.raises(JlinkError, match="1 parameter too many"):
+        fsfit(INDEPENDENT.draw(0).drop(columns=["sex", "job"]), classes=3)
 
 
 def test_one_class_is_not_taken_for_two():

@@ -53,7 +53,8 @@ def residuals(patterns: Patterns, model: Explanation) -> pd.DataFrame:
     judged = np.maximum(observed, expected) >= COMMON * scale
     material = np.maximum(observed, expected) > MATERIAL * np.minimum(observed, expected)
     flagged = judged & material & (np.abs(residual) > critical(judged.sum()))
-    columns = {"observed": observed, "expected": expected, "residual": residual, "flagged": flagged}
+    columns = {"observed": observed, "expected": expected, "residual": residual}
+    columns |= {"matches": observed * model.posterior[0], "flagged": flagged}
     return pd.DataFrame(columns)[judged]
 
 

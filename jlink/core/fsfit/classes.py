@@ -17,6 +17,7 @@ from jlink.core.fsfit.source import Source
 from jlink.core.work import progress
 
 NO_PAIR = 1e-3  # a level that is expected in fewer pairs of a class has probability 0 there
+FEW_CELLS = 100
 
 
 class LatentModel(PairModel):
@@ -41,10 +42,11 @@ class LatentModel(PairModel):
 
     @classmethod
     def fit(cls, source: Source, classes: Classes, pins: np.ndarray) -> "LatentModel":
-        if (lacking := -freedom(classes, pins)) > 0:
+        if (lacking := undetermined(classes, pins)) > 0:
             raise JlinkError(
-                f"the patterns of {len(source.patterns.fields)} fields cannot determine this model, "
-                f"which has {lacking} parameters too many; add fields, pin some of `m` and `u`, or use "
+                "the patterns of so few fields cannot determine this model, "
+                f"which has {lacking} parameter{'s' * (lacking > 1)} too many; "
+                "add fields, pin some of `m` and `u`, or use "
                 "fewer `classes` or `interactions`"
             )
         em = EM(classes, pins)
@@ -57,7 +59,7 @@ class LatentModel(PairModel):
         return cls(source, em, em.from_posterior(np.vstack([matches, others * parts / parts.sum(axis=0)])))
 
     def with_pins(self, pins: np.ndarray) -> "LatentModel":
-        if freedom(self.classes, pins) < 0:
+        if undetermined(self.classes, pins) > 0:
             raise JlinkError("without that pin the patterns cannot determine the model; pin another first")
         em = EM(self.classes, pins)
         return LatentModel(self.source, em, em.run(em.maximise(self._loosened, self.solution.point.effects)))
@@ -75,16 +77,16 @@ class LatentModel(PairModel):
         return checks.Explanation(posterior, classes.log_densities(point), classes.chances(point), scores)
 
     @cached_property
-    def _precision(self) -> tuple[float, np.ndarray, np.ndarray]:
+    def _precision(self) -> uncertainty.Precision:
         return uncertainty.precision(self.em, self.solution.point)
 
     @cached_property
     def sizes(self) -> np.ndarray:
-        return self._precision[1]
+        return self._precision.sizes[1:].reshape(2, -1)
 
     @cached_property
     def matches_interval(self) -> tuple[float, float]:  # type: ignore[override]
-        low, high = uncertainty.interval(np.array(self.share), np.array(self._precision[0]), self.level)
+        low, high = uncertainty.interval(np.array(self.share), self._precision.sizes[0], self.level)
         return float(low * self._pairs * self.source.scale), float(high * self._pairs * self.source.scale)
 
     @property
@@ -94,7 +96,7 @@ class LatentModel(PairModel):
             [self.class_names[t.kind] for t in terms],
             [":".join(fields[f] for f in t.fields) for t in terms],
         ]
-        effects, errors = uncertainty.term_effects(self.classes, self.solution.point), self._precision[2]
+        effects, errors = uncertainty.term_effects(self.classes, self.solution.point), self._precision.errors
         reach = ndtri(0.5 + self.level / 2) * errors
         columns = {"log_odds_ratio": effects, "se": errors, "low": effects - reach, "high": effects + reach}
         return pd.DataFrame(columns, pd.MultiIndex.from_arrays(names, names=["among", "term"]))
@@ -115,24 +117,31 @@ class LatentModel(PairModel):
         return Scored(weights.clip(self.even - 25, self.even + 60), true, 1 - true)
 
     def is_profiled(self, parameter: str) -> bool:
-        """The u of several classes is no one parameter, and a weighted sample's likelihood is too sharp."""
-        return not self.source.patterns.sampled and (parameter == "m" or self.classes.count == 2)
+        """The u of several classes is their mixture's, and no one parameter."""
+        return parameter != "u" or self.classes.count == 2
 
     def _heights(self, place: tuple[int, int], grid: np.ndarray) -> np.ndarray:
         if not self.is_profiled("mu"[place[0]]):
             return super()._heights(place, grid)
-        patterns, heights = self.source.patterns, []
-        others = patterns.field_of == patterns.field_of[place[1]]
-        others[place[1]] = False
-        pinned = self.pins[place[0], others]
-        if pinned.all():
+        field_of = self.source.patterns.field_of
+        pinned = self.pins[place[0], field_of == field_of[place[1]]]
+        if (pinned == 0).sum() < 2:
             raise JlinkError("the pins of this field leave that level no freedom; release one")
-        for value in progress(grid, "Profiling"):
-            pins = self.pins.copy()
-            pins[place] = min(value, 1 - pinned.sum() - 1e-12)
-            em = EM(self.classes, pins)
-            heights.append(em.run(em.maximise(self._loosened, self.solution.point.effects), 60).trace[-1])
-        return np.array(heights)
+        pins = np.repeat(self.pins[None], len(grid), axis=0)
+        pins[:, *place] = np.minimum(grid, 1 - pinned.sum() - 1e-12)
+        sharpness = self._precision.sharpness[1:].reshape(2, -1)[place]
+        return sharpness * self._tops([EM(self.classes, one) for one in pins])
+
+    def _matches_profile(self) -> tuple[np.ndarray, np.ndarray]:
+        grid = self._grid(self.share, self._precision.sizes[0])
+        heights = self._tops([EM(self.classes, self.pins, share) for share in grid])
+        return grid * self._pairs * self.source.scale, self._precision.sharpness[0] * heights
+
+    def _tops(self, fits: list[EM]) -> np.ndarray:
+        starts = ((em, em.maximise(self._loosened, self.solution.point.effects)) for em in fits)
+        return np.array(
+            [em.run(start, 60).trace[-1] for em, start in progress(starts, "Profiling", len(fits))]
+        )
 
     def cautions(self) -> list[str]:
         patterns, said = self.source.patterns, []
@@ -168,3 +177,15 @@ def freedom(classes: Classes, pins: np.ndarray) -> int:
     """The degrees of freedom that the model leaves in the full table of patterns."""
     cells = np.bincount(classes.patterns.field_of).astype(object).prod()
     return int(cells) - 1 - classes.parameters + int(np.count_nonzero(pins))
+
+
+def undetermined(classes: Classes, pins: np.ndarray) -> int:
+    """The parameters that no counts could settle. Three classes of four binary fields have one, though they
+    leave a degree of freedom; so where every pattern is listed, the rank of the scores decides."""
+    spare = freedom(classes, pins)
+    if classes.possible is not None or not 0 <= spare < FEW_CELLS:
+        return max(-spare, 0)
+    size = classes.count * (1 + len(classes.patterns.field_of)) + classes.used.size
+    point = classes.point(np.random.default_rng(0).normal(size=size))
+    rank = np.linalg.matrix_rank(classes.scores(point, classes.expect(point)[0], slice(None)), rtol=1e-11)
+    return max(classes.parameters - int(np.count_nonzero(pins) + rank), 0)

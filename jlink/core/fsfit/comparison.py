@@ -48,4 +48,4 @@ def comparison(models: Mapping[str, PairModel]) -> pd.DataFrame:
         row["dependent_pairs"] = len({key[1:] for key in model.dependence.index[model.dependence["flagged"]]})
         rows[name] = row | {"adequate": model.adequate}
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
-    return table[list(max(rows.values(), key=len))]
+    return table[list(rows[max(rows, key=lambda name: len(rows[name]))])]

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -127,9 +128,9 @@ def _scored(fit: Fit, chosen: np.ndarray) -> Scored:
 def relinked(linkage: Linkage, **options: object) -> Linkage:
     """A new linkage of the same tables and verdicts, with some options changed."""
     labels = linkage.verdicts.dropna(subset="match")
-    given = linkage.options | {"labels": labels if len(labels) else None} | options
-    cutoffs = {} if "method" in options else asdict(linkage.cutoffs)
-    fresh = link(*linkage.inputs.tables, names=linkage.inputs.labels, **given, **cutoffs)
+    given: dict[str, Any] = linkage.options | {"labels": labels if len(labels) else None} | options
+    given |= {} if "method" in options else asdict(linkage.cutoffs)
+    fresh = link(*linkage.inputs.tables, **given | {"names": linkage.inputs.labels})
     for later in linkage.passes:
         fresh.second_pass(**later)
     return fresh

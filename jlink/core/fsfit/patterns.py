@@ -109,7 +109,7 @@ class Patterns:
         return np.bincount(self.field_of, by_level)[self.field_of]
 
     def labels(self) -> pd.DataFrame:
-        labels = np.append(self.index.get_level_values("level").to_numpy(object), None)
+        labels = np.array([*self.index.get_level_values("level"), None], object)
         return pd.DataFrame(labels[self._place], columns=self.fields)
 
 

@@ -134,9 +134,11 @@ class PairModel(ABC):
     def verdict(self) -> str:
         return " ".join([*self.findings.problems, *self.findings.remarks])
 
-    def profile(self, parameter: str, field: str, level: str = "equal") -> pd.Series:
-        """The likelihood of values of one m or u, relative to the best."""
-        require_choice("parameter", parameter, ("m", "u"))
+    def profile(self, parameter: str, field: str = "", level: str = "equal") -> pd.Series:
+        """The likelihood of values of one m or u, or of the number of matches, relative to the best."""
+        require_choice("parameter", parameter, ("m", "u", "matches"))
+        if parameter == "matches":
+            return _relative(*self._matches_profile(), parameter)
         place = "mu".index(parameter), self.source.patterns.place_of(field, level)
         if self.pins[place]:
             raise JlinkError(
@@ -144,6 +146,9 @@ class PairModel(ABC):
             )
         grid = self._grid(self.values[place], self.sizes[place])
         return _relative(grid, self._heights(place, grid), parameter)
+
+    def _matches_profile(self) -> tuple[np.ndarray, np.ndarray]:
+        raise JlinkError(f"the {self.name} has no likelihood for the number of matches; use another `method`")
 
     def _grid(self, value: float, size: float) -> np.ndarray:
         low, high = uncertainty.interval(np.array(value), np.array(size), 0.9995)
@@ -171,7 +176,7 @@ class PairModel(ABC):
         """If the pairs likelier than not are linked: the links, the false ones and the matches missed."""
         _, true, false = self.scored()[0]
         true, false = true[true > false].sum(), false[true > false].sum()
-        return float(true + false), float(false), max(self.matches - true, 0)
+        return float(true + false), float(false), float(max(self.matches - true, 0))
 
     def _cutoffs(self, cutoffs: ArrayLike | None) -> np.ndarray:
         if cutoffs is None:

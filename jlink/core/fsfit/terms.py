@@ -7,7 +7,7 @@ import numpy as np
 
 from jlink.core.errors import JlinkError, require_choice
 from jlink.core.fsfit import checks
-from jlink.core.fsfit.classes import LatentModel, freedom
+from jlink.core.fsfit.classes import LatentModel, undetermined
 from jlink.core.fsfit.em import EM, is_ordered
 from jlink.core.fsfit.latent import Term
 from jlink.core.fsfit.patterns import Patterns
@@ -71,7 +71,7 @@ def _refitted(model: LatentModel, terms: Sequence[Term]) -> LatentModel | None:
     if len({field for term in terms for field in term.fields}) > MOST_TIED:
         return None
     em = EM(model.classes.with_terms(terms), model.pins)
-    if freedom(em.classes, em.pins) < 0:
+    if undetermined(em.classes, em.pins) > 0:
         return None
     solution = em.from_posterior(model.solution.posterior)
     return LatentModel(model.source, em, solution) if is_ordered(em.classes, solution.point) else None

@@ -1,5 +1,7 @@
 """Intervals for probabilities. Each is that of a plain sample which would hold as much information."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.linalg import block_diag, null_space
 from scipy.special import betaincinv
@@ -38,8 +40,15 @@ def weights(value: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
         )
 
 
-def precision(em: EM, point: Point) -> tuple[float, np.ndarray, np.ndarray]:
-    """The sample sizes behind the share of matches and each m and u, and the terms' standard errors."""
+class Precision(NamedTuple):
+    """`sizes` and `sharpness` hold the share of matches, then each m, then each u."""
+
+    sizes: np.ndarray  # of a plain sample that would tell as much
+    sharpness: np.ndarray  # the share of the likelihood's curvature that the sampling of pairs leaves
+    errors: np.ndarray  # (terms,) standard errors
+
+
+def precision(em: EM, point: Point) -> Precision:
     classes, patterns = em.classes, em.classes.patterns
     point, posterior, _, _ = EM(classes, em.pins, prior=JEFFREYS).run(point, rounds=60)
     information, spread = _prior_information(classes, point), 0.0
@@ -57,13 +66,16 @@ def precision(em: EM, point: Point) -> tuple[float, np.ndarray, np.ndarray]:
     held = slopes[: len(pinned)][pinned]
     free = null_space(held / np.linalg.norm(held, axis=1)[:, None]) if pinned.any() else steps
     influence = free @ np.linalg.solve(free.T @ information @ free, free.T @ slopes.T)
-    variance = np.maximum(np.einsum("ij,ij->j", influence, (information + spread) @ influence), 1e-40)
+    plain, variance = (
+        np.maximum((influence * (middle @ influence)).sum(axis=0), 1e-40)
+        for middle in (information, information + spread)
+    )
 
     value = _reported(classes, point)[: len(pinned)]
     pairs = patterns.counts.sum()
     most = np.append(pairs, ((point.shares[0] * pairs, pairs) * np.ones((em.pins.shape[1], 1))).T)
     sizes = np.where(pinned, np.inf, np.minimum(value * (1 - value) / variance[: len(pinned)], most))
-    return float(sizes[0]), sizes[1:].reshape(2, -1), np.sqrt(variance[len(pinned) :])
+    return Precision(sizes, (plain / variance)[: len(pinned)], np.sqrt(variance[len(pinned) :]))
 
 
 def term_effects(classes: Classes, point: Point) -> np.ndarray:

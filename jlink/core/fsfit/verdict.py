@@ -44,7 +44,13 @@ def judge(model: "PairModel") -> Findings:
         )
     problems += model.cautions()
     if not problems and not remarks:
-        remarks.append("No dependence of any weight is left between fields.")
+        remarks.append("The checks find no dependence between fields that matters.")
+    if not model.by_likelihood and len(odd := model.residuals.query("flagged")):
+        share = odd["matches"].sum() / (model.source.fit.pattern_matches.sum() + 1)
+        remarks.append(
+            f"The model misses the counts of {len(odd):,} of the {len(model.residuals):,} common patterns; "
+            f"those hold {share:.1%} of the matches."
+        )
     return Findings(problems, remarks + _limits(model))
 
 

@@ -8,12 +8,12 @@ from jlink.core.fsfit.checks import critical
 from jlink.widgets.charts import (
     Axis,
     Band,
-    Bars,
     Chart,
     Cutoff,
     HeatMap,
     Intervals,
     Line,
+    Mark,
     Points,
     Rule,
     histogram,
@@ -25,7 +25,7 @@ WIDEST = 30  # bits; an infinite weight stands here
 
 
 def _height(rows: int) -> int:
-    return max(220, 90 + 20 * rows)
+    return max(220, 90 + 17 * rows)
 
 
 def _intervals(rows: pd.DataFrame, colour: str, label: str = "") -> Intervals:
@@ -35,14 +35,19 @@ def _intervals(rows: pd.DataFrame, colour: str, label: str = "") -> Intervals:
 
 def fields_chart(table: pd.DataFrame) -> Chart:
     equal, different = (table.xs(level, level="level") for level in ("equal", "different"))
-    marks = [Rule(x=0), _intervals(equal, BLUE, "equal"), _intervals(different, ORANGE, "different")]
+    marks: list[Mark] = [
+        Rule(x=0),
+        _intervals(equal, BLUE, "equal"),
+        _intervals(different, ORANGE, "different"),
+    ]
     y = Axis(categories=list(equal.index))
     return Chart(marks, x=WEIGHT, y=y, title="Weights by field", height=_height(len(equal)))
 
 
 def levels_chart(table: pd.DataFrame, field: str) -> Chart:
     rows = table.loc[field]
-    y, marks = Axis(categories=list(rows.index)), [Rule(x=0), _intervals(rows, BLUE)]
+    y = Axis(categories=list(rows.index))
+    marks: list[Mark] = [Rule(x=0), _intervals(rows, BLUE)]
     return Chart(marks, x=WEIGHT, y=y, title=f"Levels of {field}", height=_height(len(rows)))
 
 
@@ -52,23 +57,27 @@ def trace_chart(model: PairModel) -> Chart:
     if model.by_likelihood:
         values, label = values - values[-1], "Log-likelihood less the last"
     x = Axis(str(trace.index.name).capitalize(), integer=True)
-    marks = [Line(trace.index, values), Points(trace.index, values, size=5)]
+    marks: list[Mark] = [Line(trace.index, values), Points(trace.index, values, size=5)]
     return Chart(marks, x=x, y=label, title="EM trace")
 
 
-def profile_chart(model: PairModel, parameter: str, field: str, level: str) -> Chart:
+def profile_chart(model: PairModel, parameter: str, field: str = "", level: str = "") -> Chart:
     curve = model.profile(parameter, field, level)
     kind = "Profile" if model.is_profiled(parameter) else "Approximate"
-    marks = [Line(curve.index, curve), Rule(y=model.supported, label=f"{100 * model.level:g}% level")]
+    marks: list[Mark] = [
+        Line(curve.index, curve),
+        Rule(y=model.supported, label=f"{100 * model.level:g}% level"),
+    ]
     y = Axis("Relative likelihood", limits=(0, 1.05))
-    return Chart(marks, x=f"{parameter} of {field}, {level}", y=y, title=f"{kind} likelihood")
+    x = f"{parameter} of {field}, {level}" if level else "Matches"
+    return Chart(marks, x=x, y=y, title=f"{kind} likelihood")
 
 
 def residuals_chart(model: PairModel, chosen: int | None = None) -> Chart:
     table = model.residuals
     limit, places = critical(len(table)), np.arange(len(table))
     expected, colours = table["expected"].clip(lower=0.01), np.where(table["flagged"], RED, BLUE).tolist()
-    marks = [
+    marks: list[Mark] = [
         Rule(y=limit, label="limits of chance"),
         Rule(y=-limit),
         Points(expected, table["residual"], colour=colours, size=6, selected=places == chosen),
@@ -80,7 +89,7 @@ def residuals_chart(model: PairModel, chosen: int | None = None) -> Chart:
 def dependence_chart(model: PairModel) -> Chart:
     fields, table = model.source.patterns.fields, model.dependence
     values = np.full((len(fields), len(fields)), np.nan)
-    shown = np.log2(table["odds_ratio"]).where(table["z"].abs() > 2, 0)
+    shown = np.log2(table["odds_ratio"]).where(table["z"].abs() > 3, 0)
     for (among, first, second), value in shown.iloc[::-1].items():  # of several classes, the surest stays
         one, other = fields.index(first), fields.index(second)
         values[(one, other) if among == "matches" else (other, one)] = value
@@ -93,7 +102,7 @@ def dependence_chart(model: PairModel) -> Chart:
 
 def errors_chart(rates: pd.DataFrame, lower: float, upper: float) -> Chart:
     shown = rates[["mu", "lambda"]].where(lambda rate: rate > 1e-14)
-    marks = [
+    marks: list[Mark] = [
         Line(rates.index, shown["mu"], colour=RED, label="μ: non-matches above"),
         Line(rates.index, shown["lambda"], label="λ: matches below", dashed=True),
         Cutoff("lower", lower),
@@ -103,7 +112,7 @@ def errors_chart(rates: pd.DataFrame, lower: float, upper: float) -> Chart:
 
 
 def calibration_chart(table: pd.DataFrame, upper: float) -> Chart:
-    marks = [
+    marks: list[Mark] = [
         Band(table.index, 100 * table["low"], 100 * table["high"], colour=GREEN),
         Line(table.index, 100 * table["false_rate"], colour=GREEN, label="Belin and Rubin"),
         Line(table.index, 100 * table["model_rate"], colour=INK, label="the model's own", dashed=True),
@@ -117,7 +126,7 @@ def calibration_chart(table: pd.DataFrame, upper: float) -> Chart:
 def mixture_chart(model: PairModel) -> Chart:
     edges, (true, false) = model.mixture.edges, model.mixture.fitted()
     centres = (edges[1:] + edges[:-1]) / 2
-    marks = [
+    marks: list[Mark] = [
         histogram(edges, model.mixture.counts, colour=GREY, opacity=0.4),
         Line(centres, true, label="true"),
         Line(centres, false, colour=RED, label="false", dashed=True),
@@ -125,13 +134,8 @@ def mixture_chart(model: PairModel) -> Chart:
     return Chart(marks, x="Weight of a record's best link", y="Links", title="Belin and Rubin's mixture")
 
 
-def rules_charts(rules: pd.DataFrame) -> list[Chart]:
-    places, height = np.arange(len(rules)), _height(len(rules))
-    y = Axis(categories=[f"rule {place + 1}" for place in places])
-    pairs, recall = (
-        Bars(places, values, horizontal=True) for values in (rules["pairs"], 100 * rules["recall"])
-    )
-    return [
-        Chart([pairs], x="Pairs", y=y, title="Pairs made", height=height),
-        Chart([recall], x=Axis("Matches, %", limits=(0, 100)), y=y, title="Recall alone", height=height),
-    ]
+def rules_chart(rules: pd.DataFrame, chosen: int | None = None) -> Chart:
+    selected = np.arange(len(rules)) == chosen
+    points = Points(rules["pairs"].clip(lower=1), 100 * rules["recall"], selected=selected)
+    y = Axis("Recall alone, %", limits=(0, 102))
+    return Chart([points], x=Axis("Pairs made", log=True), y=y, title="Blocking rules", height=320)

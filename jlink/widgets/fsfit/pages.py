@@ -40,10 +40,10 @@ class Weights(Page):
         table = model.table()
         self.fields.draw(charts.fields_chart(table))
         self.levels.draw(charts.levels_chart(table, field))
-        table = table if len(table) <= WHOLE_TABLE else table.loc[[field]]
-        columns = {}
+        table = table if len(table) <= WHOLE_TABLE else table.loc[field].rename_axis(field)
+        columns: dict[str, object] = {}
         for name in ("m", "u", "weight"):
-            columns |= {name: table[name], f"{name}, {100 * model.level:g}%": _ranges(table, name)}
+            columns[f"{name} ({100 * model.level:g}% interval)"] = _estimates(table, name)
         columns |= {"matches": table["matches"].round().astype(int)}
         columns |= {"non-matches": table["non_matches"].round().astype(int)}
         self.text.value = text.table(pd.DataFrame(columns), digits=3)
@@ -56,16 +56,20 @@ class Weights(Page):
 class Likelihood(Page):
     def __init__(self, view: "ModelView") -> None:
         super().__init__(view)
-        self.trace, self.profile = view.chart(), view.chart()
-        self.widget = column(row(self.trace, self.profile), self.text)
+        self.trace, self.profile, self.matches = view.chart(), view.chart(), view.chart()
+        self.widget = column(row(self.trace, self.profile, self.matches), self.text)
+        self._traced: object = None
 
     def refresh(self) -> None:
         model, chosen = self.view.result, self.view.pins.chosen
-        self.trace.draw(charts.trace_chart(model))
+        if self._traced is not model:
+            self.trace.draw(charts.trace_chart(model))
+            self.matches.draw(charts.profile_chart(model, "matches") if model.by_likelihood else Chart())
+            self.matches.layout.display, self._traced = None if model.by_likelihood else "none", model
         said = (
             "At each value, every other parameter is fitted anew."
             if model.is_profiled(chosen[0])
-            else "This parameter has no exact profile; the curve is that of a plain sample as informative."
+            else "There is no exact profile, so the curve is that of an equally informative plain sample."
         )
         try:
             self.profile.draw(charts.profile_chart(model, *chosen))
@@ -84,7 +88,7 @@ class Fit(Page):
     def choose(self, place: int) -> None:
         model = self.view.result
         self.residuals.draw(charts.residuals_chart(model, place))
-        shown = model.residuals.iloc[place : place + 1].drop(columns="flagged")
+        shown = model.residuals.iloc[place : place + 1].drop(columns=["matches", "flagged"])
         levels = shown.index.to_frame(index=False).astype(object).fillna("missing")
         self.pattern.value = text.note("The ringed pattern; click a point for another.") + text.table(
             pd.concat([levels, shown.reset_index(drop=True)], axis=1), index=False, digits=3
@@ -134,7 +138,8 @@ class Errors(Page):
             self._calibration, said = (
                 model.calibration(),
                 (
-                    "The false-match rate is that of each record's best link. Where the mixture fits the "
+                    "μ and λ count every pair by its weight, rivals included. The false-match rate counts "
+                    "each record's best link, and where the mixture fits the "
                     "weights badly, its interval is wide."
                 ),
             )
@@ -167,16 +172,20 @@ class Errors(Page):
 class Blocking(Page):
     def __init__(self, view: "ModelView") -> None:
         super().__init__(view)
-        self.charts = view.chart(), view.chart()
-        self.widget = column(self.text, row(*self.charts))
+        self.rules, self.chosen = view.chart(on_click=self.choose), HTML()
+        self.widget = row(column(self.text), column(self.rules, self.chosen))
+
+    def choose(self, place: int) -> None:
+        rules = self.view.result.rules
+        self.rules.draw(charts.rules_chart(rules, place))
+        self.chosen.value = text.note(f"Ringed: {rules.index[place]}. Click a point for another.")
 
     def refresh(self) -> None:
         fit, rules = self.view.result.source.fit, self.view.result.rules
-        for live, chart in zip(self.charts, charts.rules_charts(rules), strict=True):
-            live.draw(chart)
+        self.choose(0)
         figures = {"pairs compared": fit.candidates, "of the matches reached": f"{fit.blocking_recall:.2%}"}
         shown = rules.assign(recall=rules["recall"].map("{:.1%}".format)).reset_index()
-        self.text.value = text.figures(figures) + text.table(shown.set_axis(shown.index + 1))
+        self.text.value = text.figures(figures) + text.table(shown, index=False)
 
 
 class Compare(Page):
@@ -193,9 +202,15 @@ class Compare(Page):
         self.text.value = text.table(_worded(table).rename(columns={"bic": "BIC"})) + "".join(verdicts)
 
 
-def _ranges(table: pd.DataFrame, name: str) -> pd.Series:
-    low, high = (table[f"{name}_{end}"].map(lambda value: text.number(value, 3)) for end in ("low", "high"))
-    return low + " to " + high
+def _estimates(table: pd.DataFrame, name: str) -> pd.Series:
+    def cell(*values: float) -> text.Markup:
+        value, low, high = (text.number(round(one, 2) if name == "weight" else one, 3) for one in values)
+        return text.Markup(
+            f'{value} <span class="jl-note" style="white-space: nowrap">({low} to {high})</span>'
+        )
+
+    cells = map(cell, table[name], table[f"{name}_low"], table[f"{name}_high"])
+    return pd.Series(list(cells), table.index, object)
 
 
 def _worded(table: pd.DataFrame) -> pd.DataFrame:
