@@ -4,7 +4,7 @@ from jlink.magics.base import COLUMN, FLAG, TABLE, Magic, Option
 
 magic = Magic(
     "Fill a table's missing values several times over, so that analyses carry the doubt about them.",
-    Option("table", "a table or the path of a file", TABLE),
+    Option("table", "a table, the path of a file, or a linkage", TABLE),
     Option(
         "--method",
         "how to fill; auto picks a model for each column",

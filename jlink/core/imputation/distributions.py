@@ -10,11 +10,11 @@ from jlink.core.imputation.columns import Column, is_hole, is_number, read_colum
 
 
 def distributions(
-    column: Column, original: pd.Series, completed: Sequence[pd.Series]
+    column: Column, original: pd.Series, filled: Sequence[pd.Series]
 ) -> tuple[pd.Series, pd.Series]:
     """The shares of observed and of imputed values in each bin or category."""
     observed = original.iloc[column.seen]
-    imputed = pd.concat([original.iloc[:0], *(series.iloc[column.holes] for series in completed)])
+    imputed = pd.concat([original.iloc[:0], *filled])
     imputed = imputed[~is_hole(imputed)]
     if column.is_quantity:
         name, numbers = _numbers(column, pd.concat([observed, imputed]))

@@ -1,5 +1,6 @@
 """`impute`, and the completed tables that it returns."""
 
+import sys
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
@@ -46,6 +47,7 @@ def impute(
 ) -> "Imputation":
     """Fill a table's missing values m times over, so that analyses can carry the doubt about them.
 
+    table: a table, the path of a file, or a Linkage, whose links are then drawn anew for each imputation.
     method: "auto", "pmm", "reg", "mcmc" or "propensity"; or "locf" or "complete", which give one table.
     iterations: rounds of chained equations for each imputation.
     columns: the only columns to impute and to predict from; by default all but identifiers and free text.
@@ -54,12 +56,17 @@ def impute(
     time, visits: for "locf", the column that orders a person's rows, or the columns of successive visits.
     two_step: fill each column once, from those with fewer holes, even if the pattern is not monotone.
     """
-    frame = as_table(table, "the table")
     chosen, visits = None if columns is None else _as_names(columns), _as_names(visits)
     coded = _as_names(categorical)
+    settings = Settings(method, m, iterations, seed, bool(two_step), id, time, tuple(visits))
+    linking = sys.modules.get("jlink.core.linkage")  # whoever holds a Linkage has imported it
+    if linking and isinstance(table, linking.Linkage):
+        from jlink.core.linked.imputing import impute_linkage
+
+        return impute_linkage(table, settings, chosen, coded)
+    frame = as_table(table, "the table")
     for name in [*(chosen or ()), *coded, *visits, *(name for name in (id, time) if name is not None)]:
         require_column(name, frame.columns, "the table")
-    settings = Settings(method, m, iterations, seed, bool(two_step), id, time, tuple(visits))
     source = Incomplete.of(frame, chosen, id, coded)
     return Imputation(lambda _: source, settings)
 
@@ -154,7 +161,7 @@ class Imputation:
     def redo(self, method: str | None = None, m: int | None = None) -> "Imputation":
         """The same table with another method or m, as `impute` would give it. Draws in hand are reused."""
         settings = replace(self.settings, method=method or self.method, m=self.settings.m if m is None else m)
-        other = Imputation(self._source_of, settings, self._draws if settings.method == self.method else ())
+        other = type(self)(self._source_of, settings, self._draws if settings.method == self.method else ())
         other.shifts = {} if settings.is_single else self.shifts
         return other
 
@@ -213,8 +220,12 @@ class Imputation:
         """The shares of a column's observed values, and of its imputed ones, in each bin or category."""
         known = {each.name: each for each in self.source.columns}
         require_column(column, known, "the imputation")
-        completed = [] if self.method == "complete" else [table[column] for table in self.datasets]
-        return distributions(known[column], self.source.frame[column], completed)
+        filled = [] if self.method == "complete" else self._filled(column)
+        return distributions(known[column], self.source.frame[column], filled)
+
+    def _filled(self, column: Hashable) -> list[pd.Series]:
+        tables = zip(self.datasets, self._sources, strict=True)
+        return [table[column][is_hole(source.frame[column])] for table, source in tables]
 
     def traces(self) -> pd.DataFrame:
         """The mean of each column's imputed values (for categories, of their codes) as each chain ran."""

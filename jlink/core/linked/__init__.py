@@ -1,0 +1,6 @@
+"""Regression and imputation that allow for false links. docs/linked-regression.md gives the methods."""
+
+from jlink.core.linked.entry import regress_linked
+from jlink.core.linked.result import LinkedRegression
+
+__all__ = ["LinkedRegression", "regress_linked"]

@@ -1,0 +1,143 @@
+"""The pairs between two tables that may be matches, and those that only look like them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from jlink.core.linkage.bayes.agreement import AgreementChain
+from jlink.core.linkage.bayes.doubt import doubt_of, odds_behind
+from jlink.core.linkage.bayes.misfit import Misfit
+from jlink.core.linkage.fitting.rivals import components
+from jlink.core.linkage.results.cutoffs import LINK, Cutoffs
+from jlink.core.linkage.results.linkage import Linkage
+
+SURE = 1e-4  # a probability this near to 0 or 1 is not sampled
+LEAST_LIKENESS = 0.02
+MOST_LOOKALIKES = 10_000
+
+Odds = Callable[[np.random.Generator], Iterator[np.ndarray]]
+
+
+class Sides:
+    """Two tables of a linkage. Where a table holds a person twice, one record stands for that person."""
+
+    def __init__(self, linkage: Linkage, sources: tuple[int, int], gaps: np.ndarray) -> None:
+        """`gaps` counts the missing values of each stacked row; a person's fullest record is the one used."""
+        self.linkage, self.sources, self.fit = linkage, sources, linkage.fit
+        self.stand_in = stand_ins(linkage, gaps)
+
+    def rows(self, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Which of these pairs of the fit join the two tables, and their (pairs, 2) rows in those tables."""
+        inputs, ends = self.linkage.inputs, self.linkage.rows(pairs)
+        between = (inputs.source(ends[0]) == self.sources[0]) & (inputs.source(ends[1]) == self.sources[1])
+        rows = self.stand_in[np.column_stack(ends)[between]] - inputs.starts[list(self.sources)]
+        return pairs[between], rows
+
+    def distinct(self, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """As `rows`, with only the likeliest of the pairs that join the same two people."""
+        if self.fit.scope.one_to_one:
+            return self.rows(pairs)
+        pairs, rows = self.rows(pairs[np.argsort(-self.fit.probability[pairs], kind="stable")])
+        first = np.unique(packed(rows), return_index=True)[1]
+        return pairs[first], rows[first]
+
+    def links(self, cutoffs: Cutoffs) -> tuple[np.ndarray, np.ndarray]:
+        return self.distinct(np.flatnonzero(self.linkage.ranking(cutoffs.scale).decisions(cutoffs) == LINK))
+
+
+def packed(rows: np.ndarray) -> np.ndarray:
+    return rows[:, 0].astype(np.int64) << 32 | rows[:, 1]
+
+
+def stand_ins(linkage: Linkage, gaps: np.ndarray) -> np.ndarray:
+    """For each stacked row, the row of its own table that stands for its person."""
+    fit, rows = linkage.fit, np.arange(len(gaps))
+    if fit.scope.unique.all():
+        return rows
+    likely = np.column_stack(linkage.rows(np.flatnonzero(fit.probability > 0.5))).astype(np.int32)
+    person = components(likely, len(rows)).astype(np.int64) << 8 | linkage.inputs.source(rows)
+    order = np.argsort(gaps, kind="stable")
+    people, first = np.unique(person[order], return_index=True)
+    return order[first][np.searchsorted(people, person)]
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """The doubtful pairs come first, then the certain ones, and last the look-alikes, which are false."""
+
+    rows: np.ndarray  # (pairs, 2) in the two tables
+    probability: np.ndarray
+    likeness: np.ndarray  # what the probability would be if the pair had no rivals
+    doubtful: int
+    certain: int
+    odds: Odds  # of the doubtful pairs, as the linkage model's parameters are drawn again and again
+
+    @classmethod
+    def of(cls, sides: Sides) -> "Candidates":
+        fit = sides.fit
+        doubtful, certain, odds = _of_two_lists(sides) if fit.scope.one_to_one else _of_people(sides)
+        likeness = 1 - 1 / (1 + fit.odds)
+        alike = (likeness > LEAST_LIKENESS) & (fit.probability < LEAST_LIKENESS)
+        alike[doubtful] = alike[certain] = False
+        lookalikes = sides.rows(evenly(np.flatnonzero(alike), MOST_LOOKALIKES))[0]
+        pairs, rows = sides.rows(np.concatenate([doubtful, certain, lookalikes]))
+        probability = np.concatenate([fit.probability[doubtful], np.ones(len(certain)), 0 * lookalikes])
+        likeness = likeness[pairs]
+        likeness[len(doubtful) + len(certain) :] *= max(alike.sum() / MOST_LOOKALIKES, 1)
+        probability[: len(doubtful)] = _within_one(rows[: len(doubtful)], probability[: len(doubtful)])
+        return cls(rows, probability, likeness, len(doubtful), len(certain), odds)
+
+    @cached_property
+    def ends(self) -> np.ndarray:
+        return _slots(self.rows[: self.doubtful])
+
+    def matched(self, linked: np.ndarray) -> np.ndarray:
+        """A mask of all the pairs, from one of the doubtful ones."""
+        matched = np.arange(len(self.rows)) < self.doubtful + self.certain
+        matched[: self.doubtful] = linked
+        return matched
+
+
+def evenly(places: np.ndarray, most: int) -> np.ndarray:
+    return places if len(places) <= most else places[np.arange(most) * len(places) // most]
+
+
+def _slots(rows: np.ndarray) -> np.ndarray:
+    return (2 * rows + [0, 1]).astype(np.int32)
+
+
+def _within_one(rows: np.ndarray, probability: np.ndarray) -> np.ndarray:
+    """Scaled so that no record's pairs sum to more than one."""
+    ends = _slots(rows)
+    return probability / np.bincount(ends.ravel(), np.repeat(probability, 2))[ends].max(axis=1, initial=1)
+
+
+def _of_two_lists(sides: Sides) -> tuple[np.ndarray, np.ndarray, Odds]:
+    fit = sides.fit
+    doubt = doubt_of(fit, sides.linkage.known)
+
+    def odds(rng: np.random.Generator) -> Iterator[np.ndarray]:
+        chain = AgreementChain(fit, doubt).started(rng)
+        while True:
+            chain.step()
+            yield chain.odds() * chain.misfit.draw(rng)[0]
+
+    return doubt.doubtful, doubt.certain, odds
+
+
+def _of_people(sides: Sides) -> tuple[np.ndarray, np.ndarray, Odds]:
+    """Duplicates and further tables have had their say in the probabilities, which are taken as they are."""
+    pairs, rows = sides.distinct(np.flatnonzero(sides.fit.probability > SURE))
+    probability = _within_one(rows, sides.fit.probability[pairs])
+    sure = probability > 1 - SURE
+    ends = _slots(rows)
+    doubtful = ~np.isin(ends, ends[sure]).any(axis=1)
+    fitted, misfit = odds_behind(ends[doubtful], probability[doubtful]), Misfit(sides.fit)
+
+    def odds(rng: np.random.Generator) -> Iterator[np.ndarray]:
+        while True:
+            yield fitted * misfit.draw(rng)[0]
+
+    return pairs[doubtful], pairs[sure], odds

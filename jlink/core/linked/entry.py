@@ -1,0 +1,98 @@
+"""Where `regress` sends a linkage, or a table whose links may be wrong."""
+
+from numbers import Integral, Real
+
+import numpy as np
+import pandas as pd
+
+from jlink.core.errors import JlinkError, require_choice, require_column
+from jlink.core.linkage.results.linkage import Linkage
+from jlink.core.linked.candidates import stand_ins
+from jlink.core.linked.exchangeable import WEIGHTINGS
+from jlink.core.linked.result import LinkedRegression
+from jlink.core.linked.studies import FileStudy, LinkageStudy
+from jlink.core.linked.variables import Placed
+from jlink.core.regression.design import formula_variables
+from jlink.core.regression.formula import parse_formula
+from jlink.core.regression.methods import FILE_METHODS, LINKAGE_METHODS
+from jlink.core.regression.result import Options, Regression
+from jlink.core.regression.sample import Sample
+from jlink.core.regression.variables import column_names
+from jlink.core.tables import as_table
+
+
+class OneTable(Regression):
+    """A fit whose variables are all in one table of a linkage."""
+
+    remarks: list[str]
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self.remarks, *super().notes]
+
+
+def regress_linked(
+    text: str,
+    data: object,
+    options: Options,
+    method: str,
+    seed: int,
+    correct: object,
+    by: object,
+    audited: object,
+) -> LinkedRegression | Regression:
+    if not isinstance(data, Linkage):
+        return _of_file(text, as_table(data, "the table"), options, method, correct, by, audited)
+    if any(value is not None for value in (correct, by, audited)):
+        raise JlinkError("`correct`, `by` and `audited` are for a table; a linkage knows its own error rates")
+    if not isinstance(seed, Integral) or seed < 0:
+        raise JlinkError(f"seed must be a whole number from 0 up, not {seed!r}")
+    return _of_linkage(text, data, options, method, seed)
+
+
+def _of_linkage(
+    text: str, linkage: Linkage, options: Options, method: str, seed: int
+) -> LinkedRegression | Regression:
+    require_choice("method for a linkage", method, ("auto", *LINKAGE_METHODS))
+    placed = Placed.of(text, linkage.inputs, () if options.cluster is None else (options.cluster,))
+    if len(placed.tables) == 2:
+        return LinkedRegression(LinkageStudy(placed, linkage, options, seed), method)
+    inputs = linkage.inputs
+    rows = np.arange(*inputs.starts[placed.home : placed.home + 2])
+    people = stand_ins(linkage, placed.gaps(inputs))[rows] == rows
+    fit = OneTable(placed.formula, Sample.of(placed.tables[placed.home].take(people)), options)
+    fit.remarks = [
+        f"All the variables are in {inputs.labels[placed.home]}, so no link is needed: each of its "
+        f"{people.sum():,} people counts once, linked or not.",
+        *placed.notes,
+    ]
+    return fit
+
+
+def _of_file(
+    text: str,
+    table: pd.DataFrame,
+    options: Options,
+    method: str,
+    correct: object,
+    by: object,
+    audited: object,
+) -> LinkedRegression:
+    require_choice("method for a table", method, ("auto", *FILE_METHODS))
+    if correct is None and (method in WEIGHTINGS or by is not None or audited is not None):
+        raise JlinkError(
+            "Chambers' corrections need `correct`, the share of the links that are right; "
+            "if it is unknown, give method='mixture' alone"
+        )
+    if options.errors != "auto" or options.cluster is not None:
+        raise JlinkError(
+            "the corrections for a linked file have their own errors; omit `errors` and `cluster`"
+        )
+    labels = tuple(
+        str(name) for name in (None if isinstance(correct, Real) else correct, by) if name is not None
+    )
+    for name in labels:
+        require_column(name, column_names(table), "the table")
+    formula = parse_formula(text, column_names(table))
+    naive = Regression(formula, Sample.of(formula_variables(formula, table, labels)), options)
+    return LinkedRegression(FileStudy(naive, correct, None if by is None else str(by), audited), method)

@@ -1,0 +1,85 @@
+"""Chambers' corrections for a file that someone else linked, from the known rates of correct links."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from jlink.core.errors import JlinkError
+from jlink.core.linked.estimate import Estimate, sandwich, solve
+from jlink.core.regression.families import GAUSSIAN
+from jlink.core.regression.result import Regression
+
+WEIGHTINGS = {"chambers": "best", "chambers-ratio": "ratio", "lahiri-larsen": "expected"}
+
+
+@dataclass(frozen=True, eq=False)
+class Errors:
+    """A wrong link takes the response of any other row of its block, each as likely as the next."""
+
+    correct: np.ndarray  # (rows,) the chance that the link is right
+    block: np.ndarray  # (rows,) codes
+    audited: float | None  # the links checked in each block to learn `correct`; None if it is known exactly
+
+    def __post_init__(self) -> None:
+        sizes = np.bincount(self.block)[self.block]
+        if ((self.correct < 1) & (self.correct * sizes <= 1)).any() and (sizes == 1).any():
+            raise JlinkError(
+                "a block has a single row, whose link cannot be swapped with another; merge the small blocks"
+            )
+
+    def of_others(self, values: np.ndarray) -> np.ndarray:
+        """For each row, the mean of the other rows in its block."""
+        sizes = np.bincount(self.block)[self.block]
+        return ((self.totals(values)[self.block] - values).T / np.maximum(sizes - 1, 1)).T
+
+    def totals(self, values: np.ndarray) -> np.ndarray:
+        rows = np.arange(len(self.block))
+        return csr_array((np.ones(len(rows)), (self.block, rows))) @ values
+
+    def expected(self, values: np.ndarray) -> np.ndarray:
+        """Q @ values."""
+        return (self.correct * values.T + (1 - self.correct) * self.of_others(values).T).T
+
+    def added_variance(self, means: np.ndarray) -> np.ndarray:
+        """What wrong links add to the variance of a response, in Chambers' form for large blocks."""
+        sizes = np.maximum(np.bincount(self.block), 1)
+        deviations = (means - (self.totals(means) / sizes)[self.block]) ** 2
+        return (1 - self.correct) * (
+            self.correct * deviations + (self.totals(deviations) / sizes)[self.block]
+        )
+
+
+def chambers(naive: Regression, errors: Errors, weighting: str) -> Estimate:
+    problem, family, root = naive.problem, naive.problem.family, naive.solution.root
+    matrix, observed, trials = problem.matrix @ root, problem.response.values, problem.response.weights
+
+    def variances(eta: np.ndarray) -> np.ndarray:
+        means = family.mean(eta)
+        added = errors.added_variance(means)
+        if family is not GAUSSIAN:
+            return errors.expected(family.variance(eta) / trials) + added
+        centred, squares = means - means.mean(), np.mean((observed - means) ** 2)
+        noise = squares - 2 * np.mean(centred * (centred - errors.expected(centred)))
+        return max(noise, 0.01 * squares, 1e-200) + added  # the moment estimate can fall below zero
+
+    def equation(coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        eta = matrix @ coefficients + problem.offset
+        slopes = errors.expected(matrix * family.variance(eta)[:, None])
+        if weighting == "best":
+            instruments = slopes / variances(eta)[:, None]
+        else:
+            instruments = (matrix if weighting == "ratio" else errors.expected(matrix)) * trials[:, None]
+        return instruments, observed - errors.expected(family.mean(eta)), slopes
+
+    coefficients, influence = solve(equation, naive.solution.triangle @ naive.solution.coefficients)
+    eta = matrix @ coefficients + problem.offset
+    squares = equation(coefficients)[1] ** 2 if problem.holds_counts else variances(eta)
+    covariance = sandwich(influence, squares)
+    if errors.audited:
+        means, spread = family.mean(eta), np.sqrt(errors.correct * (1 - errors.correct) / errors.audited)
+        pulls = errors.totals(influence * ((means - errors.of_others(means)) * spread)[:, None])
+        covariance = covariance + pulls.T @ pulls
+    return Estimate(coefficients, covariance, naive.df_resid if family is GAUSSIAN else np.inf).in_terms_of(
+        root
+    )

@@ -1,0 +1,72 @@
+"""Regressions on draws of the links, pooled: drawn with the variables' help, or from the keys alone."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from jlink.core.linkage.bayes.diagnostics import effective_size
+from jlink.core.linked.association import Association
+from jlink.core.linked.estimate import Estimate
+from jlink.core.linked.paired import Paired
+from jlink.core.linked.response import ResponseEvidence
+from jlink.core.linked.sampling import Evidence, link_draws
+from jlink.core.regression.families import GAUSSIAN
+from jlink.core.regression.result import Options, Regression
+from jlink.core.regression.sample import Sample
+
+DRAWS, DRAWS_OF_MANY = 300, 100
+MANY = 10_000  # doubtful pairs, beyond which fewer draws are made
+ROBUST_FITS = 5
+
+
+class Unheeded(ResponseEvidence):
+    """Fits each draw, and has no say in the next."""
+
+    def log_ratios(self, linked: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        return 0 * super().log_ratios(linked, rng)
+
+
+def joint(paired: Paired, options: Options, seed: int) -> Estimate:
+    evidence: list[Evidence] = []
+    if paired.own.size and paired.other.size and paired.doubtful:
+        # If the covariates of the two tables go together, false links blur that too, and bias the rest.
+        evidence.append(
+            Association(paired.candidates, paired.spread(paired.own), paired.spread(paired.other))
+        )
+    return _pooled(ResponseEvidence(paired), evidence, options, seed)
+
+
+def refitted(paired: Paired, options: Options, seed: int) -> Estimate:
+    return _pooled(Unheeded(paired), [], options, seed)
+
+
+def _pooled(model: ResponseEvidence, others: list[Evidence], options: Options, seed: int) -> Estimate:
+    """Rubin's rules, with as many degrees of freedom as the chain has independent draws."""
+    paired, candidates = model.paired, model.paired.candidates
+    count = DRAWS if candidates.doubtful < MANY else DRAWS_OF_MANY
+    estimates, within, share, robust = [], 0 * paired.root, np.zeros(candidates.doubtful), []
+    for number, linked in enumerate(link_draws(candidates, [model, *others], count, seed)):
+        estimates.append(paired.root @ model.estimate)
+        within += paired.root @ model.covariance @ paired.root.T / count
+        share += linked / count
+        if _wants_sandwich(paired, options) and number % (count // ROBUST_FITS) == 0:
+            rows = candidates.matched(linked)[paired.places]
+            robust.append(Regression(paired.placed.formula, Sample.of(paired.variables.take(rows)), options))
+    df = model.df if options.family is GAUSSIAN else np.inf
+    if robust:
+        within, df = np.mean([fit.cov_params() for fit in robust], axis=0), np.min(robust[0].df)
+    draws = np.array(estimates)
+    sizes = np.array([effective_size(trace[None]) for trace in draws.T]).clip(3, count)
+    inflation = np.sqrt(1 + 1 / sizes)
+    between = np.atleast_2d(np.cov((draws - draws[0]).T)) * np.outer(inflation, inflation)
+    part = between.diagonal() / np.maximum((within + between).diagonal(), 1e-300)
+    with np.errstate(divide="ignore"):
+        df = 1 / (part**2 / (sizes - 1) + 1 / np.maximum(df * (1 - part), 2))
+    estimate = Estimate(draws.mean(axis=0), within + between, df)
+    return replace(estimate, linkage_share=part, probability=share)
+
+
+def _wants_sandwich(paired: Paired, options: Options) -> bool:
+    """Or whatever errors the ordinary regression would choose, which for counts depends on the data."""
+    asked = options.errors not in ("auto", "classical") or options.cluster is not None
+    return asked or paired.problem.holds_counts

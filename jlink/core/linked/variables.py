@@ -1,0 +1,116 @@
+"""Which table each of a formula's variables comes from, and their values on pairs of records."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from jlink.core.errors import JlinkError, require_column
+from jlink.core.linkage.encoding.inputs import Inputs
+from jlink.core.regression.design import formula_variables
+from jlink.core.regression.formula import Formula, parse_formula
+from jlink.core.regression.variables import Variables, column_names, listed
+
+Home = tuple[int, str]  # a table, and the column's name in it
+
+
+def suffixes(inputs: Inputs) -> list[str]:
+    """As in `Linkage.merged`."""
+    count = len(inputs.tables)
+    return ["_left", "_right"] if count == 2 else [f"_{source}" for source in range(count)]
+
+
+def homes_of(inputs: Inputs) -> dict[str, list[Home]]:
+    """Every name that a formula may use. One that several tables share can be told apart by a suffix."""
+    homes: dict[str, list[Home]] = {}
+    for source, table in enumerate(inputs.tables):
+        for name in column_names(table):
+            homes.setdefault(name, []).append((source, name))
+    shared = [home for found in homes.values() if len(found) > 1 for home in found]
+    return {name + suffixes(inputs)[source]: [(source, name)] for source, name in shared} | homes
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A formula, and its variables on all the rows of the tables that hold them."""
+
+    formula: Formula
+    tables: dict[int, Variables]  # by the table's number, rising
+    home: int  # the table of the response, or of its first column
+    notes: list[str]
+
+    @classmethod
+    def of(cls, text: str, inputs: Inputs, labels: tuple[str, ...]) -> "Placed":
+        homes = homes_of(inputs)
+        formula = parse_formula(text, tuple(homes))
+        if not formula.response.columns:
+            raise JlinkError(f"the response {formula.response.label} names no column")
+        for name in labels:
+            require_column(name, homes, "the linked tables")
+        chosen, notes = _choose(formula, labels, homes, inputs)
+        tables = {}
+        for source in sorted({source for source, _ in chosen.values()}):
+            table, own = inputs.tables[source], {n: c for n, (at, c) in chosen.items() if at == source}
+            frame = table.iloc[:, [column_names(table).index(column) for column in own.values()]]
+            frame = frame.set_axis(list(own), axis=1).reindex(columns=list(chosen))
+            columns = formula_variables(formula, frame, labels).columns
+            tables[source] = Variables({name: columns[name] for name in own}, inputs.ids[source])
+        return cls(formula, tables, chosen[formula.response.columns[0]][0], notes)
+
+    def gaps(self, inputs: Inputs) -> np.ndarray:
+        """How many of the variables each stacked row lacks."""
+        gaps = np.zeros(inputs.starts[-1], int)
+        for source, variables in self.tables.items():
+            gaps[slice(*inputs.starts[source : source + 2])] = sum(variables.missing().values())
+        return gaps
+
+    @property
+    def side(self) -> int:
+        """Whether the response is in the first of the two tables or in the second."""
+        return list(self.tables).index(self.home)
+
+    def is_own(self, columns: Iterable[str]) -> bool:
+        """Whether all these are in the table of the response."""
+        return set(columns) <= self.tables[self.home].columns.keys()
+
+    def is_other(self, columns: Iterable[str]) -> bool:
+        return self.tables[self.home].columns.keys().isdisjoint(columns)
+
+    def on(self, rows: np.ndarray) -> Variables:
+        """On (pairs, 2) rows. A pair goes by the id of its record in the table of the response."""
+        columns = {
+            name: values[rows[:, side]]
+            for side, variables in enumerate(self.tables.values())
+            for name, values in variables.columns.items()
+        }
+        return Variables(columns, self.tables[self.home].index.take(rows[:, self.side]))
+
+
+def _choose(
+    formula: Formula, labels: tuple[str, ...], homes: dict[str, list[Home]], inputs: Inputs
+) -> tuple[dict[str, Home], list[str]]:
+    """A covariate that several tables have is taken from that of the response, where no link can err."""
+    for name in formula.response.columns:
+        if len(homes[name]) > 1:
+            raise _ambiguous(name, homes, inputs)
+    home = homes[formula.response.columns[0]][0][0]
+    chosen, notes = {}, []
+    for name in dict.fromkeys([*formula.columns, *labels]):
+        found = [each for each in homes[name] if each[0] == home] or homes[name]
+        if len(found) > 1:
+            raise _ambiguous(name, homes, inputs)
+        if len(homes[name]) > 1:
+            notes.append(f"{name} is taken from {inputs.labels[home]}, as the response is.")
+        chosen[name] = found[0]
+    if len(used := Counter(inputs.labels[source] for source, _ in chosen.values())) > 2:
+        raise JlinkError(
+            f"the formula takes variables from {len(used)} tables ({listed(used)}), and false links can be "
+            "allowed for between two; fit it to linkage.merged() to take the links as true"
+        )
+    return chosen, notes
+
+
+def _ambiguous(name: str, homes: dict[str, list[Home]], inputs: Inputs) -> JlinkError:
+    choices = (f"{name}{suffixes(inputs)[at]} (in {inputs.labels[at]})" for at, _ in homes[name])
+    return JlinkError(f"column {name!r} is in more than one table; write {' or '.join(choices)}")

@@ -1,0 +1,98 @@
+"""One run of a simulation: make the lists, link them, and ask every method."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from jlink.core.errors import JlinkError
+from jlink.core.linkage import Linkage, link
+from jlink.core.linked.variables import Placed
+from jlink.core.population import capture_recapture
+from jlink.core.regression import Coefficients, Regression, regress
+from jlink.core.regression.families import family_named
+from jlink.core.regression.result import Options
+from jlink.core.regression.sample import Sample
+from jlink.datasets import People
+
+BENCHMARK = "true links"
+
+Answer = tuple[str, str, float, Callable[[], Any]]  # quantity, method, truth, and (estimate, low, high)
+
+
+@dataclass(frozen=True)
+class Plan:
+    design: Callable[..., People]
+    formula: str | None
+    family: str
+    methods: tuple[str, ...]
+    population: bool
+    link: dict[str, Any]
+    level: float
+
+
+class Row(NamedTuple):
+    seed: int
+    quantity: str
+    method: str
+    truth: float
+    estimate: float = np.nan
+    low: float = np.nan
+    high: float = np.nan
+    failure: str = ""
+
+
+def run_once(plan: Plan, seed: int) -> list[Row]:
+    made = plan.design(seed=seed)
+    if not isinstance(made, People) or len(made.truth) != sum(map(len, made.lists)):
+        raise JlinkError(
+            "the design must return jlink.datasets.People(lists, truth, population, slope), "
+            "whose truth has the `source` and `entity` of every row of the lists, in order"
+        )
+    ids = {"id": "id"} if all("id" in table for table in made.lists) else {}
+    linkage = link(*made.lists, **(ids | plan.link))
+    answers = [*_slopes(plan, made, linkage)] if plan.formula is not None else []
+    rows = []
+    for quantity, method, truth, answer in [
+        *answers,
+        *(_sizes(plan, made, linkage) if plan.population else ()),
+    ]:
+        try:
+            rows.append(Row(seed, quantity, method, truth, *map(float, answer())))  # type: ignore[arg-type]
+        except JlinkError as error:
+            rows.append(Row(seed, quantity, method, truth, failure=str(error)))
+    return rows
+
+
+def _slopes(plan: Plan, made: People, linkage: Linkage) -> Iterator[Answer]:
+    formula = str(plan.formula)
+    placed = Placed.of(formula, linkage.inputs, ())
+    if len(placed.tables) != 2:
+        raise JlinkError(f"all the variables of {formula!r} are in one list, so the links do not matter")
+    options = Options(family_named(plan.family), level=plan.level)
+
+    def benchmark() -> Coefficients:
+        entities = (made.truth["entity"][made.truth["source"] == source] for source in placed.tables)
+        rows = np.column_stack(np.intersect1d(*entities, return_indices=True)[1:])
+        return Regression(placed.formula, Sample.of(placed.on(rows)), options)
+
+    first = cache(lambda: regress(formula, linkage, plan.family, plan.methods[0], level=plan.level))
+    yield "slope", BENCHMARK, made.slope, lambda: _slope(benchmark())
+    for method in plan.methods:
+        yield "slope", method, made.slope, partial(lambda name: _slope(first().using(name)), method)
+
+
+def _slope(fit: Coefficients) -> pd.Series:
+    return fit.table().iloc[(fit.design.plain_effects or [-1])[0]][["estimate", "low", "high"]]
+
+
+def _sizes(plan: Plan, made: People, linkage: Linkage) -> Iterator[Answer]:
+    histories = made.truth.groupby(["entity", "source"]).size().unstack(fill_value=0).clip(upper=1)
+    size: Callable[[], Any] = cache(lambda: capture_recapture(linkage, level=plan.level))
+    truth = made.population
+    yield "population", BENCHMARK, truth, lambda: capture_recapture(histories, level=plan.level).answer[:3]
+    yield "population", "corrected", truth, lambda: size().answer[:3]
+    yield "population", "naive", truth, lambda: size().naive.answer[:3]
