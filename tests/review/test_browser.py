@@ -31,7 +31,7 @@ a, b = (t.assign(street=t.street + text).rename(columns={{"surname": text}}) for
 """
     lab.open(LISTS + hostile, "people = %link a b --id id", "print(people.verdicts.match.tolist())").run()
     expect(lab.view().locator(".jl-records").first).to_contain_text(SCRIPT)
-    for title in ("Choices", "Audit", "Second pass", "Review"):
+    for title in ("Choices", "Audit", "Review"):
         lab.tab(title)
         expect(lab.view().locator(".widget-tab-contents")).to_contain_text(SCRIPT, use_inner_text=True)
     lab.view().locator(".jl-desk:visible b").first.click()

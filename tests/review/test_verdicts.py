@@ -171,4 +171,13 @@ def test_a_second_pass_links_leftovers_and_keeps_the_first_links():
     assert errors(linkage.refit(), people.truth) < 0.7 * before
     with pytest.raises(JlinkError, match="no column 'birthday'"):
         linkage.second_pass("birthday")
+    with pytest.raises(JlinkError, match="weighed already"):
+        linkage.second_pass(["surname", "street"])
     assert len(linkage.passes) == 1
+
+
+def test_a_second_pass_on_the_address_does_not_link_housemates():
+    people = jlink.datasets.people(500, error=2)
+    linkage = jlink.link(*people, id="id", on=["first_name", "surname", "birth_date", "sex"])
+    before = errors(linkage, people.truth)
+    assert errors(linkage.second_pass(["street", "postcode"]), people.truth) <= before + 2

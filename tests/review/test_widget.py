@@ -167,7 +167,7 @@ def test_labels_truth_second_pass_and_files_from_the_widget(shell, tmp_path):
     review.refit.click()
     assert len(linkage.verdicts) == 7
     second, before = page(view, "Second pass"), len(linkage.links)
-    second.columns.value = ["birth_date", "street", "postcode"]
+    second.columns.value = "birth_date, street, postcode"
     second.start.click()
     assert len(linkage.links) > before
     assert "second_pass" in view.code.value

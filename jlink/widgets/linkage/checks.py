@@ -53,7 +53,7 @@ class AuditPage(Page):
         self.pair = next(iter(waiting), None)
         if self.pair:
             heading = f"<b>Pair {len(sample) - len(waiting) + 1:,} of {len(sample):,}</b>"
-            card = f'{heading}<div class="jl-card">{records.side_by_side(self.view.values, self.pair)}</div>'
+            card = heading + records.side_by_side(self.view.values, self.pair)
             self.desk.show(self.pair, JUDGING | UNDO, card)
             # A running estimate would give away whether the last pair was a link.
             self.figures.value = text.note("The estimates appear when the whole sample is judged.")

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
-from importlib.util import find_spec
 
 import ipywidgets
 
@@ -35,7 +34,7 @@ class LinkageView(Following):
         kinds: dict[str, Callable[[Following], Page]] = {
             "Near the cutoffs": NearestPage,
             "Choices": ChoicesPage,
-            **({"Posterior": PosteriorPage} if sampled and find_spec("jlink.widgets.posterior") else {}),
+            **({"Posterior": PosteriorPage} if sampled else {}),
             "Review": ReviewPage,
             "Audit": AuditPage,
             "Truth": TruthPage,

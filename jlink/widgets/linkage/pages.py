@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import ipywidgets
 import numpy as np
@@ -90,27 +89,20 @@ class ChoicesPage(Page):
 class SecondPassPage(Page):
     def __init__(self, view: Following) -> None:
         super().__init__(view)
-        tables = self.linkage.inputs.tables
-        self._pairings: dict[str, Any] = {}
-        for one in [*view.values.compared, *view.values.others]:
-            names = [getattr(series, "name", None) for series in one.series]
-            names = [name if name in list(t.columns) else None for name, t in zip(names, tables, strict=True)]
-            if len(names) - names.count(None) >= min(2, len(tables)):
-                self._pairings[one.name] = one.name if set(names) == {one.name} else names
-        names = list(self._pairings)
-        self.columns = ipywidgets.SelectMultiple(
-            options=names, description="Compare", rows=min(len(names), 8)
+        self.columns = ipywidgets.Text(
+            placeholder="phone, surname=maiden_name", description="Add the columns"
         )
+        self.columns.layout.width = "450px"
         self.start, self.status = ipywidgets.Button(description="Link the leftovers"), ipywidgets.HTML()
         self._gained = ""
         view.watch(self.start, self._run, slow=True)
-        self.widget = row(self.columns, column(self.status, row(self.start)))
+        self.widget = column(self.status, row(self.columns, self.start))
 
     def _run(self) -> None:
-        if not self.columns.value:
-            raise JlinkError("choose the columns to compare; hold Ctrl or ⌘ to choose several")
+        if not (typed := self.columns.value.strip()):
+            raise JlinkError("type the columns to compare, with commas between them")
         before = self.linkage.counts.links
-        self.linkage.second_pass([self._pairings[name] for name in self.columns.value])
+        self.linkage.second_pass(typed)
         self._gained = f" The last pass added {counted(self.linkage.counts.links - before, 'link')}."
         self.refresh()
 
@@ -118,8 +110,10 @@ class SecondPassPage(Page):
         inputs = self.linkage.inputs
         left = np.add.reduceat(self.linkage.alone, inputs.starts[:-1], dtype=np.int64)
         counts = ", ".join(f"{count:,} of {label}" for count, label in zip(left, inputs.labels, strict=True))
+        unused = ", ".join(column.name for column in self.view.values.others) or "none"
         self.status.value = text.as_html(f"Records in no link: {counts}.{self._gained}") + text.note(
-            "A second pass judges them on the chosen columns alone, so these must tell records apart."
+            "A second pass links them with more evidence: other columns, or new pairings of columns. "
+            f"Columns that the first pass did not compare: {unused}."
         )
 
 

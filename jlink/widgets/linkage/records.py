@@ -93,4 +93,5 @@ def side_by_side(values: Values, pair: Pair, found: dict[str, Contribution] | No
             remark = [f'<span class="jl-note">{level if compared else "not compared"}</span>']
             rows.append(f"<tr><th>{escape(column.name)}</th>{cells([*marked(one, other), *remark])}</tr>")
         bodies.append("".join(rows))
-    return grid(["", *(name_of(values, row) for row in pair), ""], bodies)
+    table = grid(["", *(name_of(values, row) for row in pair), ""], bodies)
+    return Markup(f'<div class="jl-card">{table}</div>')

@@ -98,7 +98,7 @@ class ReviewPage(Page):
             chart = self._waterfall(place, found)
         if pair in linkage.judged:
             heading += f" (judged {linkage.judged[pair]})"
-        card = f'<b>{heading}</b><div class="jl-card">{records.side_by_side(self.view.values, pair, found)}</div>'
+        card = f"<b>{heading}</b>{records.side_by_side(self.view.values, pair, found)}"
         clusters = [] if linkage.fit.scope.one_to_one else evidence.clusters(linkage, pair)
         if members := self._members(pair, clusters):
             keys |= {"s": "Split off the ticked"} | ({"j": "Join the clusters"} if len(clusters) > 1 else {})

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 NEAR, FAR = 0.1, 0.01  # the least probabilities of the two strata of pairs that are not links
 SHARES = (0.6, 0.25, 0.15)
-UNSAMPLED_SPREAD = 0.7  # in logs: the model's count outside the strata is trusted to a factor of four
+UNSAMPLED_SPREAD = 0.7  # in logs: the matches outside the strata may be four times the model's count
 DRAWS = 20_000
 
 
@@ -100,7 +100,7 @@ class Audit:
         rng, tail = np.random.default_rng(self.seed), (1 - self.level) / 2
         tallies = [self._tally(stratum) for stratum in strata]
         matches = [_matches(s.pairs, *tally, rng) for s, tally in zip(strata, tallies, strict=True)]
-        # An unsure pair may be either; each end of an interval takes the way that widens it.
+        # Each end of an interval takes the unsure pairs, and the unsampled ones, in the way that widens it.
         (least, true, most), (fewest, missed, worst) = matches[0], map(sum, zip(*matches[1:], strict=True))
         outside = rng.poisson(unsampled * rng.lognormal(0, UNSAMPLED_SPREAD, DRAWS))
         with np.errstate(invalid="ignore", divide="ignore"):
@@ -109,7 +109,7 @@ class Audit:
                 "recall": [
                     true / np.float64(true + missed + unsampled),
                     np.nan_to_num(least / (least + worst + outside), nan=0),
-                    np.nan_to_num(most / (most + fewest + outside), nan=1),
+                    np.nan_to_num(most / (most + fewest), nan=1),
                 ],
             }
         figures = [

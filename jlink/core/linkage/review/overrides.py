@@ -43,10 +43,9 @@ def extended(fit: Fit, pairs: np.ndarray) -> Fit:
     return replace(fit, pairs=Compared(*parts), ratios=ratios, probability=probability)
 
 
-def seen_share(base: Fit, probability: np.ndarray, found: float) -> float:
-    """Once `found` matches have turned up among the pairs that `base` did not hold."""
-    unseen = max(base.probability.sum() * (1 / base.seen_share - 1) - found, 0)
-    return float((probability.sum() + 1e-12) / (probability.sum() + unseen + 1e-12))
+def slot_load(graph: Graph, probability: np.ndarray) -> np.ndarray:
+    """The chance that each slot is taken, which must not pass one."""
+    return np.bincount(graph.ends.ravel(), np.repeat(probability[graph.order], 2), graph.slots)
 
 
 def overridden(base: Fit, known: Known, learned: Known) -> Fit:
@@ -61,8 +60,10 @@ def overridden(base: Fit, known: Known, learned: Known) -> Fit:
         _regroup(fit, probability, known)
     probability[now != 0] = now[now != 0] > 0
     if fit is not base:
-        share = seen_share(base, probability, len(fit.pairs) - len(base.pairs))
-        return replace(fit, probability=probability, seen_share=max(share, base.seen_share))
+        # The added matches were among those that the model took to be out of sight.
+        unseen = base.probability.sum() * (1 / base.seen_share - 1) - (len(fit.pairs) - len(base.pairs))
+        share = float(probability.sum() / (probability.sum() + max(unseen, 0)))
+        return replace(fit, probability=probability, seen_share=share)
     changed = replace(fit, probability=probability)
     vars(changed).update(graph=fit.graph, blocks=fit.blocks)  # cached, and the pairs are the same
     return changed
@@ -85,8 +86,7 @@ def _reweigh(fit: Fit, probability: np.ndarray, before: np.ndarray, now: np.ndar
     chance, fell, rose = probability[near], new < old, new > old
     chance[fell] *= new[fell] / old[fell]
     chance[rose] += (1 - chance[rose]) * (new[rose] - old[rose]) / (1 - old[rose])
-    load = np.bincount(graph.ends.ravel(), np.repeat(chance[graph.order], 2), graph.slots)
-    chance[graph.order] /= load[graph.ends].max(axis=1, initial=1)
+    chance[graph.order] /= slot_load(graph, chance)[graph.ends].max(axis=1, initial=1)
     probability[near] = chance
 
 

@@ -4,17 +4,18 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from jlink.core.errors import JlinkError
 from jlink.core.linkage.api import link
+from jlink.core.linkage.encoding.columns import Column, On, choose_columns
+from jlink.core.linkage.results.merging import free_name
 from jlink.core.linkage.fitting.fit import Fit
-from jlink.core.linkage.review.overrides import extended, places, seen_share
+from jlink.core.linkage.review.overrides import extended, places, slot_load
 from jlink.core.linkage.review.verdicts import packed
 
 if TYPE_CHECKING:
     from jlink.core.linkage.results.linkage import Linkage
-
-NEGLIGIBLE = 1e-3
 
 
 def refitted(linkage: "Linkage") -> "Linkage":
@@ -27,37 +28,69 @@ def refitted(linkage: "Linkage") -> "Linkage":
 
 
 def with_second_pass(linkage: "Linkage", options: dict[str, Any]) -> Fit:
-    """The base fit, with what a linkage of the records in no link has found."""
-    inputs, base = linkage.inputs, linkage.base_fit
+    """The base fit, with the pairs between records in no link judged on more fields."""
+    base = linkage.base_fit
     if type(base) is not Fit:
         raise JlinkError(
             "a second pass can be merged only into a linkage by method='em'; "
             "link the tables that `.unlinked(0)` and `.unlinked(1)` give instead"
         )
-    alone = linkage.alone
-    tables = [
-        table[part] for table, part in zip(inputs.tables, np.split(alone, inputs.starts[1:-1]), strict=True)
-    ]
-    for table, label in zip(tables, inputs.labels, strict=True):
-        if len(table) < 1 + (len(tables) == 1):
-            raise JlinkError(f"{label} has no records left over for a second pass")
-    kept = {name: value for name, value in linkage.options.items() if name in ("id", "seed")}
-    options = kept | {"unique": linkage.unique} | options
-    second = link(*tables, names=inputs.labels, **options)
-
-    found = np.flatnonzero(second.fit.probability > NEGLIGIBLE)
-    pairs = packed(np.flatnonzero(alone)[np.column_stack(second.rows(found))], linkage.positions)
+    alone, second = linkage.alone, _wider(linkage, **options)
+    rows = np.column_stack(second.rows(np.arange(len(second.fit.pairs))))
+    found = alone[rows].all(axis=1)
+    pairs = packed(rows[found], linkage.positions)
     fit = extended(base, np.sort(pairs))
-    at, new = places(fit, pairs), np.zeros(len(fit.pairs))
-    new[at] = second.fit.probability[found]
+    at, graph = places(fit, pairs), fit.graph
 
-    # The first pass's chances stand as far as the second has not given their records to others.
-    graph, free = fit.graph, np.empty(len(new))
-    own = new[graph.order]
-    taken = np.bincount(graph.ends.ravel(), np.repeat(own, 2), graph.slots)
-    free[graph.order] = (1 - taken[graph.ends] + own[:, None]).clip(0, 1).prod(axis=1)
-    probability, ratios = np.maximum(new, fit.probability * free), fit.ratios.copy()
-    as_first = second.fit.odds[found] / fit.model.odds.take(fit.blocks[at])  # the same odds, on our prior
-    ratios[at] = np.where(new[at] > fit.probability[at], as_first, ratios[at])
-    share = seen_share(base, probability, max(probability.sum() - base.probability.sum(), 0))
-    return replace(fit, ratios=ratios, probability=probability, seen_share=max(share, base.seen_share))
+    # Among leftovers the wider model's word stands, but for the chance of a partner that is already linked.
+    among = alone[fit.rows[fit.pairs.left]] & alone[fit.rows[fit.pairs.right]]
+    probability, new = fit.probability * ~among, np.zeros(len(among))
+    new[at] = second.fit.probability[found]
+    taken, wanted = slot_load(graph, probability), slot_load(graph, new)
+    room = (1 - taken).clip(0) / np.maximum(wanted, 1e-12)
+    new[graph.order] *= room[graph.ends].min(axis=1, initial=1)
+    probability += new
+    least = fit.scope.least_ratio(fit.model.odds).take(fit.blocks)
+    ratios = np.where(among, np.minimum(fit.ratios, least), fit.ratios)
+    ratios[at] = second.fit.ratios[found]
+    expected = max(second.fit.probability.sum() / second.fit.seen_share, probability.sum())
+    share = float(probability.sum() / expected) if probability.any() else base.seen_share
+    return replace(fit, ratios=ratios, probability=probability, seen_share=share)
+
+
+def _wider(linkage: "Linkage", on: On, **options: Any) -> "Linkage":
+    """The whole tables, linked on the old fields and the new.
+
+    Leftovers hold too few matches to learn from, and on the new fields alone housemates would be linked.
+    """
+    tables, labels = linkage.inputs.without_ids(), linkage.inputs.labels
+    columns: dict[str, Column] = {}
+    for earlier in [linkage.options, *linkage.passes]:
+        for column in choose_columns(tables, labels, earlier.get("on")):
+            if earlier is not linkage.options or column.name not in linkage.left_out:
+                _add(column, columns)
+    if not sum(_add(column, columns) for column in choose_columns(tables, labels, on)):
+        raise JlinkError(
+            "those columns have been weighed already; name one that was not compared, "
+            "or a new pairing such as 'surname=maiden_name'"
+        )
+    tables = [
+        pd.DataFrame({name: one.array for name, c in columns.items() if (one := c.series[at]) is not None})
+        for at in range(len(tables))
+    ]
+    for name in ("compare", "recode"):
+        kept = {field: way for field, way in linkage.options.get(name, {}).items() if field in columns}
+        options[name] = kept | dict(options.get(name) or {})
+    options = {"seed": linkage.options.get("seed", 0), "unique": linkage.unique} | options
+    pairings: Any = {name: [name if name in table else None for table in tables] for name in columns}
+    return link(*tables, on=pairings, names=labels, **options)
+
+
+def _add(column: Column, columns: dict[str, Column]) -> bool:
+    """Whether it was new."""
+    for other in columns.values():
+        both = zip(column.series, other.series, strict=True)
+        if all(one is two or (one is not None and one.equals(two)) for one, two in both):
+            return False
+    columns[free_name(column.name, columns)] = column
+    return True
