@@ -40,9 +40,10 @@ def test_the_textbook_model_is_flagged_where_addresses_go_together(people):
     assert textbook.residuals["flagged"].mean() > 3 * default.residuals["flagged"].mean()
 
 
-def test_a_sampled_profile_is_as_wide_as_the_interval(people):
-    model = fsfit(people, method="textbook")
-    curve, row = model.profile("u", "town"), model.table().loc[("town", "equal")]
+def test_a_sampled_profile_is_as_wide_as_the_interval():
+    model = fsfit(*lists(0, rows=1500)[:2], method="textbook")
+    assert model.source.patterns.sampled
+    curve, row = model.profile("u", "k6"), model.table().loc[("k6", "equal")]
     heights = np.interp([row["u_low"], row["u_high"]], curve.index, curve)
     assert heights == approx(model.supported, abs=0.05)
 

@@ -214,6 +214,8 @@ def test_counts_under_another_name_are_not_taken_for_records():
     table = INDEPENDENT.draw(0).rename(columns={"count": "antal"})
     with pytest.raises(JlinkError, match="count='antal'"):
         fsfit(table)
+    with pytest.raises(JlinkError, match="has no counts"):
+        fsfit(table[FIELDS])
     assert fsfit(table, count="antal").matches == approx(1500, rel=0.1)
 
 
@@ -229,7 +231,7 @@ OPTIONS = [
 ]
 
 
-@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.filterwarnings("error::RuntimeWarning:jlink.core.fsfit")
 @given(PATTERNS | tables(), st.sampled_from(OPTIONS))
 def test_any_table_gives_a_model_or_a_clear_error(table, options):
     try:

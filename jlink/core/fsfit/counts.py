@@ -36,6 +36,10 @@ def read_patterns(table: pd.DataFrame, count: str | None) -> Patterns | None:
             )
         if unread:
             return None
+        if len(ranks) <= 10 and not table.duplicated().any():
+            raise JlinkError(
+                "the table lists each pattern once, but has no counts; add a column called count"
+            )
     elif unread:
         raise JlinkError(
             f"column {unread[0]!r} of the pattern table holds no levels of agreement; use up to "

@@ -130,7 +130,8 @@ def relinked(linkage: Linkage, **options: object) -> Linkage:
     labels = linkage.verdicts.dropna(subset="match")
     given: dict[str, Any] = linkage.options | {"labels": labels if len(labels) else None} | options
     given |= {} if "method" in options else asdict(linkage.cutoffs)
-    fresh = link(*linkage.inputs.tables, **given | {"names": linkage.inputs.labels})
+    given["names"] = linkage.inputs.labels
+    fresh = link(*linkage.inputs.tables, **given)
     for later in linkage.passes:
         fresh.second_pass(**later)
     return fresh
