@@ -6,7 +6,7 @@ magic = Magic(
     "Estimate the size of a population from overlapping lists of its members.",
     Option(
         "data",
-        "capture histories (a column of 1 and 0 for each list), or strata with n1, n2, m",
+        "a linkage, capture histories (a column of 1 and 0 for each list), or strata with n1, n2, m",
         TABLE,
         required=False,
     ),
@@ -26,7 +26,9 @@ magic = Magic(
     Option("--model", 'three lists or more: one model, such as Mth or "Mt + A:B", in place of all'),
     Option("--interactions", "three lists or more: interactions such as A:B", many=True),
     Option("--level", "confidence level", float),
+    Option("--seed", "a linkage: of the draws of its links; 0 if not given", int),
     examples=[
+        "%capture_recapture people",
         "%capture_recapture --n1 25 --n2 60 --m 5",
         "%capture_recapture --n1 900 --n2 800 --m 700 --missed-link-rate 0.05 --false-link-rate 0.02",
         "%capture_recapture histories.csv --by region",

@@ -1,4 +1,4 @@
-"""How many people are on no list: capture-recapture from counts or capture histories."""
+"""How many people are on no list: capture-recapture from counts, capture histories or a linkage."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -38,14 +38,16 @@ def capture_recapture(
     model: str | None = None,
     interactions: Sequence[Any] | None = None,
     level: float = 0.95,
+    seed: int = 0,
 ) -> PopulationSize:
     """Estimate the size of a population from overlapping lists of its members.
 
     >>> capture_recapture(n1=25, n2=60, m=5)
     >>> capture_recapture("histories.csv", by="region")
+    >>> capture_recapture(jlink.link("census.csv", "survey.csv"))
 
-    `data` is a table of capture histories: a column of ones and zeros for each list, and a row for each
-    person or a `count` column. `method`, `prior` and the link error rates apply to two lists;
+    `data` is a linkage, or a table of capture histories: a column of ones and zeros for each list, and a
+    row for each person or a `count` column. `method`, `prior` and the link error rates apply to two lists;
     `model` and `interactions` to three or more.
     """
     drop_for(level)
@@ -68,6 +70,13 @@ def capture_recapture(
         return result.with_model(model or "Mt", interactions or ()) if model or interactions else result
 
     totals = {"n1": n1, "n2": n2, "m": m}
+    if type(data).__name__ == "Linkage":  # by name, since the engine is slow to import
+        from jlink.core.population.linked import LinkedLists
+
+        _refuse("a linkage", **totals, lists=lists, count=count, by=by)
+        _refuse("a linkage", missed_link_rate=missed_link_rate, false_link_rate=false_link_rate)
+        _refuse("a linkage", method=None if method in ("auto", "bayes") else method)
+        return LinkedLists.of(data, from_histories, level, seed)
     if data is None:
         if all(value is None for value in totals.values()):
             raise JlinkError("give a table of capture histories, or the counts n1, n2 and m")

@@ -63,23 +63,28 @@ class Posterior:
 
 
 def posterior(
-    n1: int, n2: int, overlaps: ArrayLike, prior: str = DEFAULT_PRIOR, weights: ArrayLike | None = None
+    n1: ArrayLike,
+    n2: ArrayLike,
+    overlaps: ArrayLike,
+    prior: str = DEFAULT_PRIOR,
+    weights: ArrayLike | None = None,
 ) -> Posterior:
     """The average of the posteriors given each overlap, such as those of a set of link draws.
 
-    Sizes are summed one by one where the posterior is narrow, and in bins where it is wide,
-    so the cost does not grow with the lists.
+    The lists' sizes may differ from draw to draw too. Sizes of the population are summed one by one
+    where the posterior is narrow, and in bins where it is wide, so the cost does not grow with the lists.
     """
     require_choice("prior", prior, PRIORS)
-    distinct, which = np.unique(np.asarray(overlaps, dtype=float).ravel(), return_inverse=True)
-    shares = np.bincount(which, None if weights is None else np.asarray(weights))
+    counts = np.column_stack(np.broadcast_arrays(np.ravel(overlaps), n1, n2)).astype(float)
+    counts, which = np.unique(counts, axis=0, return_inverse=True)
+    distinct, (m, n1, n2) = counts[:, 0], counts.T[:, :, None]
+    shares = np.bincount(which.ravel(), None if weights is None else np.asarray(weights))
     if not is_proper(distinct[0], prior):
         raise JlinkError(
             f"with an overlap of {distinct[0]:g}, the {prior} prior gives no proper posterior; "
             f"use prior={DEFAULT_PRIOR!r} or method='likelihood'"
         )
     log_prior, power = PRIORS[prior]
-    m = distinct[:, None]
     edges = n1 + n2 - m + _unseen_edges(n1 - m, n2 - m, m, bins=max(128, 4096 // len(m)))
     widths = np.diff(edges)
     # Two nodes with the mean and variance of a bin's whole numbers sum any cubic over it exactly.

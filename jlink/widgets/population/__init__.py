@@ -1,5 +1,7 @@
 """Views of population sizes."""
 
+from importlib import import_module
+
 from jlink.core.population import ManyLists, PopulationSize, Stratified, TwoLists
 from jlink.widgets.base import View
 from jlink.widgets.population.many_lists import ManyListsView
@@ -10,4 +12,6 @@ VIEWS: dict[type, type[View]] = {TwoLists: TwoListsView, ManyLists: ManyListsVie
 
 
 def view(result: PopulationSize) -> View:
-    return VIEWS[type(result)](result)
+    if type(result) in VIEWS:
+        return VIEWS[type(result)](result)
+    return import_module("jlink.widgets.population.linked").LinkedView(result)  # it loads the linkage engine

@@ -83,7 +83,7 @@ class AgreementChain(Chain):
         u_shapes = PRIOR_OTHERS + np.maximum(others, unlinked)
 
         used_m, used_u = np.flatnonzero(m_shapes > 0), np.unique(in_u.indices)
-        self._lay_out(in_m[:, used_m], in_u[:, used_u], known)
+        self._lay_out(in_m[:, used_m], in_u[:, used_u], known, levels[known])
         self.lost_in_m = lost_in_m[:, used_m]
         self.shapes = np.concatenate(
             [m_shapes[used_m], u_shapes[used_u], [1 + links / fit.seen_share], self.free]
@@ -92,14 +92,20 @@ class AgreementChain(Chain):
         self.exact = used_m % lv.MAX_LEVELS == lv.EXACT
         self.row_shapes = np.bincount(self.row, m_shapes[used_m])[self.row]
 
-    def _lay_out(self, in_m: Any, in_u: Any, known: np.ndarray) -> None:
+    def _lay_out(self, in_m: Any, in_u: Any, known: np.ndarray, levels: np.ndarray) -> None:
         """A link adds one to the cells that multiply its odds, and takes one from those that divide them."""
         from scipy.sparse import csr_array, hstack
 
         prior = csr_array(np.tile([1.0, *-np.ones(len(self.free))], (in_m.shape[0], 1)))
         self.powers = csr_array(hstack([in_m, -in_u, prior], format="csr"))
         self.own_powers = self.powers[known]
-        self.by_cell = self.own_powers.T.tocsr()
+        # Relatives agree on so much that m, if it could learn from them, would end by taking them for matches.
+        states = self.fit.model.states_of(levels)
+        differs = (states == lv.APART) | (states == lv.FAR)
+        kin = (differs.sum(axis=1) > 1) | differs[:, list(self.fit.model.own)].any(axis=1)
+        trusted = (~kin | (self.expected > np.bincount(self.own_pattern, minlength=len(kin)) / 2))[:, None]
+        taught = [in_m[known].multiply(trusted), -in_u[known].multiply(trusted), prior[known]]
+        self.by_cell = csr_array(hstack(taught).T)
 
     def started(self, rng: np.random.Generator, lean: float = 0) -> Self:
         chain = super().started(rng, lean)

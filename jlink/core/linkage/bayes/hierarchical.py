@@ -58,9 +58,8 @@ class HierarchicalChain(Chain):
 
         # With N summed out, its prior of 1 / ((N + 1)(N + 2)) makes every overlap equally likely.
         links = np.count_nonzero(partners >= 0) // 2
-        rate = self.rng.standard_gamma(links + 1) / self.fit.seen_share
+        rate = self.rng.standard_gamma(links + 1)
         self.prior_odds = rate / gamma(self.fit.scope.sizes - links + 1, self.rng).prod()
-        self._lost = rate * (1 - self.fit.seen_share)
         self._odds = self.prior_odds * self.ratios(self.doubtful)
         self.matching.sweep(self._odds, self.rng)
 
@@ -89,11 +88,11 @@ class HierarchicalChain(Chain):
         return self._odds
 
     def lost(self) -> float:
-        return self._lost
+        return 0.0  # every pair is weighed
 
     def sweep(self) -> np.ndarray:
         self.step()
-        both, (first, second) = sum(self.count(self.matching, self._lost)), self.fit.scope.sizes
+        both, (first, second) = self.count(self.matching, 0)[0], self.fit.scope.sizes
         caught = max(self.rng.beta(both + 1, first - both + 1), 1e-9)
         unseen = self.rng.negative_binomial(second - both + 1, caught)
         return np.array([both, first + second - both + unseen, *self.accuracy])

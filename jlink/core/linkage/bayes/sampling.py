@@ -13,6 +13,7 @@ from jlink.core.linkage.bayes.doubt import closed, doubt_of
 from jlink.core.linkage.bayes.draws import LinkDraws
 from jlink.core.linkage.bayes.hierarchical import HierarchicalChain
 from jlink.core.linkage.bayes.posterior import Posterior, SampledFit
+from jlink.core.linkage.comparing.compare import compare_all
 from jlink.core.linkage.encoding.records import Records
 from jlink.core.linkage.fitting.fit import Fit
 from jlink.core.linkage.fitting.known import Known
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 SWEEPS, CHAINS = 1000, 4
 KEPT = 400  # draws of the links, from all the chains together
 WARM_UP, SPACING = 40, 3  # the steps before the first draw from an EM linkage, and between its draws
-MOST_HIERARCHICAL = 20_000  # records
+MOST_HIERARCHICAL = 1_000_000  # pairs
 MOST_CELLS = 2_000_000_000  # draws times doubtful pairs
 
 
@@ -64,14 +65,34 @@ def sample_posterior(
         )
     if method == "bayes":
         return _sampled(AgreementChain(fit, doubt_of(fit, known)), sweeps, chains, seed)[0]
-    if len(fit.rows) > MOST_HIERARCHICAL:
+    if (pairs := int(fit.scope.sizes.prod())) > MOST_HIERARCHICAL:
         raise JlinkError(
-            f"method 'hierarchical' takes up to {MOST_HIERARCHICAL:,} records, and the tables have "
-            f"{len(fit.rows):,}; use method='bayes'"
+            f"method 'hierarchical' weighs every pair, up to {MOST_HIERARCHICAL:,}, and these tables make "
+            f"{pairs:,}; link one area at a time, or use method='bayes'"
         )
+    fit = _with_every_pair(records, fit)
     chain = HierarchicalChain(fit, doubt_of(fit, known, rounding=False), records)
     sampled, (last, *_) = _sampled(chain, sweeps, chains, seed)
-    return _with_own_weights(sampled, last)
+    return _plausible(_with_own_weights(sampled, last), known)
+
+
+def _with_every_pair(records: Records, fit: Fit) -> Fit:
+    """What the first fit found implausible may be a match under another model."""
+    first, second = fit.scope.sizes
+    left, right = np.divmod(np.arange(first * second), second)
+    whole = replace(fit, pairs=compare_all(records, left, first + right), seen_share=1.0, blocking_recall=1.0)
+    return whole.rescored(fit.model)
+
+
+def _plausible(fit: SampledFit, known: Known) -> SampledFit:
+    """Without the pairs that no sweep linked."""
+    draws, kept = fit.posterior.draws, fit.probability > 0
+    kept[draws.certain] = kept[draws.doubtful] = True
+    kept |= known.verdicts(fit.pairs.left, fit.pairs.right) != 0
+    place = np.cumsum(kept) - 1
+    draws = replace(draws, certain=place[draws.certain], doubtful=place[draws.doubtful])
+    parts = {name: getattr(fit, name)[kept] for name in ("pairs", "ratios", "probability")}
+    return replace(fit, posterior=replace(fit.posterior, draws=draws), **parts)
 
 
 def _sampled(chain: Chain, sweeps: int, chains: int, seed: int) -> tuple[SampledFit, list]:
@@ -98,7 +119,7 @@ def _sampled(chain: Chain, sweeps: int, chains: int, seed: int) -> tuple[Sampled
 
 def _with_own_weights(fit: SampledFit, chain: HierarchicalChain) -> SampledFit:
     """The mean log ratio of each pair over some more sweeps, in place of the one from agreement levels."""
-    logs, odds, more = np.zeros(len(fit.pairs)), 0.0, 200
+    logs, odds, more = np.zeros(len(fit.pairs)), 0.0, 100
     for _ in range(more):
         chain.step()
         logs += np.log(chain.ratios(chain.pairs)) / more

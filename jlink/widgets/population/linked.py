@@ -1,0 +1,75 @@
+"""The population size from a linkage, which follows its cutoffs and verdicts."""
+
+import ipywidgets
+import numpy as np
+import pandas as pd
+
+from jlink.core.population.linked import LinkedLists
+from jlink.widgets import text
+from jlink.widgets.base import View, column, row
+from jlink.widgets.charts import Axis, Band, Chart, Cutoff, Line, Mark, Points
+from jlink.widgets.likelihood.controls import level_slider, notes_html
+from jlink.widgets.palette import BLUE, ORANGE
+from jlink.widgets.population.charts import SIZE, intervals_chart, sizes_html
+
+
+class LinkedView(View):
+    """`result` follows the linkage and the controls; the result that was shown is left as it was."""
+
+    result: LinkedLists
+
+    def __init__(self, result: LinkedLists) -> None:
+        super().__init__(result)
+        self._curve_of: object = None
+        self.level = level_slider(result.level)
+        self.plot, self.answers = self.chart(on_drag=self._drag), self.chart()
+        self.cells, self.table, self.notes = ipywidgets.HTML(), ipywidgets.HTML(), ipywidgets.HTML()
+        self.watch(self.level, self._change_level, slow=True)
+        self.body(
+            self.level, row(self.plot, self.answers), row(column(self.table), column(self.cells)), self.notes
+        )
+        self._follow()
+        self.on_close(result.linkage.observe(self.guard(self._follow)))
+
+    def _change_level(self) -> None:
+        self.result = self.result.at_level(self.level.value)
+        self.refresh()
+
+    def _drag(self, _: str, cutoff: float) -> None:
+        linkage = self.result.linkage
+        cutoff = float(np.clip(cutoff, 0, 1)) if linkage.cutoffs.scale == "probability" else cutoff
+        linkage.set_cutoffs(upper=round(cutoff, 3))
+
+    def _follow(self) -> None:
+        self.result = self.result.updated()
+        self.refresh()
+
+    def refresh(self) -> None:
+        result, table = self.result, self.result.table()
+        if (state := (id(result.fit), result.level, result.linkage.cutoffs.scale)) != self._curve_of:
+            self._curve_of, self._curve = state, result.by_cutoff()
+        self.reading = result.reading
+        self.plot.draw(cutoff_chart(result, self._curve))
+        self.answers.draw(intervals_chart(table, "With and without the doubt"))
+        self.table.value = sizes_html(table.drop(columns="linkage_share"))
+        self.cells.value = text.table(result.cells.round().astype(object), index="count" not in result.cells)
+        self.notes.value = notes_html(result.notes)
+
+
+def cutoff_chart(result: LinkedLists, curve: pd.DataFrame) -> Chart:
+    now, (low, high) = result.linkage.cutoffs, result.interval
+    at, curve = curve.index.to_numpy(), curve.replace(np.inf, np.nan)
+    ends = (0, 1) if now.scale == "probability" else (at[0], at[-1])
+    place = float(np.clip(now.upper, *ends))
+    marks: list[Mark] = [
+        Band(at, curve.low, curve.high, colour=ORANGE),
+        Line(at, curve.estimate, colour=ORANGE, label="naive"),
+        Band(ends, low, high, colour=BLUE),
+        Cutoff("upper", place),
+    ]
+    if result.estimate < np.inf:
+        marks.append(Line(ends, [result.estimate] * 2, colour=BLUE, label="corrected"))
+    if result.naive.estimate < np.inf:
+        marks.append(Points([place], [result.naive.estimate], colour=ORANGE, size=10, opacity=1))
+    x = Axis(f"Upper cutoff ({now.scale})", limits=ends)
+    return Chart(marks, x=x, y=Axis(SIZE, integer=True), title="Estimate against cutoff", height=280)

@@ -1,0 +1,94 @@
+"""How often intervals from a linkage cover the population size, with the naive ones beside them.
+
+    python tests/benchmarks/coverage_population.py [RUNS] [DESIGN ...]
+
+The designs named weak_keys and small_area come from ../shared/bench, and are skipped without it.
+"""
+
+import sys
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import jlink
+
+BENCH = Path(__file__).resolve().parents[3] / "shared" / "bench"
+SHORT_HIERARCHICAL = {"method": "hierarchical", "sweeps": 500, "chains": 2}  # a quarter of the default
+
+
+def simulated(seed, rows=2000, weak=True, block=None, method="em", **design):
+    """With weak keys, the lists keep a first name, an initial, sex, year of birth and town."""
+    made = jlink.datasets.people(rows, **{"error": 2} | design, seed=seed)
+    tables = list(made)
+    if weak:
+        tables = [
+            table[["id", "first_name", "sex", "town"]].assign(
+                initial=table.surname.str[0], born=table.birth_date.astype("str").str[:4]
+            )
+            for table in tables
+        ]
+    return jlink.link(*tables, id="id", block=block, method=method), made.population
+
+
+def categorical(seed, size, listed, error, categories=(40, 12, 6)):
+    """Keys with uneven frequencies, each redrawn evenly with the chance `error`."""
+    rng = np.random.default_rng(seed)
+    keys = np.column_stack([rng.choice(k, size, p=rng.dirichlet(np.full(k, 3))) for k in categories])
+    tables = []
+    for _ in range(2):
+        true = keys[rng.choice(size, listed, replace=False)]
+        codes = np.where(rng.random(true.shape) < error, rng.integers(categories, size=true.shape), true)
+        tables.append(pd.DataFrame(codes).map("c{}".format).astype("category").add_prefix("key"))
+    return jlink.link(*tables, unique=True, **SHORT_HIERARCHICAL), size
+
+
+def scenario(name, seed, **options):
+    sys.path.insert(0, str(BENCH))
+    lists = getattr(__import__("scenarios"), name)(seed)
+    return jlink.link(lists.a, lists.b, id="rec_id", **options), lists.population
+
+
+DESIGNS = {
+    "weak_keys": partial(scenario, "weak_keys"),
+    "small_area": partial(scenario, "small_area", **SHORT_HIERARCHICAL),
+    "weak": partial(simulated),
+    "bayes": partial(simulated, rows=500, method="bayes"),
+    "few_errors": partial(simulated, error=0.5),
+    "many_errors": partial(simulated, error=4),
+    "low_overlap": partial(simulated, coverage=0.3),
+    "high_overlap": partial(simulated, coverage=0.95),
+    "small": partial(simulated, rows=200),
+    "large": partial(simulated, rows=20_000, weak=False),
+    "strong": partial(simulated, weak=False),
+    "blocked": partial(simulated, weak=False, block="postcode"),
+    "duplicates": partial(simulated, rows=1000, weak=False, error=3, duplicates=0.15),
+    "three_lists": partial(simulated, rows=1000, lists=3, coverage=0.5),
+    "categorical": partial(categorical, size=150, listed=90, error=0.1),
+}
+
+
+def study(design, runs):
+    """Bias is that of the mean estimate, and width the median one over 3.92 standard deviations."""
+    answers = {"corrected": [], "naive": []}
+    for seed in range(runs):
+        linkage, size = DESIGNS[design](seed)
+        result = jlink.capture_recapture(linkage)
+        answers["corrected"].append(np.divide(result.answer[:3], size))
+        answers["naive"].append(np.divide(result.naive.answer[:3], size))
+    figures = []
+    for name, rows in answers.items():
+        estimate, low, high = np.transpose(rows)
+        covered, width = (
+            np.mean((low <= 1) & (high >= 1)),
+            np.median(high - low) / 3.92 / estimate.std(ddof=1),
+        )
+        figures.append(f"{name}: covers {covered:.1%}, bias {estimate.mean() - 1:+.2%}, width {width:.2f}")
+    return f"{design:13}{runs:4} runs  " + "; ".join(figures)
+
+
+if __name__ == "__main__":
+    for design in sys.argv[2:] or DESIGNS:
+        if BENCH.exists() or DESIGNS[design].func is not scenario:
+            print(study(design, int(sys.argv[1]) if sys.argv[1:] else 200), flush=True)

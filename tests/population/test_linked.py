@@ -1,0 +1,98 @@
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+import jlink
+from jlink import JlinkError
+from jlink.core.population.posterior import posterior
+
+WEAK = ["first_name", "sex", "town", "surname"]
+SETUP = f"%load_ext jlink\nimport jlink\na, b = jlink.datasets.people(400, error=3)\nkeys = {WEAK}"
+LINK = f"people = %link a b --id id --on {' '.join(WEAK)}"
+
+
+def test_intervals_cover_where_the_naive_ones_miss():
+    covered = np.zeros(2)
+    for seed in range(8):
+        people = jlink.datasets.people(500, error=3, seed=seed)
+        size = jlink.capture_recapture(jlink.link(*people, id="id", on=WEAK))
+        covered += [low <= people.population <= high for low, high in (size.interval, size.naive.interval)]
+        assert 0.3 < size.linkage_share < 0.95 and np.ptp(size.interval) < 0.3 * people.population
+    assert covered[0] >= 7 and covered[1] <= 3
+
+
+def test_sure_links_give_the_answer_for_counts():
+    people = jlink.datasets.people(300, error=0)
+    a, b = people
+    size = jlink.capture_recapture(jlink.link(a, b[:200], id="id"))
+    both = people.truth[:500].entity.duplicated().sum()
+    exact = jlink.capture_recapture(n1=300, n2=200, m=both, method="bayes")
+    assert size.answer[:3] == pytest.approx(exact.answer[:3], abs=2) and size.linkage_share < 0.05
+    assert (size.naive.n1, size.naive.n2, size.naive.m) == (300, 200, both)
+
+
+@pytest.mark.parametrize(("lists", "duplicates"), [(2, 0.2), (3, 0)])
+def test_duplicates_and_three_lists(lists, duplicates):
+    people = jlink.datasets.people(400, lists, error=3, coverage=0.5, duplicates=duplicates)
+    linkage = jlink.link(*people, id="id")
+    size = jlink.capture_recapture(linkage)
+    true = pd.crosstab(people.truth.entity, people.truth.source).clip(upper=1) @ 2 ** np.arange(lists)
+    assert size.drawn.mean(axis=0) == pytest.approx(np.bincount(true), abs=10)
+    assert size.interval[0] < people.population < size.interval[1] and size.linkage_share > 0
+    assert size.naive.answer == jlink.capture_recapture(linkage.histories).answer
+    assert not jlink.show(size).error
+
+
+def test_lists_that_do_not_overlap_give_only_a_lower_bound():
+    a = jlink.datasets.people(400, 1, error=0).lists[0].sort_values("town")
+    size = jlink.capture_recapture(jlink.link(a[:200], a[200:], id="id"))
+    assert size.interval[1] == np.inf and "at least" in size.reading
+    assert not jlink.show(size).error
+
+
+def test_a_mixture_over_lists_of_several_sizes():
+    mixed, sizes = posterior([40, 60], [50, 45], [20, 20]), np.arange(70, 300)
+    assert mixed.cdf(sizes) == pytest.approx(
+        (posterior(40, 50, 20).cdf(sizes) + posterior(60, 45, 20).cdf(sizes)) / 2
+    )
+
+
+def test_what_a_linkage_refuses():
+    a, b = jlink.datasets.people(50)
+    with pytest.raises(JlinkError, match="2 to 12 lists"):
+        jlink.capture_recapture(jlink.link(a, id="id"))
+    linkage = jlink.link(a, b, id="id")
+    for option in ({"by": "sex"}, {"missed_link_rate": 0.1}, {"method": "chapman"}, {"model": "Mt"}):
+        with pytest.raises(JlinkError, match="does not apply"):
+            jlink.capture_recapture(linkage, **option)
+
+
+def test_the_view_follows_cutoffs_and_verdicts(shell):
+    shell.run(SETUP)
+    people = shell.run("people = jlink.link(a, b, id='id', on=keys)\npeople")
+    first, view = shell.run("%capture_recapture people"), shell.view
+    before = first.table()
+    people.set_cutoffs(upper=0.9)
+    assert view.result.naive.m == len(people.links) < first.naive.m and view.result.answer == first.answer
+    assert first.by_cutoff(0.9).estimate.item() == view.result.naive.estimate
+
+    entity = jlink.datasets.people(400, error=3).truth.set_index("id").entity
+    doubtful = people.pairs.query("0.02 < probability < 0.98")[["left", "right"]]
+    people.decide(doubtful.assign(match=doubtful.left.map(entity) == doubtful.right.map(entity)))
+    assert view.result.linkage_share < first.linkage_share and not view.error
+    assert view.reading == jlink.capture_recapture(people).reading and first.table().equals(before)
+    view.close()
+    assert not people._observers
+
+
+def test_dragging_a_cutoff_in_link_moves_the_population_view(lab):
+    lab.open(SETUP, LINK, "%capture_recapture people").run()
+    expect(lab.reading(1)).to_contain_text("taking the links as true would give")
+    before, dot = lab.reading(1).inner_text(), lab.points(lab.chart("Estimate against cutoff")).first
+    place = dot.bounding_box()["x"]
+    lab.drag(lab.handles(lab.chart("Match weights", view=0)).last, 60)
+    expect(lab.reading(1)).not_to_have_text(before)
+    assert lab.reading(1).inner_text().split(";")[0] == before.split(";")[0]
+    lab.wait()
+    assert dot.bounding_box()["x"] > place + 20 and not lab.errors
