@@ -56,12 +56,18 @@ def test_dragging_a_cutoff_in_the_link_view_moves_the_regression(lab):
         "%load_ext jlink\nimport jlink\na, b = jlink.datasets.people(500, error=4)",
         "people = %link a b --id id --on first_name sex town surname",
         'fit = %regress "income ~ age" people',
-    ).run()
+        "people.decide(people.doubtful().head(60)[['left', 'right']].assign(match=False));",
+    )
+    for cell in range(3):
+        lab.run(cell)
     reading = lab.reading()
     expect(reading).to_contain_text("taking the links as true")
     before = reading.inner_text()
     lab.drag(lab.handles(lab.chart("Match weights", view=0)).last, 150)
     expect(reading).not_to_have_text(before)
+    interval = reading.inner_text().split(";")[0]
+    lab.run(3)
+    expect(reading).not_to_contain_text(interval)
     assert not lab.errors
 
 

@@ -81,7 +81,11 @@ class Candidates:
         likeness = 1 - 1 / (1 + fit.odds)
         alike = (likeness > LEAST_LIKENESS) & (fit.probability < LEAST_LIKENESS)
         alike[doubtful] = alike[certain] = False
-        lookalikes = sides.rows(evenly(np.flatnonzero(alike), MOST_LOOKALIKES))[0]
+        lookalikes, rows = sides.rows(evenly(np.flatnonzero(alike), MOST_LOOKALIKES))
+        if not fit.scope.one_to_one:  # other records of the same two people may be a match
+            lookalikes = lookalikes[
+                ~np.isin(packed(rows), packed(sides.rows(np.append(doubtful, certain))[1]))
+            ]
         pairs, rows = sides.rows(np.concatenate([doubtful, certain, lookalikes]))
         probability = np.concatenate([fit.probability[doubtful], np.ones(len(certain)), 0 * lookalikes])
         likeness = likeness[pairs]

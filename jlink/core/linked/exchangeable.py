@@ -22,8 +22,7 @@ class Errors:
     audited: float | None  # the links checked in each block to learn `correct`; None if it is known exactly
 
     def __post_init__(self) -> None:
-        sizes = np.bincount(self.block)[self.block]
-        if ((self.correct < 1) & (self.correct * sizes <= 1)).any() and (sizes == 1).any():
+        if ((self.correct < 1) & (np.bincount(self.block)[self.block] == 1)).any():
             raise JlinkError(
                 "a block has a single row, whose link cannot be swapped with another; merge the small blocks"
             )
@@ -73,13 +72,17 @@ def chambers(naive: Regression, errors: Errors, weighting: str) -> Estimate:
         return instruments, observed - errors.expected(family.mean(eta)), slopes
 
     coefficients, influence = solve(equation, naive.solution.triangle @ naive.solution.coefficients)
-    eta = matrix @ coefficients + problem.offset
-    squares = equation(coefficients)[1] ** 2 if problem.holds_counts else variances(eta)
-    covariance = sandwich(influence, squares)
+    eta, (instruments, residuals, slopes) = matrix @ coefficients + problem.offset, equation(coefficients)
+    if weighting == "best":  # its weights move with the coefficients too
+        nudge = 1e-4 * np.sqrt(max(naive.scale, 1e-200))
+        moved = [equation(coefficients + step)[0].T @ residuals for step in nudge * np.eye(len(root))]
+        bread = instruments.T @ slopes - (np.array(moved) - instruments.T @ residuals).T / nudge
+        influence = instruments @ np.linalg.pinv(bread).T
+    covariance = sandwich(influence, residuals**2 if problem.holds_counts else variances(eta))
     if errors.audited:
-        means, spread = family.mean(eta), np.sqrt(errors.correct * (1 - errors.correct) / errors.audited)
+        rate = (errors.correct * errors.audited + 1) / (errors.audited + 2)  # no error seen is not no error
+        means, spread = family.mean(eta), np.sqrt(rate * (1 - rate) / errors.audited)
         pulls = errors.totals(influence * ((means - errors.of_others(means)) * spread)[:, None])
         covariance = covariance + pulls.T @ pulls
-    return Estimate(coefficients, covariance, naive.df_resid if family is GAUSSIAN else np.inf).in_terms_of(
-        root
-    )
+    df = naive.df_resid if family is GAUSSIAN else np.inf
+    return Estimate(coefficients, covariance, df).in_terms_of(root)

@@ -127,7 +127,8 @@ class LinkedRegression(Coefficients):
 
     @property
     def notes(self) -> list[str]:
-        basis = f"By {NAMES[self.method]}, on {'about ' * (self.method != 'naive')}{self.nobs:,} links."
+        expected = isinstance(self.study, LinkageStudy) and self.method != "naive"
+        basis = f"By {NAMES[self.method]}, on {'about ' * expected}{self.nobs:,} links."
         found = [] if self.correct is None else [f"About {self.correct:.0%} of the links seem right."]
         caveat = [CAVEATS[self.method]] if self.method in CAVEATS else []
         return [basis, *found, *caveat, *self.study.notes]

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from copy import copy
-from dataclasses import replace
 from functools import cached_property
 from numbers import Real
 from typing import Self
@@ -89,9 +88,13 @@ class LinkageStudy(Study):
         self._pairs, self._rows = self.sides.links(self.cutoffs)
         vars(self).pop("naive", None)
 
+    @property
+    def is_outdated(self) -> bool:
+        return self.linkage.fit is not self.sides.fit
+
     def updated(self) -> Self:
         """Caught up with the linkage. Only verdicts change the corrected estimates; cutoffs do not."""
-        if self.linkage.fit is not self.sides.fit:
+        if self.is_outdated:
             return type(self)(self.placed, self.linkage, self.options, self.seed)
         moved = copy(self)
         moved._take_links()
@@ -203,5 +206,4 @@ def _errors(naive: Regression, correct: object, by: str | None, audited: object)
     if audited is not None and not (isinstance(audited, Real) and 1 <= float(audited) < np.inf):
         raise JlinkError(f"`audited` is the number of links that were checked in each block, not {audited!r}")
     block = np.zeros(naive.nobs, int) if by is None else pd.factorize(columns[by])[0]
-    errors = Errors(rates, block, None)
-    return errors if audited is None else replace(errors, audited=float(audited))
+    return Errors(rates, block, None if audited is None else float(audited))

@@ -1,6 +1,5 @@
 """Which table each of a formula's variables comes from, and their values on pairs of records."""
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -103,7 +102,7 @@ def _choose(
         if len(homes[name]) > 1:
             notes.append(f"{name} is taken from {inputs.labels[home]}, as the response is.")
         chosen[name] = found[0]
-    if len(used := Counter(inputs.labels[source] for source, _ in chosen.values())) > 2:
+    if len(used := dict.fromkeys(inputs.labels[source] for source, _ in chosen.values())) > 2:
         raise JlinkError(
             f"the formula takes variables from {len(used)} tables ({listed(used)}), and false links can be "
             "allowed for between two; fit it to linkage.merged() to take the links as true"

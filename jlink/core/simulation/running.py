@@ -52,7 +52,7 @@ def run_once(plan: Plan, seed: int) -> list[Row]:
             "the design must return jlink.datasets.People(lists, truth, population, slope), "
             "whose truth has the `source` and `entity` of every row of the lists, in order"
         )
-    ids = {"id": "id"} if all("id" in table for table in made.lists) else {}
+    ids: dict[str, Any] = {"id": "id"} if all("id" in table for table in made.lists) else {}
     linkage = link(*made.lists, **(ids | plan.link))
     answers = [*_slopes(plan, made, linkage)] if plan.formula is not None else []
     rows = []

@@ -6,7 +6,7 @@ import pandas as pd
 
 from jlink.core.regression import regress
 from jlink.widgets.base import View, row
-from jlink.widgets.charts import Chart, Line, Mark, Points
+from jlink.widgets.charts import Axis, Chart, Line, Mark, Points
 from jlink.widgets.palette import BLUE, GREY, ORANGE
 
 
@@ -43,7 +43,8 @@ class FalseLinks(View):
             Line(x, self.result.fittedvalues, colour=BLUE, label="with the true links"),
             Line(x, fit.fittedvalues, colour=ORANGE, label="with the false ones"),
         ]
-        self.plot.draw(Chart(marks, x="x, from one list", y="y, from the other", height=320))
+        across = Axis("x, from one list", limits=(0, len(x) + 1))
+        self.plot.draw(Chart(marks, x=across, y="y, from the other", height=320))
         self.reading = (
             f"With {len(wrong)} of {len(y)} links false the slope is {fit.params['x']:.2f}, "
             f"against {self.result.params['x']:.2f} with none."

@@ -1,5 +1,6 @@
 """A regression on linked data, which follows the linkage's cutoffs and verdicts."""
 
+import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -16,6 +17,8 @@ from jlink.widgets.likelihood.controls import notes_html
 from jlink.widgets.linked.charts import MarkedPlots, cutoff_chart, methods_chart
 from jlink.widgets.regression import summary
 
+PAUSE = 1.0  # seconds without a verdict before the methods are run again
+
 
 class LinkedRegressionView(View):
     """`result` follows the linkage and the controls; the result that was shown is left as it was."""
@@ -27,6 +30,7 @@ class LinkedRegressionView(View):
         study = result.study
         self.linkage = study.linkage if isinstance(study, LinkageStudy) else None
         self._curve_of: object = None
+        self._pending: asyncio.TimerHandle | None = None
         self._pages: dict[int, Callable[[], None]] = {}
         self.method = ipywidgets.Dropdown(options=study.methods, value=result.method, description="Method")
         self.term = ipywidgets.Dropdown(
@@ -41,7 +45,7 @@ class LinkedRegressionView(View):
         self.body(self.table, row(self.method, self.term), self.tab, self.notes)
         self.refresh()
         if self.linkage is not None:
-            self.on_close(self.linkage.observe(self.guard(self._follow)))
+            self.on_close(self.linkage.observe(self.guard(self._changed)))
 
     def _choose(self) -> None:
         """If the method has no answer, its message is shown and the last one stays."""
@@ -51,6 +55,19 @@ class LinkedRegressionView(View):
             with self.quietly():
                 self.method.value = self.result.method
         self.refresh()
+
+    def _changed(self) -> None:
+        """A cutoff is followed at once. Verdicts call for new draws, which must not hold up the reviewer."""
+        if self._pending is not None:
+            self._pending.cancel()
+        study = self.result.study
+        if isinstance(study, LinkageStudy) and study.is_outdated:
+            with suppress(RuntimeError):  # outside a notebook no loop runs
+                self._pending = asyncio.get_running_loop().call_later(
+                    PAUSE, self.guard(self._follow, slow=True)
+                )
+                return
+        self._follow()
 
     def _follow(self) -> None:
         self.result = self.result.updated()
@@ -84,7 +101,7 @@ class LinkedRegressionView(View):
         if self.linkage is None:
             return
         now = self.linkage.cutoffs
-        if (state := (id(self.linkage.fit), now.scale)) != self._curve_of:
+        if (state := (id(result.study.design), now.scale)) != self._curve_of:
             self._curve_of, self._curve = (
                 state,
                 pd.DataFrame(columns=["estimate", "low", "high"], dtype=float),

@@ -19,7 +19,8 @@ MOST_RUNS = 100
 class SimulationView(View):
     def __init__(self, result: Simulation) -> None:
         super().__init__(result)
-        table, self.pickers, rows = result.table(), {}, []
+        self.pickers: dict[str, ipywidgets.Dropdown] = {}
+        table, rows = result.table(), []
         for quantity, runs in result.estimates.groupby("quantity", sort=False):
             if np.isfinite(runs["estimate"]).any():
                 rows += self._section(str(quantity), runs)
