@@ -4,6 +4,7 @@ import os
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from inspect import ismodule
 from typing import Any, TypeVar
 
@@ -11,17 +12,45 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def kernel(function: Callable[..., Any], **options: bool) -> Any:
+def kernel(function: Callable[..., Any], **options: Any) -> Any:
     """Compile a loop: cached on disk, and free of the GIL so that threads run it side by side."""
     from numba import njit
 
+    _announce_compiling()
     function.__qualname__ += f"_{_stamp(function):08x}"
-    return njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    options |= {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    return njit(**options)(function)
 
 
 def tight_kernel(function: Callable[..., Any]) -> Any:
     """A kernel that allocates nothing. Threads then share arrays without contending for reference counts."""
     return kernel(function, _nrt=False)
+
+
+def inner_kernel(function: Callable[..., Any]) -> Any:
+    """A tight kernel that only other kernels call, and that compiles faster for having no Python entry."""
+    return kernel(function, _nrt=False, no_cpython_wrapper=True)
+
+
+@cache
+def _announce_compiling() -> None:
+    """Say once why the first run is slow."""
+    from numba.core import event
+
+    class Notice(event.Listener):
+        said = False
+
+        def on_start(self, started: event.Event) -> None:
+            if not self.said and started.data["dispatcher"].py_func.__module__.startswith("jlink"):
+                self.said = True
+                print(
+                    "jlink is compiling its loops for this machine. That takes some seconds, and is done once."
+                )
+
+        def on_end(self, ended: event.Event) -> None:
+            pass
+
+    event.register("numba:compile", Notice())
 
 
 def _stamp(function: Callable[..., Any]) -> int:

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from jlink.core.errors import JlinkError
-from jlink.core.linkage.encoding.columns import On, choose_columns
+from jlink.core.linkage.encoding.columns import On, choose_columns, unpaired
 from jlink.core.linkage.encoding.inputs import Inputs
 from jlink.core.linkage.encoding.prepare import Comparison, prepare
 from jlink.core.linkage.engine import Block, search
@@ -103,6 +103,8 @@ def link(
         scale, upper = "weight", threshold if upper is None else upper
         lower = upper if lower is None else lower
 
+    if on is None:
+        left_out |= unpaired(inputs.without_ids(), inputs.labels, columns)
     linkage = Linkage(inputs, fit, left_out, given)
     return linkage.set_cutoffs(lower, upper, scale=scale, false_rate=false_rate, missed_rate=missed_rate)
 

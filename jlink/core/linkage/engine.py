@@ -152,8 +152,6 @@ def _score(scorer: Scorer, candidates: np.ndarray, executor: Any) -> tuple[Compa
 def _budget(scope: Scope, pairs: float | None) -> Budget:
     records = int(scope.sizes.sum())
     pairs = 500_000 + 2.5 * records if pairs is None else pairs
-    if not isinstance(pairs, int | float) or not 0 < pairs <= MAX_CANDIDATES:
-        raise JlinkError(f"`budget` is {pairs!r}; it must be above 0 and at most {MAX_CANDIDATES:,}")
     block = int(max(200, 20 * pairs / scope.anchors.sum()))
     # Each rule costs a pass over the records, so on large tables it must add more to be worth it.
     return Budget(pairs, 32 if records < 300_000 else 16, block, min(records / 1e10, 1e-4))

@@ -12,6 +12,7 @@ from jlink.core.linkage.blocking.candidates import pack, union
 from jlink.core.linkage.comparing.levels import Ladder
 from jlink.core.linkage.encoding.inputs import Inputs
 from jlink.core.linkage.encoding.records import Records
+from jlink.core.linkage.engine import MAX_CANDIDATES
 from jlink.core.linkage.fitting.estimate import Pins
 from jlink.core.linkage.fitting.known import Known
 
@@ -34,6 +35,8 @@ def check_options(given: Mapping[str, Any], executor: Any) -> None:
             raise JlinkError(f"`{name}` has no meaning for method {given['method']!r}; use method={method!r}")
     if not isinstance(seed := given.get("seed"), Integral) or not 0 <= int(seed) < 2**63:
         raise JlinkError(f"`seed` is {seed!r}; it must be a whole number, 0 or more")
+    if not isinstance(budget := given.get("budget", 1), Real) or not 0 < float(budget) <= MAX_CANDIDATES:
+        raise JlinkError(f"`budget` is {budget!r}; it must be above 0 and at most {MAX_CANDIDATES:,} pairs")
     for name, example in (("compare", "'code'"), ("recode", "{'M': 'male'}"), ("m", 0.9), ("u", 0.01)):
         values = given.get(name, {})
         if not isinstance(values, Mapping) or (

@@ -8,7 +8,7 @@ from jlink.core.linkage.comparing import levels as lv
 from jlink.core.linkage.comparing.strings import compare_short, compare_texts, edits
 from jlink.core.linkage.encoding.records import Records
 from jlink.core.linkage.encoding.text import COUNT, HASH, LENGTH, START, ZERO
-from jlink.core.work import in_threads, spans, tight_kernel
+from jlink.core.work import in_threads, inner_kernel, spans, tight_kernel
 
 CHUNK = 50_000
 
@@ -79,7 +79,7 @@ def _compare_custom(records: Records, index: int, pairs: Compared) -> None:
     pairs.commonness[:, index] = 1
 
 
-@tight_kernel
+@inner_kernel
 def _bit_count(bits: int) -> int:
     bits -= bits >> 1 & 0x5555555555555555
     bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333)
@@ -130,7 +130,7 @@ def _grade(
             if lv.REORDERED <= level <= lv.SIMILAR and level != lv.INITIAL:
                 # A rare spelling beside a common one is a typo; two common ones are two names.
                 fewer, more = min(values[x, COUNT], values[y, COUNT]), max(values[x, COUNT], values[y, COUNT])
-                common = 1 + more + 20 * (fewer - 1)
+                common = 1 + more + 30 * (fewer - 1)
         elif method == lv.TEXT:
             level, bits = compare_texts(data, values, words, x, y, masks)
             if level >= lv.CONTAINED:
@@ -154,7 +154,7 @@ def _grade(
         levels[pair], commonness[pair] = level, 1.0 if level == lv.DIFFERENT else common
 
 
-@tight_kernel
+@inner_kernel
 def _steps(gap: float, signed: bool, steps: int) -> int:
     for step in range(steps):
         if abs(gap) <= lv.STEPS[step]:
@@ -162,7 +162,7 @@ def _steps(gap: float, signed: bool, steps: int) -> int:
     return lv.DIFFERENT
 
 
-@tight_kernel
+@inner_kernel
 def _compare_dates(data: np.ndarray, a: int, b: int, days: float, signed: bool) -> int:
     """Two unequal dates, written yyyymmdd."""
     unequal = 0

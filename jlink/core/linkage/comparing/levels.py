@@ -16,6 +16,7 @@ MISSING, EXACT, DIFFERENT = range(3)
 REORDERED, TYPO, TYPOS, SWAPPED, CONTAINED, INITIAL, SOUNDS, VERY_SIMILAR, SIMILAR, PARTLY, FAINTLY = range(
     3, 14
 )
+RESPELT = VERY_SIMILAR  # in names only
 # Dates and numbers. A distance has two levels, for a higher and a lower second value.
 DIGIT, DAY_MONTH, YEAR_ONLY, NEXT_YEAR, TWO_PARTS, SAME_YEAR, NEAR_YEARS = range(3, 10)
 DISTANCE = 10
@@ -79,13 +80,15 @@ def ladder(method: int, signed: bool) -> Ladder:
         FAINTLY: ("20% alike", FAR, 0.02),
     }
     if method == NAME:
-        return _ladder(method, 0.01, reordered | typos | swapped | contained | {
+        respelt = {RESPELT: ("one letter, same sound", CLOSE, 0.03)}
+        alike = {
             INITIAL: ("initial", CLOSE, 0.02),
             SOUNDS: ("sounds alike", CLOSE, 0.01),
             SIMILAR: ("60% alike", CLOSE, 0.01),
             PARTLY: ("40% alike", FAR, 0.01),
             FAINTLY: ("same first letter", FAR, 0.01),
-        })  # fmt: skip
+        }
+        return _ladder(method, 0.01, reordered | respelt | typos | swapped | contained | alike)
     if method == TEXT:
         return _ladder(method, 0.002, reordered | typos | swapped | contained | grades)
     if method == CUSTOM:

@@ -18,7 +18,7 @@ from jlink.core.linkage.encoding.text import (
     START,
     WORDS,
 )
-from jlink.core.work import tight_kernel
+from jlink.core.work import inner_kernel, tight_kernel
 
 
 @tight_kernel
@@ -52,7 +52,7 @@ def edits(data: np.ndarray, a: int, length_a: int, b: int, length_b: int, masks:
     return distance
 
 
-@tight_kernel
+@inner_kernel
 def common_start(data: np.ndarray, a: int, b: int, most: int) -> int:
     shared = 0
     while shared < most and data[a + shared] == data[b + shared]:
@@ -60,7 +60,7 @@ def common_start(data: np.ndarray, a: int, b: int, most: int) -> int:
     return shared
 
 
-@tight_kernel
+@inner_kernel
 def compare_short(data: np.ndarray, values: np.ndarray, x: int, y: int, code: bool, masks: np.ndarray) -> int:
     """Two names or, with `code`, two codes."""
     if values[x, LENGTH] > values[y, LENGTH]:
@@ -70,19 +70,25 @@ def compare_short(data: np.ndarray, values: np.ndarray, x: int, y: int, code: bo
     if short == 1 and not code:
         return lv.INITIAL if data[a] == data[b] else lv.DIFFERENT
     distance = edits(data, a, short, b, long, masks)
+    sounds = values[x, SOUND] == values[y, SOUND] > 7 and not code
     if distance == 1 and long > 2:
-        return lv.TYPO
+        return lv.RESPELT if sounds else lv.TYPO
     if distance == 2 and long > 4 + code:
-        return lv.TYPOS
+        return lv.SOUNDS if sounds else lv.TYPOS
     start = common_start(data, a, b, short)
     within = start == short or common_start(data, a, b + long - short, short) == short
     if within and short >= 3 + 2 * code:
         return lv.CONTAINED
     if code:
         return lv.PARTLY if 2 * start >= short > 3 else lv.DIFFERENT
+    kept = 0
+    for offset in range(long if start and data[a + short - 1] == data[b + long - 1] else 0):
+        kept += kept < short and data[a + kept] == data[b + offset]
+    if kept == short:  # a contraction, such as Wm or Chas
+        return lv.CONTAINED
     if values[x, BAG] == values[y, BAG]:
         return lv.REORDERED
-    if values[x, SOUND] == values[y, SOUND] > 7 and (start > 0 or 2 * distance <= long):
+    if sounds and (start > 0 or 2 * distance <= long):
         return lv.SOUNDS
     alike = 1 - distance / long + 0.08 * min(start, 4)
     if alike >= 0.4:
@@ -90,7 +96,7 @@ def compare_short(data: np.ndarray, values: np.ndarray, x: int, y: int, code: bo
     return lv.FAINTLY if start else lv.DIFFERENT
 
 
-@tight_kernel
+@inner_kernel
 def _word_likeness(data: np.ndarray, words: np.ndarray, x: int, y: int, masks: np.ndarray) -> float:
     """For two unequal words: how much of the commoner one's information they share."""
     a, b = np.int64(words[x, START]), np.int64(words[y, START])
@@ -107,7 +113,7 @@ def _word_likeness(data: np.ndarray, words: np.ndarray, x: int, y: int, masks: n
     return 0.8 if edits(data, a, length_a, b, length_b, masks) <= 1 + (short > 6) else 0.0
 
 
-@tight_kernel
+@inner_kernel
 def compare_texts(
     data: np.ndarray, values: np.ndarray, words: np.ndarray, x: int, y: int, masks: np.ndarray
 ) -> tuple[int, float]:

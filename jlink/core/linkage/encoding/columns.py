@@ -49,6 +49,16 @@ def choose_columns(tables: Sequence[pd.DataFrame], labels: Sequence[str], on: On
     return columns
 
 
+def unpaired(
+    tables: Sequence[pd.DataFrame], labels: Sequence[str], columns: Sequence[Column]
+) -> dict[str, str]:
+    """The columns that found no partner, which the user may have expected to."""
+    paired = {plain(column.name) for column in columns}
+    named = zip(_with_whole_dates(tables), labels, strict=True)
+    alone = [(name, label) for table, label in named for name in table.columns]
+    return {str(name): f"is only in {label}" for name, label in alone if plain(name) not in paired}
+
+
 def _lookup(table: pd.DataFrame, name: object) -> pd.Series | None:
     if name in list(table.columns):
         return table[name]
@@ -97,7 +107,7 @@ def _named_pairings(on: On, tables: Sequence[pd.DataFrame]) -> list[tuple[str, P
 
 
 def _paired(name: str, pairing: Pairing, tables: Sequence[pd.DataFrame], labels: Sequence[str]) -> Column:
-    sources = list(pairing) if isinstance(pairing, list | tuple) else [pairing] * len(tables)
+    sources: list[Any] = list(pairing) if isinstance(pairing, list | tuple) else [pairing] * len(tables)
     if len(sources) != len(tables):
         raise JlinkError(
             f"`on` gives {len(sources)} columns for {name!r}; give one for each of the {len(tables)} tables"

@@ -8,7 +8,7 @@ from jlink.core.linkage.encoding.distinct import Distinct
 from jlink.core.linkage.encoding.fields import Field, encode
 from jlink.core.linkage.encoding.records import Records
 from jlink.core.linkage.encoding.text import HASH, LENGTH, SPACE, START, Texts, hash_bytes
-from jlink.core.work import tight_kernel
+from jlink.core.work import inner_kernel, tight_kernel
 
 
 def without_repeats(records: Records, labels: Sequence[str]) -> tuple[dict[str, Field], dict[str, str]]:
@@ -24,7 +24,8 @@ def without_repeats(records: Records, labels: Sequence[str]) -> tuple[dict[str, 
     fields = {field.name: field for field in records.fields if field.name not in records.custom}
     words = {name: words_of(field) for name, field in fields.items()}
     changed, dropped = {}, {}
-    for name in sorted(list(fields)[::-1], key=lambda name: sum(map(len, words[name]))):
+    # The shortest texts first, and of two copies the one that comes later.
+    for name in reversed(sorted(fields, key=lambda name: -sum(map(len, words[name])))):  # noqa: C413
         field = fields.pop(name)
         copied = [other for other in fields if words[other] == words[name] and _equal(field, fields[other])]
         held = [other for other in fields if field.kind == "text" and _within(words[other], words[name])]
@@ -71,7 +72,7 @@ def _spell_out(
             texts[offsets[row] + offset] = data[values[codes[row], START] + offset]
 
 
-@tight_kernel
+@inner_kernel
 def _word_end(data: np.ndarray, start: int, stop: int) -> int:
     while start < stop and data[start] != SPACE:
         start += 1

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from anyascii import anyascii
 
-from jlink.core.work import tight_kernel
+from jlink.core.work import inner_kernel, tight_kernel
 
 SPACE, ZERO, NINE = ord(" "), ord("0"), ord("9")
 
@@ -120,14 +120,14 @@ def _clean_in_place(data: np.ndarray, offsets: np.ndarray, spaces: bool) -> None
     offsets[-1] = at
 
 
-@tight_kernel
+@inner_kernel
 def mix(value: int) -> int:
     """Spread the bits of a 64-bit integer."""
     value = (value ^ ((value >> 31) & 0x1FFFFFFFF)) * 0x7FB5D329728EA185
     return value ^ ((value >> 29) & 0x7FFFFFFFF)
 
 
-@tight_kernel
+@inner_kernel
 def hash_bytes(data: np.ndarray, start: int, stop: int) -> int:
     value = 0x2545F4914F6CDD1D
     for position in range(start, stop):
@@ -163,12 +163,12 @@ def describe(data: np.ndarray, values: np.ndarray) -> int:
     return words
 
 
-@tight_kernel
+@inner_kernel
 def _letter_pairs(data: np.ndarray, start: int, stop: int) -> int:
     """A bit for each two neighbouring characters, the ends counting as spaces."""
     bits, previous = 0, SPACE
     for position in range(start, stop + 1):
-        byte = np.int64(data[position]) if position < stop else SPACE
+        byte = data[position] + 0 if position < stop else SPACE
         bits |= 1 << (((previous * 131 + byte) * 0x9E3779B1 >> 20 & 0xFFFF) * 56 >> 16)
         previous = byte
     return bits

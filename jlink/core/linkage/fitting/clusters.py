@@ -24,7 +24,7 @@ LISTED = 50  # up to this size, every pair in a cluster is listed
 
 class Partition:
     def __init__(self, label: np.ndarray, table_bits: np.ndarray) -> None:
-        """A cluster's label is its first record. `table_bits` marks each record's table, if that is free of duplicates."""
+        """A cluster's label is its first record. `table_bits` marks the tables that are free of duplicates."""
         self.label = label
         self.size = np.bincount(label, minlength=len(label))
         self.first = np.cumsum(self.size) - self.size
@@ -49,7 +49,7 @@ class Judge:
     def odds(
         self, members: np.ndarray, first: np.ndarray, size: np.ndarray, skipped: np.ndarray | None = None
     ) -> np.ndarray:
-        """Group g of couple c is members[first[c, g]:][:size[c, g]]. `skipped` is a record to leave out of the second."""
+        """Group g of couple c is members[first[c, g]:][:size[c, g]]. The second leaves out `skipped`."""
         skipped = np.full(len(first), -1) if skipped is None else skipped
         parts = spans(len(first), 10_000)
         return np.concatenate(

@@ -44,7 +44,7 @@ class EM:
         self.estimator = Estimator(keys.records, levels, sample.resolution, fixed)
         self.like_relatives = self.estimator.traits.like_relatives(self.everything.states)
         self.unseen = self._tally(levels[:0], counts[:0])
-        self.trusted_share = 1.0
+        self.trusted_share, self.most_taught = 1.0, 0.0
         self.trace: list[float] = []  # the matches estimated at each iteration
         self.converged = False
         self._start()
@@ -85,6 +85,7 @@ class EM:
         twins, own = TWINS / int(free.sizes.max()), self.estimator.traits.own
         self.model = Model(self._maximise(none, none), self.states, 0.5 / free.rivals, twins, own)
         self._select(IMPLAUSIBLE / 10 / self.model.odds)
+        self.most_taught = self._count_clean() ** 2
         for step in range(3):
             odds = settled(self._odds() * ~self.relatives, self.verdicts)
             self.probability = odds / (
@@ -95,6 +96,17 @@ class EM:
                 self._choose_parents(self.probability, likely)
             odds = free.prior_odds(free.total(self.blocks, likely))
             self.model = replace(self.model, factors=self._maximise(self.probability, likely), odds=odds)
+
+    def _count_clean(self) -> int:
+        """Pairs that agree as well as the prior expects of a match.
+
+        True matches always include such pairs. Where there are none, m may not leave its prior, or it would
+        mould itself to a handful of look-alikes.
+        """
+        fair, good = np.quantile(self.model.simulate(2_000, 0)[1], [0.2, 0.7])
+        ratios, states = self.model.ratios(self.pairs), self.model.states_of(self.pairs.levels)
+        unlike = (states[:, self.estimator.traits.personal] >= lv.FAR).any(axis=1)
+        return int(((ratios >= np.where(unlike, good, fair)) | (self.verdicts > 0)).sum())
 
     def _select(self, least: np.ndarray) -> None:
         candidates = self.sample.pairs[: self.sample.candidates]
@@ -164,6 +176,7 @@ class EM:
         counts = self.everything.counts.copy()
         counts[self.own_patterns] -= self._by_pattern(self._taken(probability)).counts
         matches = Tally(*map(np.concatenate, zip(self._by_pattern(trusted), self.unseen, strict=True)))
+        matches.counts[:] *= min(1, self.most_taught / (trusted.sum() + 1e-9))
         return matches, self.everything._replace(counts=np.maximum(counts, 0))
 
     def _choose_parents(self, probability: np.ndarray, trusted: np.ndarray) -> None:

@@ -10,7 +10,7 @@ from jlink.core.linkage.comparing import levels as lv
 from jlink.core.linkage.encoding.records import Records
 from jlink.core.linkage.fitting.model import Factor
 from jlink.core.linkage.fitting.traits import Traits
-from jlink.core.work import tight_kernel
+from jlink.core.work import inner_kernel, tight_kernel
 
 PRIOR_MATCHES = 8.0  # the weight of the prior for m, in pairs
 DOUBT = 2.0  # a cell leaves its coarser estimate once its squared z-score passes this
@@ -113,7 +113,7 @@ class Estimator:
 
         # Relatives show only where a personal field differs and another agrees, so those are tried together.
         personal = np.flatnonzero(self.traits.personal[:field])[:1].tolist()
-        options = [(option,) for option in range(field)]
+        options: list[tuple[int, ...]] = [(option,) for option in range(field)]
         options += [(option, trait) for trait in personal for option in range(field) if option != trait]
         parents: tuple[int, ...] = ()
         best = bits(parents)
@@ -187,7 +187,7 @@ def _add_up(
             cells[context, levels[pattern, field], part] += counts[pattern, part]
 
 
-@tight_kernel
+@inner_kernel
 def _believed(excess: float, variance: float) -> float:
     """James and Stein's estimate of an excess: none, unless it is well above its standard error."""
     return excess * max(0.0, 1 - DOUBT * variance / (excess * excess)) if excess > 1e-9 else 0.0

@@ -8,7 +8,7 @@ import numpy as np
 
 from jlink.core.linkage.comparing import levels as lv
 from jlink.core.linkage.comparing.compare import Compared
-from jlink.core.work import tight_kernel
+from jlink.core.work import inner_kernel, tight_kernel
 
 TINY = 1e-18
 
@@ -106,7 +106,7 @@ class Model:
         return levels, ratios
 
 
-@tight_kernel
+@inner_kernel
 def _context(levels: np.ndarray, pair: int, parents: np.ndarray, states: np.ndarray) -> int:
     context = 0
     for parent in parents:

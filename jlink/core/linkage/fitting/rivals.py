@@ -158,7 +158,8 @@ def _propagate(
 
 @tight_kernel
 def _enumerate(
-    ends: np.ndarray, bounds: np.ndarray, odds: np.ndarray, matchings: np.ndarray, logs: np.ndarray, probability: np.ndarray
+    ends: np.ndarray, bounds: np.ndarray, odds: np.ndarray,
+    matchings: np.ndarray, logs: np.ndarray, probability: np.ndarray,
 ) -> None:  # fmt: skip
     """Sum over every matching of each small component. Around a cycle, as with twins, propagation is too sure.
 
