@@ -51,7 +51,7 @@ class LinkedView(View):
         self.reading = result.reading
         self.plot.draw(cutoff_chart(result, self._curve))
         self.answers.draw(intervals_chart(table, "With and without the doubt"))
-        self.table.value = sizes_html(table.drop(columns="linkage_share"))
+        self.table.value = sizes_html(table.drop(columns="linkage_share").round(1))
         self.cells.value = text.table(result.cells.round().astype(object), index="count" not in result.cells)
         self.notes.value = notes_html(result.notes)
 

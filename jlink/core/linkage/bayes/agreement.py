@@ -83,7 +83,7 @@ class AgreementChain(Chain):
         u_shapes = PRIOR_OTHERS + np.maximum(others, unlinked)
 
         used_m, used_u = np.flatnonzero(m_shapes > 0), np.unique(in_u.indices)
-        self._lay_out(in_m[:, used_m], in_u[:, used_u], known, levels[known])
+        self._lay_out(in_m[:, used_m], in_u[:, used_u], known, self._like_relatives(levels[known], share))
         self.lost_in_m = lost_in_m[:, used_m]
         self.shapes = np.concatenate(
             [m_shapes[used_m], u_shapes[used_u], [1 + links / fit.seen_share], self.free]
@@ -92,19 +92,27 @@ class AgreementChain(Chain):
         self.exact = used_m % lv.MAX_LEVELS == lv.EXACT
         self.row_shapes = np.bincount(self.row, m_shapes[used_m])[self.row]
 
-    def _lay_out(self, in_m: Any, in_u: Any, known: np.ndarray, levels: np.ndarray) -> None:
+    def _like_relatives(self, levels: np.ndarray, share: float) -> np.ndarray:
+        """Patterns that differ as relatives do, are mostly no matches, and yet are too common for chance.
+
+        They teach m and u nothing, or the chain would end by taking them for matches.
+        """
+        model, half = self.fit.model, np.bincount(self.own_pattern, minlength=len(levels)) / 2
+        differs = np.isin(model.states_of(levels), (lv.FAR, lv.APART))
+        by_chance = np.full(len(levels), share * self.fit.scope.pairs.sum())
+        for factor, level in zip(model.factors, levels.T, strict=True):
+            by_chance *= np.where(level == lv.MISSING, 1, factor.overall_u[level])
+        apart = (differs.sum(axis=1) > 1) | differs[:, list(model.own)].any(axis=1)
+        return apart & (np.maximum(self.expected, by_chance) < half)
+
+    def _lay_out(self, in_m: Any, in_u: Any, known: np.ndarray, kin: np.ndarray) -> None:
         """A link adds one to the cells that multiply its odds, and takes one from those that divide them."""
         from scipy.sparse import csr_array, hstack
 
         prior = csr_array(np.tile([1.0, *-np.ones(len(self.free))], (in_m.shape[0], 1)))
         self.powers = csr_array(hstack([in_m, -in_u, prior], format="csr"))
         self.own_powers = self.powers[known]
-        # Relatives agree on so much that m, if it could learn from them, would end by taking them for matches.
-        states = self.fit.model.states_of(levels)
-        differs = (states == lv.APART) | (states == lv.FAR)
-        kin = (differs.sum(axis=1) > 1) | differs[:, list(self.fit.model.own)].any(axis=1)
-        trusted = (~kin | (self.expected > np.bincount(self.own_pattern, minlength=len(kin)) / 2))[:, None]
-        taught = [in_m[known].multiply(trusted), -in_u[known].multiply(trusted), prior[known]]
+        taught = [in_m[known].multiply(~kin[:, None]), -in_u[known].multiply(~kin[:, None]), prior[known]]
         self.by_cell = csr_array(hstack(taught).T)
 
     def started(self, rng: np.random.Generator, lean: float = 0) -> Self:
