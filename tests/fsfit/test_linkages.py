@@ -79,6 +79,15 @@ def test_duplicates_and_tables_that_do_not_overlap(method):
     assert not model.table().isna().any(axis=None)
 
 
+def test_records_that_form_no_plausible_pair():
+    with pytest.raises(JlinkError):
+        fsfit(pd.DataFrame({"name": ["Anna"], "town": ["Rome"]}))
+    model = fsfit(*(table.iloc[:2] for table in jlink.datasets.people(500)), id="id")
+    assert not model.adequate
+    assert not model.table().isna().any(axis=None)
+    jlink.show(model).close()
+
+
 def test_another_method_is_described_by_its_default_model():
     a, b, _, _ = lists(0, rows=200)
     assert fsfit(jlink.link(a, b, method="rules")).matches == approx(jlink.link(a, b).expected_matches)

@@ -52,7 +52,7 @@ def residuals(patterns: Patterns, model: Explanation) -> pd.DataFrame:
     residual = np.sign(observed - expected) * np.sqrt(np.maximum(deviance, 0))
     judged = np.maximum(observed, expected) >= COMMON * scale
     material = np.maximum(observed, expected) > MATERIAL * np.minimum(observed, expected)
-    flagged = judged & material & (np.abs(residual) > critical(judged.sum()))
+    flagged = judged & material & (np.abs(residual) > critical(len(observed)))
     columns = {"observed": observed, "expected": expected, "residual": residual}
     columns |= {"matches": observed * model.posterior[0], "flagged": flagged}
     return pd.DataFrame(columns)[judged]

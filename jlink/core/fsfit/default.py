@@ -90,8 +90,9 @@ class DefaultModel(PairModel):
     def _record_variance(self) -> np.ndarray:
         """The relative variance of u that comes from which records the tables hold, common values or rare."""
         fit, some = self.fit, slice(None, None, 1 + len(self.fit.pairs) // 50_000)
-        weights = fit.probability[some, None] * (fit.pairs.levels[some] == lv.EXACT) + 1e-12
-        first, second = (np.average(fit.pairs.commonness[some] ** k, 0, weights) for k in (1, 2))
+        weights = fit.probability[some, None] * (fit.pairs.levels[some] == lv.EXACT)
+        shares = weights / (weights.sum(axis=0) + 1e-300)
+        first, second = ((shares * fit.pairs.commonness[some] ** k).sum(axis=0) for k in (1, 2))
         sampled = fit.scope.anchors.sum() * self.source.patterns.counts.sum() / fit.scope.pairs.sum()
         variances = np.maximum(second / (first**2 + 1e-300) - 1, 0) * (
             1 / sampled + 1 / fit.scope.sizes.max()

@@ -30,6 +30,8 @@ class Source:
 
     @classmethod
     def of(cls, linkage: Linkage, level: float, seed: int, training: Scored | None) -> "Source":
+        if not len(linkage.fit.pattern_matches):
+            raise JlinkError("there are no pairs of records to fit a model to; give more rows")
         return cls(Patterns.of(linkage.fit), level, seed, training, linkage, linkage.ranking("probability"))
 
     @property

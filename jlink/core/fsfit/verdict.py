@@ -1,5 +1,6 @@
 """A model's checks, in plain words and with what to try."""
 
+import math
 from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
@@ -22,9 +23,10 @@ def judge(model: "PairModel") -> Findings:
     if not model.by_likelihood:
         matters = flagged["moves"] > max(HARMLESS * model.source.fit.pattern_matches.sum(), FEW_PAIRS)
         if len(flagged) and not matters.any():
+            moved = math.ceil(flagged["moves"].max() * model.source.scale)
             remarks.append(
-                f"{_described(flagged)} It does no harm: to correct it would move about "
-                f"{max(flagged['moves'].max() * model.source.scale, 1):,.0f} of the pairs at most."
+                f"{_described(flagged)} That is harmless: correcting it would move about {moved:,} "
+                f"pair{'s' * (moved != 1)}."
             )
         flagged = flagged[matters]
     if len(flagged):

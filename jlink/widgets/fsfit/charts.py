@@ -75,7 +75,7 @@ def profile_chart(model: PairModel, parameter: str, field: str = "", level: str 
 
 def residuals_chart(model: PairModel, chosen: int | None = None) -> Chart:
     table = model.residuals
-    limit, places = critical(len(table)), np.arange(len(table))
+    limit, places = critical(len(model.source.patterns.counts)), np.arange(len(table))
     expected, colours = table["expected"].clip(lower=0.01), np.where(table["flagged"], RED, BLUE).tolist()
     marks: list[Mark] = [
         Rule(y=limit, label="limits of chance"),
