@@ -99,8 +99,8 @@ def _linkage(
     """One with the default model. The user's is never changed."""
     if not isinstance(data, Linkage):
         options: dict[str, Any] = {name: joined(None, given) for name, given in pins.items() if given}
-        options["seed"] = seed
-        return link(*(data, *more), **linking, **options)
+        options.update(linking, seed=seed)
+        return link(*(data, *more), **options)
     if more or linking:
         raise JlinkError("a Linkage has its tables and their options already; give it alone")
     options = {name: joined(data.options.get(name), given) for name, given in pins.items() if given}

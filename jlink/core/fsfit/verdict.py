@@ -39,20 +39,21 @@ def judge(model: "PairModel") -> Findings:
         else:
             advice = f"Try adding the interaction {term}, or another class."
         problems.append(f"{_described(flagged)} The weights and the count of matches may be off. {advice}")
-    elif model.by_likelihood and (misfits := int(model.residuals["flagged"].sum())):
-        problems.append(
-            f"The counts of {misfits:,} pattern{'s' * (misfits > 1)} are far from what the model "
-            "expects, though no two fields account for that. Try another class, or a three-way term."
-        )
+    odd = model.residuals.query("flagged")
+    share = odd["matches"].sum() / (model.matches / model.source.scale + 1)
+    misfit = (
+        f"The model misses the count of {len(odd):,} of the {len(model.residuals):,} common patterns, "
+        f"holding {share:.1%} of the matches."
+    )
+    # Pairs that share records vary more than independent ones, so there a few odd counts are to be expected.
+    alarming = len(odd) and model.by_likelihood and (model.linkage is None or share > HARMLESS)
+    if alarming and not problems:
+        problems.append(f"{misfit} No two fields account for that; try another class, or a three-way term.")
     problems += model.cautions()
     if not problems and not remarks:
         remarks.append("The checks find no dependence between fields that matters.")
-    if not model.by_likelihood and len(odd := model.residuals.query("flagged")):
-        share = odd["matches"].sum() / (model.source.fit.pattern_matches.sum() + 1)
-        remarks.append(
-            f"The model misses the counts of {len(odd):,} of the {len(model.residuals):,} common patterns; "
-            f"those hold {share:.1%} of the matches."
-        )
+    if len(odd) and not problems:
+        remarks.append(misfit)
     return Findings(problems, remarks + _limits(model))
 
 
