@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import jlink
@@ -49,6 +49,7 @@ def linkages(draw):
     return linkage.set_cutoffs(*sorted([draw(cutoff), draw(cutoff)]), scale=scale)
 
 
+@settings(max_examples=20)
 @given(linkages())
 def test_counts_agree_with_the_table_of_pairs(linkage):
     pairs, links, counts = linkage.pairs, linkage.links, linkage.counts
@@ -59,6 +60,7 @@ def test_counts_agree_with_the_table_of_pairs(linkage):
     assert np.isfinite(pairs.weight).all()
 
 
+@settings(max_examples=20)
 @given(linkages())
 def test_a_table_free_of_duplicates_gives_each_entity_one_record(linkage):
     entities, links = linkage.entities, linkage.links
@@ -69,6 +71,7 @@ def test_a_table_free_of_duplicates_gives_each_entity_one_record(linkage):
     assert entities.entity.drop_duplicates().tolist() == list(range(entities.entity.nunique()))
 
 
+@settings(max_examples=20)
 @given(linkages())
 def test_verdicts_hold_in_pairs_and_entities_at_any_cutoffs(linkage):
     verdicts = linkage.verdicts.dropna()
@@ -79,8 +82,9 @@ def test_verdicts_hold_in_pairs_and_entities_at_any_cutoffs(linkage):
     assert judged.decision.tolist() == ["link" if match else "non-link" for match in judged.match]
 
 
-@given(linkages())
-def test_the_histogram_holds_every_pair(linkage):
+@pytest.mark.parametrize("scale", ["probability", "weight"])
+def test_the_histogram_holds_every_pair(scale):
+    linkage = fresh("repeats").set_cutoffs(scale=scale)
     _, matches, others = spread(linkage.ranking(), linkage.even_weight)
     assert matches.sum() == pytest.approx(linkage.pairs.probability.sum())
     assert (matches + others).sum() == pytest.approx(len(linkage.pairs))

@@ -10,13 +10,20 @@ def test_dragging_a_cutoff_changes_the_counts_and_the_result(lab):
     lab.open(LISTS, "people = %link a b --id id", "print('now', len(people.links))").run()
     links = lab.view().locator(".jl-figures b").first
     before = int(links.inner_text())
-    lab.drag(lab.handles(lab.chart("Match weights")).last, 150)
+    lab.drag(lab.handles(lab.chart("Match weights")).last, 260)
     expect(links).not_to_have_text(str(before))
     after = int(links.inner_text())
     assert after < before
-    expect(lab.view().locator(".jl-code")).to_have_text(re.compile(r"%link a b --id id .*--upper 0\.9"))
+    expect(lab.view().locator(".jl-code")).to_have_text(re.compile(r"%link a b --id id .*--upper 0\.999\d"))
     lab.run(2)
     expect(lab.page.locator(".jp-OutputArea-output").last).to_have_text(f"now {after}")
+    lab.view().locator("select").first.select_option("weight")
+    lab.wait()
+    expect(lab.view().locator(".jl-code")).to_have_text(
+        re.compile(r"--lower \d\.\d+ --upper [12]\d\.\d+ --scale w")
+    )
+    lab.slide("Lower cutoff", 0.95)
+    expect(lab.view().locator(".jl-figures b").nth(1)).to_have_text("0")
     saved = lab.saved()
     shown = lab.view().locator(".jl-records td").all_inner_texts()
     assert "image/png" in saved

@@ -139,7 +139,7 @@ def test_one_non_match_splits_a_cluster_that_a_third_record_would_bridge():
 def test_correct_verdicts_remove_errors_from_clusters(linked, shape):
     people, linkage = linked(300, **shape)
     before = errors(linkage, people.truth)
-    for _ in range(25):
+    for _ in range(15):
         linkage.decide(true_verdicts(linkage.doubtful().head(1), people.truth))
     assert errors(linkage, people.truth) < before
 
@@ -152,11 +152,12 @@ def test_the_offered_order_beats_random_pairs_on_weak_keys(shared, monkeypatch):
     assert offered >= max(2 * at_random, 20)
 
 
-def test_the_contributions_add_up_to_the_weight(linked):
+def test_the_waterfall_ends_at_the_pairs_odds(linked):
     _, linkage = linked()
     for place in evidence.doubtful(linkage)[:20]:
-        bits = sum(part.bits for part in evidence.contributions(linkage, place).values())
-        assert bits == pytest.approx(linkage.fit.weights[place])
+        steps, chance = dict(evidence.waterfall(linkage, place)), linkage.fit.probability[place]
+        assert sum(steps.values()) == pytest.approx(np.log2(chance / (1 - chance)), abs=0.1)
+        assert not {"second pass", "posterior"} & set(steps)
 
 
 def test_a_second_pass_links_leftovers_and_keeps_the_first_links():

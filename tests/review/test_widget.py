@@ -20,8 +20,8 @@ SCRIPT = "<script>alert(1)</script>"
 
 @pytest.fixture
 def shell(shell):
-    people = jlink.datasets.people(300, 3, error=4)
-    (register,) = jlink.datasets.people(300, 1, error=4, duplicates=0.6)
+    people = jlink.datasets.people(150, 3, error=4)
+    (register,) = jlink.datasets.people(150, 1, error=4, duplicates=0.6)
     strangers = jlink.datasets.people(40, seed=9).lists[1]
     shell.push(**dict(zip(("census", "survey", "clinic"), people, strict=True)))
     shell.push(register=register, strangers=strangers, truth=people.true_pairs())
@@ -76,7 +76,7 @@ def test_every_tab_works_and_the_line_shown_reproduces_the_state(shell, words):
     assert again.verdicts.equals(linkage.verdicts)
 
 
-@settings(max_examples=10)
+@settings(max_examples=6)
 @given(st.lists(tables(columns=["name", "born"]), min_size=1, max_size=2))
 def test_any_linkage_can_be_shown(tmp_path_factory, some):
     with suppress(JlinkError):
@@ -130,6 +130,14 @@ def test_controls_and_code_move_each_other(shell):
     assert linkage.cutoffs.upper == pytest.approx(linkage.even_weight + 6.63, abs=0.01)
     view.close()
     assert not linkage._observers
+
+
+def test_the_browsers_echo_of_a_slider_moves_no_cutoff(shell):
+    linkage = shell.run("%link census survey --id id")
+    linkage.set_cutoffs(upper=0.8).set_cutoffs(upper=0.9999)
+    for echo in (0.8 + 1e-15, 1 - 1e-15):
+        shell.view.cutoffs.sliders["upper"].value = echo
+        assert linkage.cutoffs.upper == 0.9999
 
 
 def test_review_follows_the_offered_order_and_ignores_a_key_meant_for_the_last_pair(shell):

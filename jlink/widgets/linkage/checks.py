@@ -95,8 +95,8 @@ class CurvesPage(Page):
             self.calibration.draw(_calibration(self.evaluation))
         now = self.evaluation.table()
         here = Points(now.recall, now.precision, colour=ORANGE, size=11, label="the present cutoff")
-        x = Axis("Recall", limits=(max(0, min(1 - 4 * (1 - now.recall[0]), 0.9)), 1.002))
-        y = Axis("Precision", limits=(max(0, min(1 - 4 * (1 - now.precision[0]), 0.9)), 1.005))
+        x = Axis("Recall", limits=(max(0, min(1 - 4 * (1 - now.recall[0]), 0.895)), 1.002))
+        y = Axis("Precision", limits=(max(0, min(1 - 4 * (1 - now.precision[0]), 0.895)), 1.005))
         self.curve.draw(Chart([self._line, here], x=x, y=y, title="Precision and recall"))
 
 

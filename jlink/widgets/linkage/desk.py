@@ -36,7 +36,7 @@ class Desk(anywidget.AnyWidget):
             for key, label in keys.items()
         )
         hint = '<span class="jl-note jl-hint">Click here to use the keys.</span>'
-        self.html = f'<div class="jl-keys" data-card="{self._card}">{buttons}{hint}</div>{content}'
+        self.html = f'<div class="jl-keys" data-card="{self._card}">{buttons}</div>{hint}{content}'
 
     def press(self, key: str, ticked: list[int] | None = None) -> None:
         """As the browser does."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from importlib import import_module
 
 import ipywidgets
 
@@ -14,13 +13,13 @@ from jlink.widgets.linkage.cutoffs import CutoffsPage, ThresholdPage
 from jlink.widgets.linkage.following import Following, Page
 from jlink.widgets.linkage.pages import ChoicesPage, KeepPage, NearestPage, SecondPassPage
 from jlink.widgets.linkage.review import ReviewPage
+from jlink.widgets.posterior import panel
 
 
 class PosteriorPage(Page):
     def __init__(self, view: Following) -> None:
         super().__init__(view)
-        panel = import_module("jlink.widgets.posterior").panel(self.linkage)
-        self.widget = panel if isinstance(panel, ipywidgets.Widget) else view.embed(panel)
+        self.widget = view.embed(panel(self.linkage))
 
 
 class LinkageView(Following):

@@ -5,7 +5,6 @@ from html import escape
 import ipywidgets
 import numpy as np
 
-from jlink.core.linkage.results.spread import as_weight
 from jlink.core.linkage.results.summaries import counted
 from jlink.core.linkage.review import evidence
 from jlink.core.linkage.review.verdicts import Pair
@@ -28,6 +27,7 @@ class ReviewPage(Page):
         super().__init__(view)
         self.pair: Pair | None = None
         self._at = 0
+        self._explained: object = None  # what the rivals and the waterfall were drawn for
         self._queued: object = None  # the state of the linkage that `_places` was made for
         self._wanted: Pair | None = None  # to be shown next, if the queue has it
         self.desk, self.plot = Desk(view, self._key), view.chart()
@@ -87,7 +87,7 @@ class ReviewPage(Page):
         self.plot.layout.display = "none" if self.pair is None else None
         if (pair := self.pair) is None:
             self.desk.show("", UNDO, text.note("There is no such pair to review."))
-            self.extras.value = ""
+            self._explained, self.extras.value = None, ""
             return
         keys = JUDGING | UNDO | {"arrowleft": "Back", "arrowright": "Skip"}
         heading, found, chart = f"Pair {self._at + 1:,} of {count:,}", None, Chart()
@@ -95,7 +95,7 @@ class ReviewPage(Page):
             found = evidence.contributions(linkage, place)
             decision = STANDING[linkage.decisions[place]]
             heading += f": probability {records.chance(linkage.fit.probability[place])}, now {decision}"
-            chart = self._waterfall(place, found)
+            chart = self._waterfall(place)
         if pair in linkage.judged:
             heading += f" (judged {linkage.judged[pair]})"
         card = f"<b>{heading}</b>{records.side_by_side(self.view.values, pair, found)}"
@@ -103,20 +103,12 @@ class ReviewPage(Page):
         if members := self._members(pair, clusters):
             keys |= {"s": "Split off the ticked"} | ({"j": "Join the clusters"} if len(clusters) > 1 else {})
         self.desk.show(pair, keys, card + members)
-        self.extras.value = self._rivals(pair)
-        self.plot.draw(chart)
+        if self._explained != (state := (linkage.ranking(), pair)):
+            self._explained, self.extras.value = state, self._rivals(pair)
+            self.plot.draw(chart)
 
-    def _waterfall(self, place: int, found: dict[str, evidence.Contribution]) -> Chart:
-        fit = self.linkage.fit
-        prior = float(np.log2(fit.model.odds.take(fit.blocks[place])))
-        steps = [("before the evidence", prior), *((name, part.bits) for name, part in found.items())]
-        weighed = prior + float(np.log2(fit.ratios[place]))
-        if abs(later := weighed - sum(bits for _, bits in steps)) > 0.05:
-            steps.append(("second pass", later))
-        if 0 < fit.probability[place] < 1:
-            rest = float(as_weight(fit.probability[place], 0)) - weighed
-            steps.append(("rivals" if fit.scope.one_to_one else "rivals and clusters", rest))
-        names, bits = zip(*steps, strict=True)
+    def _waterfall(self, place: int) -> Chart:
+        names, bits = zip(*evidence.waterfall(self.linkage, place), strict=True)
         ends = np.cumsum(bits)
         colours = [GREY, *(BLUE if step > 0 else ORANGE for step in bits[1:])]
         bars = Bars(np.arange(len(ends)), ends, base=ends - bits, horizontal=True, colour=colours)

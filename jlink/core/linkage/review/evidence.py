@@ -9,6 +9,7 @@ from jlink.core.errors import JlinkError
 from jlink.core.linkage.comparing import levels as lv
 from jlink.core.linkage.encoding.columns import Column, choose_columns, plain
 from jlink.core.linkage.results.cutoffs import REVIEW
+from jlink.core.linkage.results.spread import as_weight
 from jlink.core.linkage.review import verdicts as vd
 from jlink.core.linkage.review.overrides import places
 
@@ -109,6 +110,23 @@ def contributions(linkage: "Linkage", place: int) -> dict[str, Contribution]:
         )
         for index, (field, level) in enumerate(zip(fit.fields, pair.levels[0].tolist(), strict=True))
     }
+
+
+def waterfall(linkage: "Linkage", place: int) -> list[tuple[str, float]]:
+    """The steps, in bits, from even odds to the pair's odds of being a match."""
+    fit = linkage.fit
+    prior = float(np.log2(fit.model.odds.take(fit.blocks[place])))
+    fields = [(name, part.bits) for name, part in contributions(linkage, place).items()]
+    modelled, weight = np.log2([fit.model.ratios(fit.pairs[place : place + 1])[0], fit.ratios[place]])
+    rest = {
+        "might be twins": modelled - sum(bits for _, bits in fields),
+        "second pass" if linkage.passes else "posterior": weight - modelled,
+    }
+    if 0 < fit.probability[place] < 1:
+        rivalry = "rivals" if fit.scope.one_to_one else "rivals and clusters"
+        rest[rivalry] = as_weight(fit.probability[place], 0) - prior - weight
+    felt = [(name, float(bits)) for name, bits in rest.items() if abs(bits) >= 0.05]
+    return [("before the evidence", prior), *fields, *felt]
 
 
 def clusters(linkage: "Linkage", pair: vd.Pair) -> list[list[int]]:

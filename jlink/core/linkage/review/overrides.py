@@ -1,6 +1,7 @@
 """A fit's probabilities, given some verdicts."""
 
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 
@@ -12,13 +13,15 @@ from jlink.core.linkage.fitting.known import Known, settled
 from jlink.core.linkage.fitting.rivals import Graph, components
 from jlink.core.linkage.results.groups import Groups, table_bits
 
+LEAST_STEPS, ENOUGH = 4, 5_000  # how far from a verdict pairs are weighed again
+
 
 def places(fit: Fit, pairs: np.ndarray) -> np.ndarray:
     """Where those of the packed `pairs` that the fit holds stand in it."""
     lefts = np.unique(unpack(pairs)[0]).astype(fit.pairs.left.dtype)
     first = fit.pairs.left.searchsorted(lefts)
-    count = fit.pairs.left.searchsorted(lefts, "right") - first
-    near = np.arange(count.sum()) + np.repeat(first - np.cumsum(count) + count, count)
+    sizes = fit.pairs.left.searchsorted(lefts, "right") - first
+    near = np.arange(sizes.sum()) + np.repeat(first - np.cumsum(sizes) + sizes, sizes)
     held = pack(fit.pairs.left[near], fit.pairs.right[near])
     return near[np.searchsorted(held, pairs[is_among(pairs, held)])]
 
@@ -76,18 +79,29 @@ def _reweigh(fit: Fit, probability: np.ndarray, before: np.ndarray, now: np.ndar
     besides, from clusters or from a posterior, is kept.
     """
     whole = fit.graph
-    component = np.repeat(np.arange(len(whole.bounds) - 1), np.diff(whole.bounds))
-    touched = np.zeros(len(whole.bounds), bool)
-    touched[component[(now != before)[whole.order]]] = True
-    near = np.sort(whole.order[touched[component]])
+    edges = _neighbourhood(whole, (now != before)[whole.order])
+    near, ends = whole.order[edges], whole.ends[edges]
+    chance, probability[near] = probability[near], 0
+    room = (1 - slot_load(whole, probability)[ends]).clip(0)  # what the pairs further off leave of each slot
     graph = Graph.of(fit.pairs.left[near], fit.pairs.right[near], fit.scope)
-    odds = fit.ratios[near] * fit.model.odds.take(fit.blocks[near])
+    odds = fit.ratios[near] * fit.model.odds.take(fit.blocks[near]) * room.prod(axis=1)
     old, new = (graph.probabilities(settled(odds, verdicts[near])) for verdicts in (before, now))
-    chance, fell, rose = probability[near], new < old, new > old
+    fell, rose = new < old, new > old
     chance[fell] *= new[fell] / old[fell]
     chance[rose] += (1 - chance[rose]) * (new[rose] - old[rose]) / (1 - old[rose])
-    chance[graph.order] /= slot_load(graph, chance)[graph.ends].max(axis=1, initial=1)
-    probability[near] = chance
+    load = np.bincount(ends.ravel(), np.repeat(chance, 2))[ends]
+    probability[near] = chance * (room / np.maximum(load, 1e-12)).min(axis=1, initial=1)
+
+
+def _neighbourhood(graph: Graph, inside: np.ndarray) -> np.ndarray:
+    """These edges, their rivals, their rivals' rivals and so on, as far as a verdict is felt."""
+    reached, edges = np.zeros(graph.slots, bool), np.flatnonzero(inside)
+    for step in count():
+        reached[graph.ends[edges]] = True
+        before, edges = len(edges), np.flatnonzero(reached[graph.ends].view(np.uint16))  # either end
+        if len(edges) == before or (step >= LEAST_STEPS and len(edges) > ENOUGH):
+            break
+    return edges
 
 
 def _regroup(fit: Fit, probability: np.ndarray, known: Known) -> None:

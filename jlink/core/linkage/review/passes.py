@@ -9,8 +9,8 @@ import pandas as pd
 from jlink.core.errors import JlinkError
 from jlink.core.linkage.api import link
 from jlink.core.linkage.encoding.columns import Column, On, choose_columns
-from jlink.core.linkage.results.merging import free_name
 from jlink.core.linkage.fitting.fit import Fit
+from jlink.core.linkage.results.merging import free_name
 from jlink.core.linkage.review.overrides import extended, places, slot_load
 from jlink.core.linkage.review.verdicts import packed
 
