@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 import pandas as pd
@@ -131,7 +131,7 @@ class LinkedLists(PopulationSize):
     @property
     def cells(self) -> pd.DataFrame:
         """The counts of the average draw."""
-        cells = self.central.cells
+        cells = cast(TwoLists | ManyLists, self.central).cells
         if isinstance(self.central, TwoLists):
             cells.iloc[1, 1] = self.unseen
         return cells

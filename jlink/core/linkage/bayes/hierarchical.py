@@ -54,7 +54,7 @@ class HierarchicalChain(Chain):
         self._draw_evenness(shown)
         counts = gamma(self.evenness[self.field] + shown, self.rng)
         self.frequency = counts / np.bincount(self.field, counts)[self.field]
-        self.accuracy = self.rng.beta(*(outcomes + PRIOR_HITS).T)
+        self.accuracy = np.asarray(self.rng.beta(*(outcomes + PRIOR_HITS).T))
 
         # With N summed out, its prior of 1 / ((N + 1)(N + 2)) makes every overlap equally likely.
         links = np.count_nonzero(partners >= 0) // 2
