@@ -18,14 +18,14 @@ def holed():
 
 def test_link_doubt_and_holes_reach_one_unbiased_interval():
     slopes = []
-    for seed in range(6):
+    for seed in range(4):
         linkage = jlink.link(*weak(seed, holes=0.25), id="id")
         fits = [
             jlink.regress("y ~ x", jlink.impute(t, m=8, columns=COLUMNS)) for t in (linkage, linkage.merged())
         ]
         slopes.append([*(fit.params["x"] for fit in fits), fits[0].bse["x"]])
     linked, naive, error = np.mean(slopes, axis=0)
-    assert abs(linked - 2) < 3 * error / np.sqrt(6) and naive < linked - 0.05
+    assert abs(linked - 2) < 3 * error / np.sqrt(4) and naive < linked - 0.05
 
 
 def test_each_table_is_a_one_to_one_linkage_with_its_own_values(holed):

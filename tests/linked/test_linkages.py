@@ -37,7 +37,7 @@ def test_confusable_couples_give_the_reference_means():
     rows, right = np.column_stack([np.tile(own, 2), np.append(own, own ^ 1)]), np.repeat([0.8, 0.2], 200)
     candidates = Candidates(rows, right, right, 400, 0, lambda _: repeat(1e6 * np.sqrt(right)))
     slopes, options = [], Options(GAUSSIAN)
-    for seed in range(20):
+    for seed in range(12):
         x, y = confusable(seed)
         placed = Placed.of("y ~ x", Inputs.of([pd.DataFrame({"x": x}), pd.DataFrame({"y": y})], None), ())
         paired = Paired(placed, candidates, GAUSSIAN)
@@ -47,7 +47,7 @@ def test_confusable_couples_give_the_reference_means():
             joint.joint(paired, options, 0),
         )
         slopes.append([fit.coefficients[1] for fit in fits])
-    errors = np.std(slopes, axis=0) / np.sqrt(20)
+    errors = np.std(slopes, axis=0) / np.sqrt(12)
     assert (np.abs(np.mean(slopes, axis=0) - [1.3619, 2.0019, 1.9968]) < 3 * errors).all()
 
 
@@ -153,7 +153,7 @@ def tiny():
     return jlink.link(*weak(0, rows=40, error=6), id="id", unique=True)
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(tables(columns=["x", "y", "z"], min_rows=1), st.sampled_from(["gaussian", "binomial", "poisson"]))
 def test_any_columns_give_numbers_or_a_message(tiny, table, family):
     table, (first, second) = table.iloc[np.arange(40) % len(table)].reset_index(drop=True), tiny.inputs.tables

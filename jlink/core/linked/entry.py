@@ -1,18 +1,20 @@
 """Where `regress` sends a linkage, or a table whose links may be wrong."""
 
+from dataclasses import replace
 from numbers import Integral, Real
 
 import numpy as np
 import pandas as pd
 
-from jlink.core.errors import JlinkError, require_choice, require_column
+from jlink.core.errors import JlinkError, require_choice
 from jlink.core.linkage.results.linkage import Linkage
 from jlink.core.linked.candidates import stand_ins
 from jlink.core.linked.exchangeable import WEIGHTINGS
 from jlink.core.linked.result import LinkedRegression
 from jlink.core.linked.studies import FileStudy, LinkageStudy
-from jlink.core.linked.variables import Placed
+from jlink.core.linked.variables import Placed, homes_of
 from jlink.core.regression.design import formula_variables
+from jlink.core.regression.expressions import column_named
 from jlink.core.regression.formula import parse_formula
 from jlink.core.regression.methods import FILE_METHODS, LINKAGE_METHODS
 from jlink.core.regression.result import Options, Regression
@@ -54,6 +56,8 @@ def _of_linkage(
     text: str, linkage: Linkage, options: Options, method: str, seed: int
 ) -> LinkedRegression | Regression:
     require_choice("method for a linkage", method, ("auto", *LINKAGE_METHODS))
+    if options.cluster is not None:
+        options = replace(options, cluster=column_named(options.cluster, tuple(homes_of(linkage.inputs))))
     placed = Placed.of(text, linkage.inputs, () if options.cluster is None else (options.cluster,))
     if len(placed.tables) == 2:
         return LinkedRegression(LinkageStudy(placed, linkage, options, seed), method)
@@ -88,11 +92,11 @@ def _of_file(
         raise JlinkError(
             "the corrections for a linked file have their own errors; omit `errors` and `cluster`"
         )
-    labels = tuple(
-        str(name) for name in (None if isinstance(correct, Real) else correct, by) if name is not None
-    )
-    for name in labels:
-        require_column(name, column_names(table), "the table")
+    by = None if by is None else column_named(str(by), column_names(table))
+    labels: tuple[str, ...] = () if by is None else (by,)
+    if correct is not None and not isinstance(correct, Real):
+        correct = column_named(str(correct), column_names(table))
+        labels = tuple(dict.fromkeys([*labels, correct]))
     formula = parse_formula(text, column_names(table))
     naive = Regression(formula, Sample.of(formula_variables(formula, table, labels)), options)
-    return LinkedRegression(FileStudy(naive, correct, None if by is None else str(by), audited), method)
+    return LinkedRegression(FileStudy(naive, correct, by, audited), method)

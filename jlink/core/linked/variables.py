@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jlink.core.errors import JlinkError, require_column
+from jlink.core.errors import JlinkError
 from jlink.core.linkage.encoding.inputs import Inputs
 from jlink.core.regression.design import formula_variables
 from jlink.core.regression.formula import Formula, parse_formula
@@ -45,8 +45,6 @@ class Placed:
         formula = parse_formula(text, tuple(homes))
         if not formula.response.columns:
             raise JlinkError(f"the response {formula.response.label} names no column")
-        for name in labels:
-            require_column(name, homes, "the linked tables")
         chosen, notes = _choose(formula, labels, homes, inputs)
         tables = {}
         for source in sorted({source for source, _ in chosen.values()}):

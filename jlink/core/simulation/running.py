@@ -75,7 +75,8 @@ def _slopes(plan: Plan, made: People, linkage: Linkage) -> Iterator[Answer]:
     options = Options(family_named(plan.family), level=plan.level)
 
     def benchmark() -> Coefficients:
-        entities = (made.truth["entity"][made.truth["source"] == source] for source in placed.tables)
+        by_list = np.split(made.truth["entity"].to_numpy(), linkage.inputs.starts[1:-1])
+        entities = (by_list[source] for source in placed.tables)
         rows = np.column_stack(np.intersect1d(*entities, return_indices=True)[1:])
         return Regression(placed.formula, Sample.of(placed.on(rows)), options)
 
