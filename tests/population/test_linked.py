@@ -51,6 +51,13 @@ def test_lists_that_do_not_overlap_give_only_a_lower_bound():
     assert not jlink.show(size).error
 
 
+def test_a_saved_linkage_gives_the_same_answer(tmp_path):
+    linkage = jlink.link(*jlink.datasets.people(60, error=3), id="id", on=WEAK, method="bayes", sweeps=20)
+    linkage.save(tmp_path / "people.jlink")
+    loaded = jlink.load(tmp_path / "people.jlink")
+    assert jlink.capture_recapture(loaded).answer == jlink.capture_recapture(linkage).answer
+
+
 def test_a_mixture_over_lists_of_several_sizes():
     mixed, sizes = posterior([40, 60], [50, 45], [20, 20]), np.arange(70, 300)
     assert mixed.cdf(sizes) == pytest.approx(

@@ -70,7 +70,7 @@ def capture_recapture(
         return result.with_model(model or "Mt", interactions or ()) if model or interactions else result
 
     totals = {"n1": n1, "n2": n2, "m": m}
-    if type(data).__name__ == "Linkage":  # by name, since the engine is slow to import
+    if any(kind.__name__ == "Linkage" for kind in type(data).__mro__):  # the engine is slow to import
         from jlink.core.population.linked import LinkedLists
 
         _refuse("a linkage", **totals, lists=lists, count=count, by=by)
