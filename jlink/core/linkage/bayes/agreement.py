@@ -98,7 +98,7 @@ class AgreementChain(Chain):
         They teach m and u nothing, or the chain would end by taking them for matches.
         """
         model, half = self.fit.model, np.bincount(self.own_pattern, minlength=len(levels)) / 2
-        differs = np.isin(model.states_of(levels), (lv.FAR, lv.APART))
+        differs = model.states_of(levels) > lv.CLOSE
         by_chance = np.full(len(levels), share * self.fit.scope.pairs.sum())
         for factor, level in zip(model.factors, levels.T, strict=True):
             by_chance *= np.where(level == lv.MISSING, 1, factor.overall_u[level])
