@@ -170,6 +170,28 @@ def test_the_rule_decides_and_ties_go_to_review():
     assert (one, partner) in pairs_of(linkage.links)
 
 
+def test_a_cutoff_below_the_pairs_held_is_refused():
+    linkage = jlink.link(*jlink.datasets.people(300), id="id", method="rules", agree=6)
+    assert linkage.set_cutoffs(upper=4.5).counts.links > 0
+    with pytest.raises(jlink.JlinkError, match="score 5 or more"):
+        linkage.set_cutoffs(upper=3.5)
+    assert linkage.set_cutoffs(scale="probability").set_cutoffs(scale="weight").cutoffs.upper == 5.5
+
+
+def test_the_users_blocking_and_labels_bind():
+    assert pairs_of(lecture(agree=2, block="year").links) == {(3, 3), (6, 6)}
+    assert pairs_of(lecture(agree=2, block=pd.DataFrame({"left": [1, 4], "right": [1, 5]})).links) == {(1, 1)}
+    labelled = lecture(agree=2, labels=pd.DataFrame({"left": [3], "right": [3], "match": [False]}))
+    assert labelled.pairs.set_index(["left", "right"])["probability"][3, 3] == 0
+    assert labelled.base_fit.probability[labelled.base_fit.weights == 3] == 0
+
+
+def test_a_constant_column_does_not_silently_tighten_the_rule():
+    a, b = (table.assign(sex="F") for table in jlink.datasets.people(50))
+    with pytest.raises(jlink.JlinkError, match="'sex' is constant"):
+        jlink.link(a, b, id="id", method="rules", agree=5)
+
+
 def test_too_loose_a_rule_is_refused(monkeypatch):
     monkeypatch.setattr(scoring, "MAX_COMPARED", 10_000)
     with pytest.raises(jlink.JlinkError, match=r"too many pairs could score 1 of 7.*raise `agree`"):

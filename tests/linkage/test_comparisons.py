@@ -68,8 +68,11 @@ def test_spellings_of_one_value_are_equal(first, second, kind):
 @pytest.mark.parametrize(
     ("first", "second", "kind", "expected"),
     [
-        ("Johnson", "Jonhson", "name", "one typo"),
-        ("Katherine", "Catharine", "name", "two typos"),
+        ("Johnson", "Johnsot", "name", "one typo"),
+        ("Meyer", "Meier", "name", "one letter, same sound"),
+        ("William", "Wm", "name", "one within the other"),
+        ("John Zamboni", "Mary Zamboni", "text", "alike but for a word"),
+        ("Katherine", "Latherime", "name", "two typos"),
         ("Margaret", "M", "name", "initial"),
         ("Margaret", "K", "name", "different"),
         ("Christopher", "Chris", "name", "one within the other"),
@@ -82,7 +85,7 @@ def test_spellings_of_one_value_are_equal(first, second, kind):
         ("1970-05-08", "1970-08-05", None, "day and month swapped"),
         ("1970-05-18", "1980-05-18", None, "one digit slipped"),
         ("1970-05-18", "1971-05-18", None, "one year off"),
-        ("1970-05-31", "1970-06-01", None, "within 1 days"),
+        ("1970-05-31", "1970-06-01", None, "within 1 day"),
         ("1970-05-18", "1970", None, "same year, no day known"),
         ("1970-05-18", "1983-11-02", None, "different"),
         (1970, 1972, None, "within 2"),

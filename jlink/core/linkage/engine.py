@@ -29,6 +29,7 @@ from jlink.core.linkage.fitting.rivals import Graph
 from jlink.core.work import in_threads, on_cluster, spans
 
 MAX_CANDIDATES = 500_000_000
+FEW = 100  # matches vouched for, below which the prior odds stay as the sample gave them
 IMAGINED = 30_000
 
 Rules = str | Iterable[str | Sequence[str]]
@@ -48,8 +49,11 @@ def search(
     """Find and score the plausible pairs of the whole tables, with the model that `em` fitted on a sample."""
     records = em.keys.records
     scope = Scope.of(records.sizes, em.scope.unique)
-    found = em.scope.total(em.blocks, em.probability) * scope.pairs / np.maximum(em.scope.pairs, 1)
-    model = replace(em.model, odds=scope.prior_odds(found, em.seen_share))
+    sampled = scope.pairs.sum() > em.scope.pairs.sum()
+    found = (
+        em.scope.total(em.blocks, em.credited(em.probability)) * scope.pairs / np.maximum(em.scope.pairs, 1)
+    )
+    model = replace(em.model, odds=scope.prior_odds(found, em.seen_share) if sampled else em.model.odds)
     levels, ratios = model.simulate(IMAGINED, 1)
     least = scope.mean(scope.least_ratio(model.odds))
 
@@ -64,7 +68,11 @@ def search(
         candidates = union([candidates, known.pairs[scope.holds(*unpack(known.pairs))]])
     pairs, pair_ratios = _score(Scorer(records, scope, model, known), candidates, executor)
     seen_share = max(blocked.kept * (blocked.reached & (ratios > least)).mean(), 0.01)
-    model, probability = _weigh_rivals(scope, model, pairs, pair_ratios, seen_share, known)
+    model, probability = _weigh_rivals(
+        scope, model, pairs, pair_ratios, seen_share, known, em.most_taught > FEW
+    )
+    if scope.one_to_one:  # there cannot be more matches than records
+        seen_share = max(seen_share, min(probability.sum() / scope.sizes.min(), 1))
 
     described = zip(records.fields, records.ladders, strict=True)
     fit = Fit(
@@ -180,13 +188,19 @@ def _kept_in_split_blocks(em: EM, rules: Sequence[Rule], candidates: np.ndarray)
 
 
 def _weigh_rivals(
-    scope: Scope, model: Model, pairs: Compared, ratios: np.ndarray, seen_share: float, known: Known
+    scope: Scope,
+    model: Model,
+    pairs: Compared,
+    ratios: np.ndarray,
+    seen_share: float,
+    known: Known,
+    refit: bool,
 ) -> tuple[Model, np.ndarray]:
     """Each pair's probability, with the prior odds brought in line with the matches found in the whole tables."""
     graph, blocks = Graph.of(pairs.left, pairs.right, scope), scope.blocks(pairs.left, pairs.right)
     verdicts, messages = known.verdicts(pairs.left, pairs.right), np.ones((len(pairs), 2))
     last = np.zeros_like(model.odds)
-    for _ in range(15 if scope.unique.any() else 0):
+    for _ in range(15 if refit and scope.unique.any() else 0):
         probability = graph.probabilities(
             settled(ratios * model.odds.take(blocks), verdicts), messages, sweeps=2
         )

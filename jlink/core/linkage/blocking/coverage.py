@@ -14,7 +14,7 @@ DONORS = 64
 
 
 class Coverage:
-    """For each field and level, which keys agree in some real pairs of that level. Imagined matches borrow from them."""
+    """Which keys agree in some real pairs of each field and level. Imagined matches borrow from them."""
 
     def __init__(self, keys: Keys, pairs: Compared, probability: np.ndarray) -> None:
         self.keys = keys

@@ -57,7 +57,7 @@ def compare(records: Records, left: np.ndarray, right: np.ndarray) -> Compared:
         )
         _grade(
             x, y, todo[:unsettled], ladder.method, records.signed, records.smoothing[index],
-            field.data, field.values, field.words, field.numbers, masks, level, common,
+            field.data, field.values, field.words, field.numbers, field.first_counts, masks, level, common,
         )  # fmt: skip
         pairs.levels[:, index], pairs.commonness[:, index] = level, common
         if (other := records.swaps.get(index)) is not None:
@@ -119,8 +119,8 @@ def _screen(
 @tight_kernel
 def _grade(
     left: np.ndarray, right: np.ndarray, todo: np.ndarray, method: int, signed: bool, smoothing: float,
-    data: np.ndarray, values: np.ndarray, words: np.ndarray, numbers: np.ndarray, masks: np.ndarray,
-    levels: np.ndarray, commonness: np.ndarray,
+    data: np.ndarray, values: np.ndarray, words: np.ndarray, numbers: np.ndarray, first_counts: np.ndarray,
+    masks: np.ndarray, levels: np.ndarray, commonness: np.ndarray,
 ) -> None:  # fmt: skip
     for pair in todo:
         x, y = np.int64(left[pair]), np.int64(right[pair])
@@ -128,13 +128,17 @@ def _grade(
         if method == lv.NAME or method == lv.CODE:
             level = compare_short(data, values, x, y, method == lv.CODE, masks)
             if lv.REORDERED <= level <= lv.SIMILAR and level != lv.INITIAL:
-                # A rare spelling beside a common one is a typo; two common ones are two names.
-                fewer, more = min(values[x, COUNT], values[y, COUNT]), max(values[x, COUNT], values[y, COUNT])
-                common = 1 + more + 30 * (fewer - 1)
+                # A spelling that is rare, or that only the other table uses, is a variant of the same name.
+                # Two that are both common in one table are two names.
+                rest_x, rest_y = values[x, COUNT] - first_counts[x], values[y, COUNT] - first_counts[y]
+                both = min(first_counts[x], first_counts[y]) + min(rest_x, rest_y)
+                common = 1 + max(values[x, COUNT], values[y, COUNT]) + 30 * max(both - 1, 0)
         elif method == lv.TEXT:
             level, bits = compare_texts(data, values, words, x, y, masks)
             if level >= lv.CONTAINED:
                 common = 2.0 ** (-0.5 * bits)
+            elif level == lv.REORDERED:
+                common = values[x, COUNT] + values[y, COUNT] - 2 + smoothing
         elif method == lv.DATE:
             level = _compare_dates(data, values[x, START], values[y, START], numbers[y] - numbers[x], signed)
         elif method == lv.WHOLE:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 # What one field's level says to the fields that depend on it.
-ABSENT, SAME, CLOSE, FAR, APART = range(5)
-STATES = 5
+ABSENT, SAME, CLOSE, FAR, REMOTE, APART = range(6)
+STATES = 6
 MAX_LEVELS = 32
 
 # Levels that every kind has.
@@ -16,7 +16,7 @@ MISSING, EXACT, DIFFERENT = range(3)
 REORDERED, TYPO, TYPOS, SWAPPED, CONTAINED, INITIAL, SOUNDS, VERY_SIMILAR, SIMILAR, PARTLY, FAINTLY = range(
     3, 14
 )
-RESPELT = VERY_SIMILAR  # in names only
+RESPELT, OTHER_WORD = VERY_SIMILAR, INITIAL  # in names only, and in text only
 # Dates and numbers. A distance has two levels, for a higher and a lower second value.
 DIGIT, DAY_MONTH, YEAR_ONLY, NEXT_YEAR, TWO_PARTS, SAME_YEAR, NEAR_YEARS = range(3, 10)
 DISTANCE = 10
@@ -76,8 +76,8 @@ def ladder(method: int, signed: bool) -> Ladder:
     grades = {
         VERY_SIMILAR: ("80% alike", CLOSE, 0.03),
         SIMILAR: ("60% alike", CLOSE, 0.03),
-        PARTLY: ("40% alike", FAR, 0.02),
-        FAINTLY: ("20% alike", FAR, 0.02),
+        PARTLY: ("40% alike", REMOTE, 0.02),
+        FAINTLY: ("20% alike", APART, 0.02),
     }
     if method == NAME:
         respelt = {RESPELT: ("one letter, same sound", CLOSE, 0.03)}
@@ -90,13 +90,15 @@ def ladder(method: int, signed: bool) -> Ladder:
         }
         return _ladder(method, 0.01, reordered | respelt | typos | swapped | contained | alike)
     if method == TEXT:
-        return _ladder(method, 0.002, reordered | typos | swapped | contained | grades)
+        other_word = {OTHER_WORD: ("alike but for a word", FAR, 0.02)}
+        return _ladder(method, 0.002, reordered | typos | swapped | contained | other_word | grades)
     if method == CUSTOM:
         return _ladder(method, 0.01, grades)
     if method == CODE:
         return _ladder(method, 0.002, typos | contained | {PARTLY: ("same first half", FAR, 0.02)})
     if method == DATE:
-        return _ladder(method, 0.001, _distances([f"within {step} days" for step in STEPS], 4, signed, 0.06) | {
+        near = _distances([f"within {step} day{'s' * (step > 1)}" for step in STEPS], 4, signed, 0.06)
+        slips = {
             DAY_MONTH: ("day and month swapped", CLOSE, 0.01),
             NEXT_YEAR: ("one year off", CLOSE, 0.01),
             DIGIT: ("one digit slipped", CLOSE, 0.04),
@@ -104,7 +106,8 @@ def ladder(method: int, signed: bool) -> Ladder:
             TWO_PARTS: ("two parts equal", FAR, 0.01),
             SAME_YEAR: ("same year", FAR, 0.01),
             NEAR_YEARS: ("within two years", FAR, 0.01),
-        })  # fmt: skip
+        }
+        return _ladder(method, 0.001, near | slips)
     if method == WHOLE:
         near = _distances([f"within {step}" for step in STEPS[:-1]], 2, signed, 0.15)
         slips = {

@@ -83,7 +83,8 @@ def compare_short(data: np.ndarray, values: np.ndarray, x: int, y: int, code: bo
         return lv.PARTLY if 2 * start >= short > 3 else lv.DIFFERENT
     kept = 0
     for offset in range(long if start and data[a + short - 1] == data[b + long - 1] else 0):
-        kept += kept < short and data[a + kept] == data[b + offset]
+        if kept < short and data[a + kept] == data[b + offset]:
+            kept += 1
     if kept == short:  # a contraction, such as Wm or Chas
         return lv.CONTAINED
     if values[x, BAG] == values[y, BAG]:
@@ -137,14 +138,14 @@ def compare_texts(
                     used_x, used_y = used_x | 1 << i, used_y | 1 << j
                     shared, unshared = shared + 2 * bits * likeness, unshared + 2 * bits * (1 - likeness)
                     rarest = max(rarest, bits * likeness / BIT)
-    spare_x, spare_y, spare_number = 0.0, 0.0, 0
+    spare_x, spare_y, spare_number, odd_x, odd_y = 0.0, 0.0, 0, 0, 0
     for i in range(count_x):
         if not used_x >> i & 1:
-            spare_x += words[first_x + i, BITS]
+            spare_x, odd_x = spare_x + words[first_x + i, BITS], odd_x + 1
             spare_number |= data[words[first_x + i, START]] <= NINE
     for j in range(count_y):
         if not used_y >> j & 1:
-            spare_y += words[first_y + j, BITS]
+            spare_y, odd_y = spare_y + words[first_y + j, BITS], odd_y + 1
             spare_number |= 2 * (data[words[first_y + j, START]] <= NINE)
 
     length_x, length_y = np.int64(values[x, LENGTH]), np.int64(values[y, LENGTH])
@@ -159,8 +160,10 @@ def compare_texts(
     if distance <= 2 and 4 * distance <= long and spare_number != 3:  # number 12 is no typo for number 17
         return (lv.TYPO if distance == 1 else lv.TYPOS), rarest
     alike = shared / (shared + unshared + spare_x + spare_y)
-    if spare_number != 3:
-        alike = max(alike, 1 - 2 * distance / long)  # typos that split or join words
+    spelling = (1 - 2 * distance / long) * (spare_number != 3)  # sees typos that split or join words
+    if alike >= 0.6 > spelling and 4 * odd_x >= count_x and 4 * odd_y >= count_y:
+        return lv.OTHER_WORD, rarest  # John Zamboni and Mary Zamboni, however rare the surname
+    alike = max(alike, spelling)
     if alike >= 0.8:
         return lv.VERY_SIMILAR, rarest
     if min(spare_x, spare_y) == 0 and alike >= 0.4:

@@ -95,6 +95,7 @@ def _named_pairings(on: On, tables: Sequence[pd.DataFrame]) -> list[tuple[str, P
     if isinstance(on, str):
         on = [on] if on in list(tables[0].columns) else [part.strip() for part in on.split(",")]
     named: dict[str, Pairing] = {}
+    pairing: Any
     for pairing in on if isinstance(on, Iterable) else [on]:
         if callable(pairing):
             raise JlinkError("a derived field needs a name, as in on={'initial': function}")

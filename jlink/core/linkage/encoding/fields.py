@@ -78,6 +78,13 @@ class Field:
         return float(np.square(self.values[:, t.COUNT] / max(self.present, 1)).sum())
 
     @cached_property
+    def first_counts(self) -> np.ndarray:
+        """Of each name in the first of two tables; otherwise zeros."""
+        if len(self.splits) != 1 or self.kind not in ("name", "code"):
+            return np.zeros(len(self.values), np.int64)
+        return np.bincount(self.codes[: self.splits[0]] + 1, minlength=len(self.values) + 1)[1:]
+
+    @cached_property
     def commonplace(self) -> np.ndarray:
         """For each value and then for a missing one: is it so far commoner than the rest that it makes no block?"""
         shares = self.values[:, t.COUNT] / max(self.present, 1)
@@ -229,15 +236,14 @@ def _orders_by_overlap(
 
 def _numbers(texts: list[pa.Array]) -> tuple[t.Texts, np.ndarray]:
     numbers = np.concatenate([parse_numbers(column) for column in texts]) + 0.0  # no negative zero
+    numbers[np.abs(numbers) > 1e150] = np.nan
     filler = np.isin(numbers, FILLER_NUMBERS)
     usual = numbers[np.isfinite(numbers) & ~filler]
     if len(usual):
         low, high = usual.min(), usual.max()
         filler &= (numbers < low - (high - low) / 2) | (numbers > high + (high - low) / 2)
     blank = ~np.isfinite(numbers) | (filler & (len(usual) > 0))
-    return t.Texts.of(pc.cast(pa.array(numbers, mask=blank), pa.string()).fill_null("")), np.clip(
-        numbers, -1e150, 1e150
-    )
+    return t.Texts.of(pc.cast(pa.array(numbers, mask=blank), pa.string()).fill_null("")), numbers
 
 
 def _in_steps(numbers: np.ndarray, counts: np.ndarray) -> bool:

@@ -41,7 +41,7 @@ class EM:
         parts = weights, weights**2, np.arange(len(weights)) < sample.candidates
         counts = np.column_stack([np.bincount(self.pattern, part, len(levels)) for part in parts])
         self.everything = self._tally(levels, counts)
-        self.estimator = Estimator(keys.records, levels, sample.resolution, fixed)
+        self.estimator = Estimator(keys.records, self.everything, sample, fixed)
         self.like_relatives = self.estimator.traits.like_relatives(self.everything.states)
         self.unseen = self._tally(levels[:0], counts[:0])
         self.trusted_share, self.most_taught = 1.0, 0.0
@@ -50,6 +50,13 @@ class EM:
         self._start()
 
     def run(self) -> None:
+        if self.scope.unique.all() and not self.estimator.reused:
+            # The start learned from sure pairs only, and EM is slow to revive an error that it thinks impossible.
+            # Without rivals to check them, revived errors would draw in look-alikes.
+            factors = zip(self.model.factors, self.estimator.priors, strict=True)
+            self.model = replace(
+                self.model, factors=[replace(f, m=0.8 * f.m + 0.2 * prior) for f, prior in factors]
+            )
         for stage, iterations in enumerate(ITERATIONS):
             self._select(self.scope.least_ratio(self.model.odds))
             self._expect(sweeps=20)
@@ -61,15 +68,19 @@ class EM:
                 before, trusted = self.probability, self._trusted()
                 if iteration % 3 == 2:
                     self._imagine_unseen(trusted.sum())
-                odds = self.scope.prior_odds(self.scope.total(self.blocks, trusted), self.trusted_share)
-                if self.scope.unique.any():
-                    odds = self.scope.prior_odds(self.scope.total(self.blocks, before), self.seen_share)
+                counted, share = (
+                    (before, self.seen_share) if self.scope.unique.any() else (trusted, self.trusted_share)
+                )
+                odds = self.scope.prior_odds(self.scope.total(self.blocks, self.credited(counted)), share)
                 self.model = replace(self.model, factors=self._maximise(before, trusted), odds=odds)
                 self._expect(sweeps=5)
                 self.trace.append(float(self.probability.sum() / self.seen_share))
-                self.converged = bool(
-                    np.abs(self.probability - before).sum() < TOLERANCE * (before.sum() + 20)
+                still = np.abs(self.probability - before).sum() < TOLERANCE * (before.sum() + 20)
+                # Pairs may flicker in and out of trust for ever while the estimate goes nowhere.
+                level = (
+                    iteration >= 6 and abs(self.trace[-1] - self.trace[-7]) < 4 * TOLERANCE * self.trace[-1]
                 )
+                self.converged = bool(still or level)
                 if self.converged:
                     break
 
@@ -83,7 +94,10 @@ class EM:
         self._keep(np.arange(0, self.sample.candidates, 1 + self.sample.candidates // 30_000))
         none = np.zeros(len(self.pairs))
         twins, own = TWINS / int(free.sizes.max()), self.estimator.traits.own
-        self.model = Model(self._maximise(none, none), self.states, 0.5 / free.rivals, twins, own)
+        factors = self._maximise(none, none)
+        if len(factors) < 3 and not self.estimator.reused:  # no other fields will lift the matches out of u
+            factors = list(map(self._less_matches, factors, self.states))
+        self.model = Model(factors, self.states, 0.5 / free.rivals, twins, own)
         self._select(IMPLAUSIBLE / 10 / self.model.odds)
         self.most_taught = self._count_clean() ** 2
         for step in range(3):
@@ -97,6 +111,13 @@ class EM:
             odds = free.prior_odds(free.total(self.blocks, likely))
             self.model = replace(self.model, factors=self._maximise(self.probability, likely), odds=odds)
 
+    def _less_matches(self, factor: Factor, states: np.ndarray) -> Factor:
+        """An agreement rare enough to be all the matches' doing starts as if it nearly were."""
+        most = self.scope.anchors.sum() / max(self.scope.pairs.sum(), 1)
+        close = ((states == lv.SAME) | (states == lv.CLOSE)) & (factor.overall_u > most / 20)
+        u = np.where(close, np.maximum(factor.overall_u - most, most / 20), factor.overall_u)
+        return replace(factor, u=u[None, :], overall_u=u)
+
     def _count_clean(self) -> int:
         """Pairs that agree as well as the prior expects of a match.
 
@@ -105,8 +126,11 @@ class EM:
         """
         fair, good = np.quantile(self.model.simulate(2_000, 0)[1], [0.2, 0.7])
         ratios, states = self.model.ratios(self.pairs), self.model.states_of(self.pairs.levels)
-        unlike = (states[:, self.estimator.traits.personal] >= lv.FAR).any(axis=1)
+        unlike = ~np.isin(states[:, self.estimator.traits.personal], [lv.SAME, lv.CLOSE]).all(axis=1)
         return int(((ratios >= np.where(unlike, good, fair)) | (self.verdicts > 0)).sum())
+
+    def credited(self, matches: np.ndarray) -> np.ndarray:
+        return matches * min(1, self.most_taught / (matches.sum() + 1e-9))
 
     def _select(self, least: np.ndarray) -> None:
         candidates = self.sample.pairs[: self.sample.candidates]
@@ -151,7 +175,7 @@ class EM:
         unseen = ~found | (ratios <= self.scope.mean(self._least_trusted()))
         weights = np.where(self.estimator.traits.like_relatives(self.model.states_of(levels)), FADE, unseen)
         self.trusted_share = max((weights == 0).sum() / ((weights == 0).sum() + weights.sum()), 0.5)
-        weights *= trusted * (1 / self.trusted_share - 1) / max(weights.sum(), 1)
+        weights *= min(trusted, self.most_taught) * (1 / self.trusted_share - 1) / max(weights.sum(), 1)
         self.unseen = self._tally(levels[weights > 0], weights[weights > 0])
 
     def _tally(self, levels: np.ndarray, counts: np.ndarray) -> Tally:
@@ -175,8 +199,9 @@ class EM:
         """Of the matches and of the non-matches."""
         counts = self.everything.counts.copy()
         counts[self.own_patterns] -= self._by_pattern(self._taken(probability)).counts
-        matches = Tally(*map(np.concatenate, zip(self._by_pattern(trusted), self.unseen, strict=True)))
-        matches.counts[:] *= min(1, self.most_taught / (trusted.sum() + 1e-9))
+        matches = Tally(
+            *map(np.concatenate, zip(self._by_pattern(self.credited(trusted)), self.unseen, strict=True))
+        )
         return matches, self.everything._replace(counts=np.maximum(counts, 0))
 
     def _choose_parents(self, probability: np.ndarray, trusted: np.ndarray) -> None:

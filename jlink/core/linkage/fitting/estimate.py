@@ -9,6 +9,7 @@ import numpy as np
 from jlink.core.linkage.comparing import levels as lv
 from jlink.core.linkage.encoding.records import Records
 from jlink.core.linkage.fitting.model import Factor
+from jlink.core.linkage.fitting.sample import Sample
 from jlink.core.linkage.fitting.traits import Traits
 from jlink.core.work import inner_kernel, tight_kernel
 
@@ -59,16 +60,21 @@ class Tally(NamedTuple):
 
 
 class Estimator:
-    def __init__(self, records: Records, shown: np.ndarray, resolution: float, fixed: Fixed) -> None:
-        """`shown` holds the patterns that occur; `resolution` is the share of all pairs that a random one stands for."""
-        self.ladders, self.resolution = records.ladders, resolution
+    def __init__(self, records: Records, pairs: Tally, sample: Sample, fixed: Fixed) -> None:
+        """`pairs` holds the patterns of the `sample`."""
+        self.ladders, self.resolution = records.ladders, sample.resolution
         self.pins = [fixed.pins.get(field.name, ({}, {})) for field in records.fields]
         self.reused = fixed.factors
-        self.traits = Traits(records.fields)
+        self.traits = Traits(records.fields, bool(sample.scope.unique.all()))
         self.parents: list[tuple[int, ...]] = [()] * len(self.ladders)
         self.priors = np.array([ladder.column("prior", float) for ladder in self.ladders])
-        for prior, column in zip(self.priors, shown.T, strict=True):
-            prior[np.bincount(column, minlength=lv.MAX_LEVELS) == 0] /= 100
+        for field, (prior, ladder) in enumerate(zip(self.priors, self.ladders, strict=True)):
+            counts = pairs.cells(field, ())[0, :, 0]
+            if (
+                ladder.method == lv.TEXT and counts[lv.REORDERED] > counts[lv.EXACT]
+            ):  # surname first in one table
+                prior[[lv.EXACT, lv.REORDERED]] = prior[[lv.EXACT, lv.REORDERED]].mean()
+            prior[counts == 0] /= 100
             prior /= prior.sum()
 
     def factor(self, field: int, matches: Tally, others: Tally, commonness: np.ndarray) -> Factor:

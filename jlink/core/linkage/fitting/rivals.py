@@ -41,7 +41,7 @@ class Graph:
     def probabilities(
         self, odds: np.ndarray, messages: np.ndarray | None = None, sweeps: int | None = None
     ) -> np.ndarray:
-        """By belief propagation, to convergence or for some `sweeps`. `messages`, ones at first, carries the work on."""
+        """By belief propagation, to the end or for some `sweeps`. `messages`, ones at first, carries the work on."""
         messages = np.ones((len(odds), 2)) if messages is None else messages
         odds, found, totals = odds.take(self.order), np.zeros(len(odds)), np.empty((self.slots, 2))
         _propagate(self.ends, self.bounds, odds, messages, totals, sweeps or 2, found)

@@ -26,7 +26,7 @@ _GENERATION = 30  # years
 
 
 class Traits:
-    def __init__(self, fields: Sequence[Field]) -> None:
+    def __init__(self, fields: Sequence[Field], one_to_one: bool) -> None:
         self.given = np.array([field.kind in ("name", "text") and _named(field, _GIVEN) for field in fields])
         self.sex = np.array(
             [
@@ -34,10 +34,14 @@ class Traits:
                 for field in fields
             ]
         )
-        self.titles = (
+        titles = (
             np.array([field.kind == "text" and _named(field, _TITLE) for field in fields]) & ~self.given.any()
         )
-        self.personal = self.given | self.titles | [_dates_birth(field) for field in fields]
+        short = np.array([len(field.words) <= 4 * len(field.values) for field in fields])
+        # Short names that are only partly alike are other names. One-to-one rivals allow more trust.
+        self.brief = (titles if one_to_one else titles | self.given) & short
+        titles &= short | (not one_to_one)
+        self.personal = self.given | titles | [_dates_birth(field) for field in fields]
         # Twins pass for matches only where a whole birth date or an address makes their agreement overwhelming.
         birth, kinds = self.personal & ~self.given, np.array([field.kind for field in fields])
         twins = self.given.any() and birth.any() and ("date" in kinds[birth] or "text" in kinds[~self.given])
@@ -46,9 +50,9 @@ class Traits:
 
     def like_relatives(self, states: np.ndarray) -> np.ndarray:
         """Pairs that differ in a personal field and agree in none, and those that could be twins of two sexes."""
-        personal, apart = states[:, self.personal], states == lv.APART
+        personal, apart = states[:, self.personal], states >= lv.REMOTE
         agree = ((personal == lv.SAME) | (personal == lv.CLOSE)).any(axis=1)
-        apart[:, self.titles] |= states[:, self.titles] == lv.FAR
+        apart[:, self.brief] |= states[:, self.brief] == lv.FAR
         twins = apart[:, self.given].any(axis=1) & apart[:, self.sex].any(axis=1)
         differ = apart[:, self.personal].any(axis=1) | ((personal == lv.FAR).sum(axis=1) > 1)
         return twins | (differ & ~agree)

@@ -15,7 +15,14 @@ COMPARISONS = {
     "name": lv.NAME, "text": lv.TEXT, "code": lv.CODE, "category": lv.CATEGORY,
     "date": lv.DATE, "whole number": lv.WHOLE, "real number": lv.REAL, "custom": lv.CUSTOM,
 }  # fmt: skip
-STATES = {"absent": lv.ABSENT, "same": lv.SAME, "close": lv.CLOSE, "far": lv.FAR, "apart": lv.APART}
+STATES = {
+    "absent": lv.ABSENT,
+    "same": lv.SAME,
+    "close": lv.CLOSE,
+    "far": lv.FAR,
+    "remote": lv.REMOTE,
+    "apart": lv.APART,
+}
 
 
 def put_model(archive: Archive, fields: Sequence[FieldFacts], model: Model) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from jlink.core.errors import JlinkError
+from jlink.core.linkage.deterministic import RulesFit
 from jlink.core.linkage.encoding.inputs import Inputs
 from jlink.core.linkage.fitting.fit import Fit
 from jlink.core.linkage.fitting.known import Known
@@ -86,6 +87,8 @@ class Deciding:
         current = self._cutoffs if scale == self._cutoffs.scale else self._default_cutoffs(scale)
         if false_rate is not None:
             upper = self.ranking(scale).for_false_rate(false_rate)
+            if isinstance(self.fit, RulesFit) and scale == "weight":
+                upper = max(upper, self.fit.least_cutoff)
         if missed_rate is not None:
             highest = current.upper if upper is None else Cutoffs(upper, upper, scale).upper
             lower = min(self.ranking(scale).for_missed_rate(missed_rate), highest)
@@ -93,7 +96,10 @@ class Deciding:
             upper = current.upper if lower is None else max(current.upper, Cutoffs(lower, lower, scale).lower)
         if lower is None:
             lower = min(current.lower, Cutoffs(upper, upper, scale).upper)
-        self._cutoffs = Cutoffs(lower, upper, scale)
+        cutoffs = Cutoffs(lower, upper, scale)
+        if isinstance(self.fit, RulesFit) and scale == "weight":
+            self.fit.require_held(upper)
+        self._cutoffs = cutoffs
         self._notify()
         return self
 
@@ -106,6 +112,8 @@ class Deciding:
         """As weights, those at which a pair without rivals has the default probabilities."""
         if scale == "probability":
             return Cutoffs()
+        if isinstance(self.fit, RulesFit):
+            return Cutoffs(self.fit.threshold, self.fit.threshold, scale)
         return Cutoffs(round(self.even_weight - 3.2, 1), round(self.even_weight, 1), scale)
 
     def ranking(self, scale: str | None = None) -> Ranking:
