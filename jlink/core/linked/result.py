@@ -25,7 +25,7 @@ NAMES = {
     "mixture": "the mixture model",
 }
 CAVEATS = {
-    "lahiri-larsen": "This method overcorrects if the covariates go with the keys or with those of the "
+    "lahiri-larsen": "This method is biased if the covariates go with the keys or with those of the "
     "response's own table.",
     "scheuren-winkler": "This method removes only part of the bias.",
     "scheuren-winkler-1997": "This method links on its own predictions, which can overstate an association.",
