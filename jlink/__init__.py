@@ -18,6 +18,7 @@ _HOMES = {
     "ecological": "jlink.core.ecological",
     "impute": "jlink.core.imputation",
     "Imputation": "jlink.core.imputation",
+    "simulate": "jlink.core.simulation",
     "show": "jlink.widgets",
     "load_ipython_extension": "jlink.magics",
 }

@@ -71,7 +71,6 @@ def test_spellings_of_one_value_are_equal(first, second, kind):
         ("Johnson", "Johnsot", "name", "one typo"),
         ("Meyer", "Meier", "name", "one letter, same sound"),
         ("William", "Wm", "name", "one within the other"),
-        ("John Zamboni", "Mary Zamboni", "text", "alike but for a word"),
         ("Katherine", "Latherime", "name", "two typos"),
         ("Margaret", "M", "name", "initial"),
         ("Margaret", "K", "name", "different"),
@@ -102,7 +101,7 @@ def test_an_address_is_close_to_its_abbreviation_but_not_to_its_neighbour():
         "80% alike",
         "one within the other",
     )
-    assert level("12 Mill Lane", "17 Mill Lane", "text") != "one typo"
+    assert level("12 Mill Lane", "17 Mill Lane", others=STREETS) == "alike but for a word"
 
 
 @pytest.mark.parametrize(

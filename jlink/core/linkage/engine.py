@@ -68,9 +68,12 @@ def search(
         candidates = union([candidates, known.pairs[scope.holds(*unpack(known.pairs))]])
     pairs, pair_ratios = _score(Scorer(records, scope, model, known), candidates, executor)
     seen_share = max(blocked.kept * (blocked.reached & (ratios > least)).mean(), 0.01)
-    model, probability = _weigh_rivals(
-        scope, model, pairs, pair_ratios, seen_share, known, em.most_taught > FEW
+    # A large sample has settled the prior odds, unless so few records are left free that they matter.
+    settled_odds = (
+        em.probability.sum() > 3_000 and (found < 0.8 * np.minimum.outer(scope.sizes, scope.sizes)).all()
     )
+    refit = em.most_taught > FEW and not settled_odds
+    model, probability = _weigh_rivals(scope, model, pairs, pair_ratios, seen_share, known, refit)
     if scope.one_to_one:  # there cannot be more matches than records
         seen_share = max(seen_share, min(probability.sum() / scope.sizes.min(), 1))
 
@@ -159,10 +162,10 @@ def _score(scorer: Scorer, candidates: np.ndarray, executor: Any) -> tuple[Compa
 
 def _budget(scope: Scope, pairs: float | None) -> Budget:
     records = int(scope.sizes.sum())
-    pairs = 500_000 + 2.5 * records if pairs is None else pairs
+    pairs = max(500_000, records) if pairs is None else pairs
     block = int(max(200, 20 * pairs / scope.anchors.sum()))
     # Each rule costs a pass over the records, so on large tables it must add more to be worth it.
-    return Budget(pairs, 32 if records < 300_000 else 16, block, min(records / 1e10, 1e-4))
+    return Budget(pairs, 32 if records < 150_000 else 16, block, min(records / 1e10, 1e-4))
 
 
 def _require_affordable(counter: Counter, scope: Scope, rules: Sequence[Rule]) -> None:

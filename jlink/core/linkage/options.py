@@ -33,6 +33,8 @@ def check_options(given: Mapping[str, Any], executor: Any) -> None:
     for method, names in METHODS.items():
         for name in set(names) & set(given) - set(METHODS[given["method"]]):
             raise JlinkError(f"`{name}` has no meaning for method {given['method']!r}; use method={method!r}")
+    if given["method"] == "hierarchical" and "block" in given:
+        raise JlinkError("method 'hierarchical' weighs every pair; leave `block` out")
     if not isinstance(seed := given.get("seed"), Integral) or not 0 <= int(seed) < 2**63:
         raise JlinkError(f"`seed` is {seed!r}; it must be a whole number, 0 or more")
     if not isinstance(budget := given.get("budget", 1), Real) or not 0 < float(budget) <= MAX_CANDIDATES:

@@ -32,7 +32,7 @@ class Coverage:
                 ][:, own].T
         self.donors[lv.MISSING], self.donors[lv.DIFFERENT] = False, False
         plain = np.array([not field.commonplace[:-1].any() for field in keys.records.fields])
-        self.donors[lv.EXACT] |= plain[keys.fields]
+        self.donors[lv.EXACT] |= plain[keys.fields] & [key.part != "rare" for key in keys.all]
         self._bits = np.ascontiguousarray(self.donors.reshape(-1, len(keys.all)).T)
 
     def agreement(self, levels: np.ndarray, wanted: Sequence[int] | None = None) -> np.ndarray:
@@ -72,4 +72,7 @@ def guessed_agreement(keys: Keys, count: int = 3000) -> np.ndarray:
         (fate < 0.4 + 0.6 * care)[:, keys.fields],
     )
     partial = np.array([bool(key.part) for key in keys.all])
-    return (filled[:, keys.fields] & (exact | (close & partial & (rng.random(exact.shape) < 0.6)))).T.copy()
+    usable = np.array([key.part != "rare" for key in keys.all])  # the model must learn from common names too
+    return (
+        usable & filled[:, keys.fields] & (exact | (close & partial & (rng.random(exact.shape) < 0.6)))
+    ).T.copy()

@@ -20,7 +20,7 @@ _GRIDS = {  # width and offset: close values share a cell in at least one of two
 _WORDS = ("word", "word2")  # the rarest and the second rarest word
 
 PARTS = {
-    lv.NAME: ("", "sound", "initial", "start", "end"),
+    lv.NAME: ("", "rare", "sound", "initial", "start", "end"),
     lv.TEXT: ("", "word", "word2", "start", "prefix", "suffix"),
     lv.CODE: ("", "start", "end", "prefix", "suffix"),
     lv.DATE: ("", "year", "month", "birthday", "days", "days2"),
@@ -85,8 +85,15 @@ class Keys:
             else:
                 _slices(field.data, field.values, codes, *_SLICES[key.part], hashes)
         else:
-            hashes = field.values[codes, t.SOUND if key.part else t.HASH]
-        return ((hashes.astype(np.int32) << 1) | 1) * ~field.commonplace.take(codes)
+            hashes = field.values[codes, t.SOUND if key.part == "sound" else t.HASH]
+        blocked = ~field.commonplace
+        if (
+            key.part == "rare"
+        ):  # the whole name, unless it is among the commonest that a fifth of the records hold
+            counts = field.values[:, t.COUNT]
+            held = np.cumsum(np.bincount(counts, counts))
+            blocked[:-1] &= counts <= np.searchsorted(held, 0.8 * held[-1])
+        return ((hashes.astype(np.int32) << 1) | 1) * blocked.take(codes)
 
 
 @tight_kernel

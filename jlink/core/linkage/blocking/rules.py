@@ -83,7 +83,6 @@ def choose_rules(counter: Counter, scope: Scope, targets: Sequence[np.ndarray], 
     total = scope.pairs.sum()
     if total <= ALL_PAIRS:
         return [()]
-    overhead = budget.pairs / budget.rules / 2  # what one more pass over the records is worth, in pairs
     matches = max(
         total * counter.matches, scope.anchors.sum()
     )  # any rule makes them, so they are not its cost
@@ -95,6 +94,8 @@ def choose_rules(counter: Counter, scope: Scope, targets: Sequence[np.ndarray], 
         uncovered = target[:, ~covered(target, rules).any(axis=0)]
         for _ in range(3 * budget.rules):
             left = budget.pairs - sum(costs[rule] for rule in rules)
+            # What one more pass over the records is worth in pairs: early rules are kept tight, to leave room.
+            overhead = max(left, 1) / (1.5 * (budget.rules - len(rules)) + 1)
             if len(rules) == budget.rules or not (
                 found := _best_rule(counter, uncovered, total, left, overhead, counted)
             ):
