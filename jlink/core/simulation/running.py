@@ -76,8 +76,8 @@ def _slopes(plan: Plan, made: People, linkage: Linkage) -> Iterator[Answer]:
 
     def benchmark() -> Coefficients:
         by_list = np.split(made.truth["entity"].to_numpy(), linkage.inputs.starts[1:-1])
-        entities = (by_list[source] for source in placed.tables)
-        rows = np.column_stack(np.intersect1d(*entities, return_indices=True)[1:])
+        first, second = (by_list[source] for source in placed.tables)
+        rows = np.column_stack(np.intersect1d(first, second, return_indices=True)[1:])
         return Regression(placed.formula, Sample.of(placed.on(rows)), options)
 
     first = cache(lambda: regress(formula, linkage, plan.family, plan.methods[0], level=plan.level))
