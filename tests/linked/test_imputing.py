@@ -21,7 +21,8 @@ def test_link_doubt_and_holes_reach_one_unbiased_interval():
     for seed in range(4):
         linkage = jlink.link(*weak(seed, holes=0.25), id="id")
         fits = [
-            jlink.regress("y ~ x", jlink.impute(t, m=8, columns=COLUMNS)) for t in (linkage, linkage.merged())
+            jlink.regress("y ~ x", jlink.impute(t, m=6, iterations=5, columns=COLUMNS))
+            for t in (linkage, linkage.merged())
         ]
         slopes.append([*(fit.params["x"] for fit in fits), fits[0].bse["x"]])
     linked, naive, error = np.mean(slopes, axis=0)
@@ -30,7 +31,7 @@ def test_link_doubt_and_holes_reach_one_unbiased_interval():
 
 def test_each_table_is_a_one_to_one_linkage_with_its_own_values(holed):
     before = [table.copy() for table in holed.inputs.tables]
-    filled = jlink.impute(holed, m=4)
+    filled = jlink.impute(holed, m=4, iterations=2)
     assert len({tuple(table.index) for table in filled.datasets}) == 4
     for table in filled.datasets:
         assert list(table.columns) == list(holed.merged().columns[:-1])

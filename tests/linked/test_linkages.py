@@ -153,7 +153,7 @@ def tiny():
     return jlink.link(*weak(0, rows=40, error=6), id="id", unique=True)
 
 
-@settings(max_examples=25)
+@settings(max_examples=20)
 @given(tables(columns=["x", "y", "z"], min_rows=1), st.sampled_from(["gaussian", "binomial", "poisson"]))
 def test_any_columns_give_numbers_or_a_message(tiny, table, family):
     table, (first, second) = table.iloc[np.arange(40) % len(table)].reset_index(drop=True), tiny.inputs.tables

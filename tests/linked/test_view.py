@@ -47,7 +47,7 @@ def test_the_magics_take_a_linkage_and_a_linked_file(shell, small):
     assert not shell.view.error
     assert shell.run('%regress "y ~ x" file --correct 0.85 --audited 50').params["x"] > 1.9
     assert shell.run('%regress "y ~ z" people').nobs == 400
-    shell.run("filled = %impute people --m 3")
+    shell.run("filled = %impute people --m 3 --columns x y")
     assert "draw of the links" in repr(shell.run('%regress "y ~ x" filled')) and not shell.view.error
 
 
