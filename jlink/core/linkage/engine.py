@@ -61,7 +61,13 @@ def search(
         blocked = _given_pairs(em, scope, blocking)
     else:
         blocked = _by_rules(
-            em, counter, scope, blocking, _budget(scope, budget), levels, ratios > 100 * least
+            em,
+            counter,
+            scope,
+            blocking,
+            _budget(scope, budget)._replace(matches=found.sum()),
+            levels,
+            ratios > 100 * least,
         )
     candidates = blocked.candidates
     if len(known.pairs):
@@ -69,9 +75,8 @@ def search(
     pairs, pair_ratios = _score(Scorer(records, scope, model, known), candidates, executor)
     seen_share = max(blocked.kept * (blocked.reached & (ratios > least)).mean(), 0.01)
     # A large sample has settled the prior odds, unless so few records are left free that they matter.
-    settled_odds = (
-        em.probability.sum() > 3_000 and (found < 0.8 * np.minimum.outer(scope.sizes, scope.sizes)).all()
-    )
+    plenty_free = (found / em.seen_share < 0.8 * np.minimum.outer(scope.sizes, scope.sizes)).all()
+    settled_odds = em.probability.sum() > 3_000 and plenty_free
     refit = em.most_taught > FEW and not settled_odds
     model, probability = _weigh_rivals(scope, model, pairs, pair_ratios, seen_share, known, refit)
     if scope.one_to_one:  # there cannot be more matches than records
@@ -162,7 +167,7 @@ def _score(scorer: Scorer, candidates: np.ndarray, executor: Any) -> tuple[Compa
 
 def _budget(scope: Scope, pairs: float | None) -> Budget:
     records = int(scope.sizes.sum())
-    pairs = max(500_000, records) if pairs is None else pairs
+    pairs = max(500_000, 0.6 * records) if pairs is None else pairs
     block = int(max(200, 20 * pairs / scope.anchors.sum()))
     # Each rule costs a pass over the records, so on large tables it must add more to be worth it.
     return Budget(pairs, 32 if records < 150_000 else 16, block, min(records / 1e10, 1e-4))

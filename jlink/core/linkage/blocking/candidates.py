@@ -6,7 +6,7 @@ import numpy as np
 
 from jlink.core.linkage.blocking.keys import Keys
 from jlink.core.linkage.blocking.scope import Scope
-from jlink.core.work import in_threads, tight_kernel
+from jlink.core.work import in_threads, inner_kernel, tight_kernel
 
 Rule = tuple[int, ...]  # keys that must all agree; with none, every pair is a candidate
 
@@ -73,21 +73,23 @@ def blocks_of(keys: Keys, scope: Scope, rule: Rule) -> tuple[np.ndarray, int]:
 def _pairs_of(keys: Keys, scope: Scope, rule: Rule, limit: int, listed: np.ndarray) -> tuple[np.ndarray, int]:
     entries, mask = blocks_of(keys, scope, rule)
     limit = min(limit, len(entries)) if rule else len(entries)
-    window, is_anchor = max(2, limit // NEIGHBOURS), scope.is_anchor
-    ends = np.flatnonzero((entries[limit:] ^ entries[: len(entries) - limit]).view(np.uint64) <= mask)
-    if len(ends):
-        labels = np.unique(entries[ends] & ~mask)
-        first, last = np.searchsorted(entries, labels), np.searchsorted(entries, labels | mask, side="right")
-        crowd = np.repeat(last - np.cumsum(last - first), last - first) + np.arange((last - first).sum())
+    window, crowd = max(2, limit // NEIGHBOURS), _in_oversized_blocks(entries, mask, limit)
+    if len(crowd):
         order = np.lexsort((*_neighbourhood(keys, rule, entries[crowd] & mask), entries[crowd] & ~mask))
         entries[crowd] = entries[crowd[order]]
-    pairs = np.empty(
-        _most_pairs(entries, mask, is_anchor, limit) + (len(crowd) * 2 * window if len(ends) else 0), np.int64
-    )
-    written, count = _pair_up(
-        entries, mask, is_anchor, keys.records.table, scope.compared, limit, window, listed, pairs
-    )
+    tables = scope.starts, scope.starts[:-1] + scope.anchors
+    pairs = np.empty(_most_pairs(entries, mask, *tables, limit) + len(crowd) * 2 * window + 1, np.int64)
+    written, count = _pair_up(entries, mask, *tables, scope.compared, limit, window, listed, pairs)
     return pairs[:written].copy(), count
+
+
+def _in_oversized_blocks(entries: np.ndarray, mask: int, limit: int) -> np.ndarray:
+    step = max(limit // 2, 1)  # an oversized block holds two entries that are this far apart
+    probes = entries[::step] & ~mask
+    labels = np.unique(probes[1:][probes[1:] == probes[:-1]])
+    first, last = np.searchsorted(entries, labels), np.searchsorted(entries, labels | mask, side="right")
+    sizes = (last - first) * (last - first > limit)
+    return np.repeat(last - np.cumsum(sizes), sizes) + np.arange(sizes.sum())
 
 
 def _neighbourhood(keys: Keys, rule: Rule, rows: np.ndarray) -> list[np.ndarray]:
@@ -124,42 +126,51 @@ def _label(
     return kept
 
 
+@inner_kernel
+def _table(starts: np.ndarray, row: int) -> int:
+    """Cheaper than a look-up by record, which would miss the cache."""
+    table = 0
+    for later in range(1, len(starts) - 1):
+        table += row >= starts[later]
+    return table
+
+
 @tight_kernel
-def _most_pairs(entries: np.ndarray, mask: int, is_anchor: np.ndarray, limit: int) -> int:
-    """A bound on the pairs in the blocks that are not split."""
+def _most_pairs(entries: np.ndarray, mask: int, starts: np.ndarray, anchored: np.ndarray, limit: int) -> int:
+    """A bound on the pairs in the blocks that are not split. A table's anchors end at `anchored`."""
     total = later = 0
     for place in range(len(entries) - 2, -1, -1):
-        same = (entries[place] ^ entries[place + 1]) & ~mask == 0
-        later = (later + 1) * same
-        total += later * (later < limit) * is_anchor[entries[place] & mask]
+        row = entries[place] & mask
+        later = (later + 1) * ((entries[place] ^ entries[place + 1]) & ~mask == 0)
+        total += later * (later < limit) * (row < anchored[_table(starts, row)])
     return total
 
 
 @tight_kernel
 def _pair_up(
-    entries: np.ndarray, mask: int, is_anchor: np.ndarray, table: np.ndarray, compared: np.ndarray,
+    entries: np.ndarray, mask: int, starts: np.ndarray, anchored: np.ndarray, compared: np.ndarray,
     limit: int, window: int, listed: np.ndarray, pairs: np.ndarray,
 ) -> tuple[int, int]:  # fmt: skip
     """How many pairs were written, and how many there are with those that were listed before."""
-    written = count = start = 0
+    total = start = 0
     for stop in range(1, len(entries) + 1):
         if stop < len(entries) and (entries[stop] ^ entries[start]) & ~mask == 0:
             continue
         crowded = stop - start > limit
         for place in range(start, stop - (not crowded)):
             left = entries[place] & mask
-            if is_anchor[left]:
-                first, last = (
-                    (max(start, place - window), min(stop, place + window + 1))
-                    if crowded
-                    else (place + 1, stop)
-                )
-                for other in range(first, last):
+            table = _table(starts, left)
+            if left < anchored[table]:
+                first = max(start, place - window) if crowded else place + 1
+                for other in range(first, min(stop, place + window + 1) if crowded else stop):
                     right = entries[other] & mask
-                    if left < right and compared[table[left], table[right]]:
-                        pairs[written] = left << 32 | right
-                        written, count = written + (listed[left] != right), count + 1
-                        if stop - start == 2:
-                            listed[left] = right
+                    pairs[total] = left << 32 | right
+                    total += (left < right) & compared[table, _table(starts, right)]
         start = stop
-    return written, count
+    written = 0
+    for pair in pairs[:total]:  # a loop without branches, so that its cache misses overlap
+        left, right = pair >> 32, pair & 0xFFFFFFFF
+        before, pairs[written] = listed[left], pair
+        written += before != right
+        listed[left] = before if before else right
+    return written, total

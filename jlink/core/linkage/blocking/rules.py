@@ -24,6 +24,7 @@ class Budget(NamedTuple):
     rules: int
     block: int  # records in a block, past which it is split
     least_gain: float = 0  # the share of matches that a further rule must add
+    matches: float | None = None  # how many there are, once that is known
 
 
 class Counter:
@@ -83,16 +84,17 @@ def choose_rules(counter: Counter, scope: Scope, targets: Sequence[np.ndarray], 
     total = scope.pairs.sum()
     if total <= ALL_PAIRS:
         return [()]
-    matches = max(
-        total * counter.matches, scope.anchors.sum()
-    )  # any rule makes them, so they are not its cost
+    # Any rule makes most of the matches, so they are not its cost. Some slack allows for the noise in its count.
+    matches = (
+        max(total * counter.matches, scope.anchors.sum()) if budget.matches is None else 1.2 * budget.matches
+    )
     rules: list[Rule] = []
     counted: dict[Rule, dict[int, float]] = {}  # true costs, by the rule less one key and that key
     costs: dict[Rule, float] = {}
     for target in targets:
         enough = budget.least_gain * target.shape[1]
         uncovered = target[:, ~covered(target, rules).any(axis=0)]
-        for _ in range(3 * budget.rules):
+        for _ in range(5 * budget.rules):
             left = budget.pairs - sum(costs[rule] for rule in rules)
             # What one more pass over the records is worth in pairs: early rules are kept tight, to leave room.
             overhead = max(left, 1) / (1.5 * (budget.rules - len(rules)) + 1)

@@ -96,7 +96,8 @@ class Scope:
 
     def least_ratio(self, odds: np.ndarray) -> np.ndarray:
         """Of a plausible pair. Where nearly every record has a partner the odds soar, yet junk stays junk."""
-        return IMPLAUSIBLE / np.minimum(odds, 20 / self.rivals)
+        floor = IMPLAUSIBLE * np.clip(self.sizes.sum() / 300_000, 1, 5)  # large tables cannot keep as many
+        return floor / np.minimum(odds, 20 / self.rivals)
 
     def mean(self, by_block: np.ndarray) -> float:
         return float(np.average(by_block, weights=self.pairs + 1e-9))

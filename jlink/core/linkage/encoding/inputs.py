@@ -15,6 +15,7 @@ from jlink.core.errors import JlinkError
 from jlink.core.linkage.encoding.columns import find_column
 from jlink.core.linkage.encoding.text import Texts
 from jlink.core.tables import as_table
+from jlink.core.work import in_threads
 
 MAX_TABLES = 26
 
@@ -47,7 +48,9 @@ class Inputs:
             raise JlinkError(
                 f"`id` names {len(wanted)} columns for {len(tables)} tables; name one, or one for each"
             )
-        found = [_ids(table, name, label) for table, name, label in zip(tables, wanted, labels, strict=True)]
+        found = in_threads(
+            lambda given: _ids(*given), zip(tables, wanted, labels, strict=True), "Checking ids"
+        )
         return cls(tables, list(labels), [ids for ids, _ in found], [column for _, column in found])
 
     @property

@@ -57,6 +57,7 @@ def prepare(
         return sum(series.array.nbytes for series in column.series if series is not None)
 
     made = in_threads(make_field, sorted(columns, key=weight, reverse=True), "Reading columns")
+    pa.default_memory_pool().release_unused()
     functions = [(column, compare.get(column.name)) for column in columns]
     custom = {column.name: _likeness(column, how, sizes) for column, how in functions if callable(how)}
     left_out = dict(sorted((field.name, why) for field, why in made if why))

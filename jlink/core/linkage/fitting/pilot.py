@@ -22,18 +22,22 @@ from jlink.core.linkage.fitting.sample import draw_sample
 ANCHORS = 10_000
 FEW_MATCHES = 500  # with fewer in the sample, a larger one is drawn
 BUDGET = Budget(pairs=200_000, rules=24, block=2_000, least_gain=0.001)
+WELL_SEEN = 0.9  # if the sample is thought to hold a smaller share of its matches, it is blocked anew
 DUPLICATED = 0.005  # duplicate pairs per record, from which a table counts as holding duplicates
 
 
 def pilot(
     records: Records, unique: np.ndarray | None, labels: Sequence[str], fixed: Fixed, known: Known, seed: int
 ) -> tuple[EM, Counter]:
-    def start(records: Records, unique: np.ndarray, scale: int = 1) -> tuple[EM, Counter]:
+    def start(
+        records: Records, unique: np.ndarray, scale: int = 1, earlier: EM | None = None
+    ) -> tuple[EM, Counter]:
         keys = Keys(records if unique.all() or fixed.factors else replace(records, signed=False))
         counter, scope = Counter(keys), Scope.of(records.sizes, unique).sampled(scale * ANCHORS)
-        rules = choose_rules(
-            counter, scope, [guessed_agreement(keys)], BUDGET._replace(pairs=BUDGET.pairs * scale**0.5)
-        )
+        most = BUDGET.rules if len(records) < 500_000 else 16  # each is a pass over the records
+        budget = BUDGET._replace(pairs=BUDGET.pairs * scale**0.5, rules=most)
+        learned = [] if earlier is None else [earlier.coverage.agreement(earlier.model.simulate(5_000, 1)[0])]
+        rules = choose_rules(counter, scope, [*learned, guessed_agreement(keys)], budget)
         return EM(
             keys, draw_sample(keys, scope, rules, BUDGET.block, known.pairs, seed), fixed, known
         ), counter
@@ -46,9 +50,13 @@ def pilot(
     too_few = (
         em.probability.sum() < FEW_MATCHES and Scope.of(records.sizes, found).anchors.sum() > 2 * ANCHORS
     )
+    scale = 10 if too_few else 1
     if too_few or (found != assumed).any():
-        em, counter = start(aligned, found, 10 if too_few else 1)
+        em, counter = start(aligned, found, scale)
     em.run()
+    if em.seen_share < WELL_SEEN and () not in em.sample.rules:  # the errors were not as guessed
+        em, counter = start(aligned, found, scale, em)
+        em.run()
     return em, counter
 
 
