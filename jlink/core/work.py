@@ -8,6 +8,8 @@ from functools import cache
 from inspect import ismodule
 from typing import Any, TypeVar
 
+from jlink.core.errors import JlinkError
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -74,6 +76,15 @@ def _stamp(function: Callable[..., Any]) -> int:
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def require_memory(size: float, what: str, remedy: str) -> None:
+    import psutil
+
+    if size > (free := psutil.virtual_memory().available):
+        raise JlinkError(
+            f"{what} would take about {size / 1e9:.2g} GB, and {free / 1e9:.2g} GB are free; {remedy}"
+        )
 
 
 def progress(items: Iterable[Item], label: str, total: int | None = None) -> Iterator[Item]:

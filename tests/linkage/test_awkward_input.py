@@ -1,5 +1,7 @@
 """Small, odd and oversized input gives a valid result or a clear error."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -150,3 +152,17 @@ def test_an_interrupt_leaves_linking_usable():
     with pytest.raises(KeyboardInterrupt):
         jlink.link(a, b, id="id", compare={"town": interrupted})
     assert link_set(jlink.link(a, b, id="id")) == link_set(before)
+
+
+@pytest.mark.parametrize(
+    ("free", "options", "message"),
+    [
+        (1e5, {}, "linking 4,000 records on 7 columns would take"),
+        (5e7, {"block": "all"}, "the pairs of these rules would take"),
+        (5e7, {"budget": 1e7}, "a budget of 10,000,000 pairs would take"),
+    ],
+)
+def test_work_that_would_not_fit_in_memory_is_refused(monkeypatch, free, options, message):
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=free))
+    with pytest.raises(JlinkError, match=message):
+        jlink.link(*people(2_000), id="id", **options)

@@ -26,9 +26,10 @@ from jlink.core.linkage.fitting.fit import FieldFacts, Fit, RuleFacts
 from jlink.core.linkage.fitting.known import Known, settled
 from jlink.core.linkage.fitting.model import Model
 from jlink.core.linkage.fitting.rivals import Graph
-from jlink.core.work import in_threads, on_cluster, spans
+from jlink.core.work import in_threads, on_cluster, require_memory, spans
 
 MAX_CANDIDATES = 500_000_000
+PAIR_BYTES = 24  # of a candidate, while the rules' pairs are merged
 FEW = 100  # matches vouched for, below which the prior odds stay as the sample gave them
 IMAGINED = 30_000
 
@@ -168,6 +169,7 @@ def _score(scorer: Scorer, candidates: np.ndarray, executor: Any) -> tuple[Compa
 def _budget(scope: Scope, pairs: float | None) -> Budget:
     records = int(scope.sizes.sum())
     pairs = max(500_000, 0.6 * records) if pairs is None else pairs
+    require_memory(PAIR_BYTES * pairs, f"a budget of {pairs:,.0f} pairs", "lower `budget`")
     block = int(max(200, 20 * pairs / scope.anchors.sum()))
     # Each rule costs a pass over the records, so on large tables it must add more to be worth it.
     return Budget(pairs, 32 if records < 150_000 else 16, block, min(records / 1e10, 1e-4))
@@ -181,6 +183,9 @@ def _require_affordable(counter: Counter, scope: Scope, rules: Sequence[Rule]) -
             f"blocking on {describe_rule(counter.keys, worst)} would make about {pairs[worst]:,.0f} pairs, and the "
             f"limit for all rules is {MAX_CANDIDATES:,}; add a key to that rule, or leave `block` out"
         )
+    require_memory(
+        PAIR_BYTES * sum(pairs.values()), "the pairs of these rules", "add keys to them, or leave `block` out"
+    )
 
 
 def _share(em: EM, chosen: np.ndarray) -> float:

@@ -15,7 +15,7 @@ from jlink.core.linkage.encoding.kinds import KINDS, kind_of
 from jlink.core.linkage.encoding.records import Likeness, Records, arrange
 from jlink.core.linkage.encoding.repeats import without_repeats
 from jlink.core.tables.numbers import parse_numbers
-from jlink.core.work import in_threads
+from jlink.core.work import in_threads, require_memory
 
 Comparison = str | Callable[[Any, Any], float]
 
@@ -39,6 +39,10 @@ def prepare(
     for comparison in compare.values():
         if not callable(comparison):
             require_choice("comparison", comparison, KINDS)
+    what = f"linking {sum(sizes):,} records on {len(columns)} columns"
+    require_memory(
+        sum(sizes) * (130 + 20 * len(columns)), what, "choose columns with `on`, or link region by region"
+    )
 
     def make_field(column: Column) -> tuple[Field, str]:
         parts = [
