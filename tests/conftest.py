@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 from pathlib import Path
 
 import pytest
@@ -76,10 +75,9 @@ def terminal(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def jupyter(tmp_path_factory):
-    from support.browser import open_jupyter
+    from support.browser import find_chromium, open_jupyter
 
-    chromium = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if chromium is None:
+    if (chromium := find_chromium()) is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("browser tests need Chromium on the PATH")
     with open_jupyter(tmp_path_factory.mktemp("jupyter"), chromium) as opened:
         yield opened

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
+from numbers import Integral, Real
 
 
 class JlinkError(ValueError):
@@ -25,3 +26,17 @@ def require_choice(option: str, value: object, choices: Collection[object]) -> N
 def require_column(column: object, columns: Collection[object], table: str) -> None:
     if column not in list(columns):
         raise JlinkError(f"no column {column!r} in {table}; {suggest(column, columns)}")
+
+
+def require_level(level: object) -> None:
+    if not (isinstance(level, Real) and 0 < float(level) < 1):
+        raise JlinkError(f"level must lie between 0 and 1, such as 0.95, not {level!r}")
+
+
+def require_count(option: str, value: object, least: int, most: int) -> None:
+    if not isinstance(value, Integral) or isinstance(value, bool) or not least <= int(value) <= most:
+        raise JlinkError(f"{option} must be a whole number from {least} to {most:,}, not {value!r}")
+
+
+def require_seed(seed: object) -> None:
+    require_count("seed", seed, 0, 2**63 - 1)

@@ -3,21 +3,14 @@
 from functools import wraps
 from typing import Any
 
-from IPython import get_ipython
-
 from jlink.core.fsfit import METHODS, WITHIN, fsfit
 from jlink.magics.base import COLUMN, FORMULA, TABLE, Magic, Option
-from jlink.magics.link import _by_field, _yes_or_no
+from jlink.magics.base.linking import link_options, yes_or_no
 
 
 @wraps(fsfit)
 def _fsfit(*data: object, **options: Any) -> Any:
-    for name in {"m", "u"} & set(options):
-        options[name] = _by_field(name, options[name], get_ipython().user_ns)
-    for name in ("id", "unique"):
-        if len(options.get(name, ())) == 1:
-            options[name] = options[name][0]
-    return fsfit(*data, **options)
+    return fsfit(*data, **link_options(options))
 
 
 magic = Magic(
@@ -36,7 +29,7 @@ magic = Magic(
     Option("--id", "tables: the column that identifies rows", COLUMN, many=True),
     Option("--on", "tables: the columns to compare, if not all in common", COLUMN, many=True),
     Option("--block", "tables: blocking rules such as surname+dob", FORMULA, many=True),
-    Option("--unique", "tables: yes or no, free of duplicates?", _yes_or_no, many=True),
+    Option("--unique", "tables: yes or no, free of duplicates?", yes_or_no, many=True),
     examples=[
         "%fsfit people",
         "%fsfit census.csv survey.xlsx --id person --method textbook",

@@ -1,65 +1,27 @@
 """%link"""
 
-import ast
 from collections.abc import Mapping
 from pathlib import Path
 from string import ascii_lowercase
 from typing import Any
 
-from IPython import get_ipython
-
 import jlink
-from jlink.core.errors import JlinkError
 from jlink.magics.base import COLUMN, FORMULA, TABLE, VARIABLE, Magic, Option
+from jlink.magics.base.linking import link_options, user_variables, yes_or_no
 
 
 def _link(*tables: object, **options: Any) -> Any:
-    """Turn lists of words into what `jlink.link` takes, and restore the decisions made on these tables."""
-    variables = {name: value for name, value in get_ipython().user_ns.items() if not name.startswith("_")}
-    for name in ("compare", "m", "u", "points"):
-        if name in options:
-            options[name] = _by_field(name, options[name], variables)
-    for name in ("id", "unique"):
-        if len(options.get(name, ())) == 1:
-            options[name] = options[name][0]
-    on, block = (variables.get(" ".join(options.get(name, ()))) for name in ("on", "block"))
-    if isinstance(on, Mapping):
-        options["on"] = on
-    if {"left", "right"} <= set(getattr(block, "columns", ())):
-        options["block"] = block
+    """Name the tables as they were typed, and restore the decisions made on them."""
+    variables = user_variables()
     names = [
         Path(table).name if isinstance(table, str | Path) else _name_of(table, variables) or letter
         for table, letter in zip(tables, ascii_lowercase, strict=False)
     ]
-    return jlink.link(*tables, names=names, **options).resume()
+    return jlink.link(*tables, names=names, **link_options(options)).resume()
 
 
 def _name_of(table: object, variables: Mapping[str, Any]) -> str | None:
     return next((name for name, value in variables.items() if value is table), None)
-
-
-def _by_field(option: str, words: list[str], variables: Mapping[str, Any]) -> Mapping[str, Any]:
-    """From words such as surname=0.9, or from one dictionary."""
-    from jlink.core.linkage.encoding.kinds import KINDS
-
-    def value(text: str) -> Any:
-        try:
-            return ast.literal_eval(text)
-        except (ValueError, SyntaxError, TypeError):
-            found = variables.get(text)
-            return found if isinstance(found, Mapping) or (callable(found) and text not in KINDS) else text
-
-    if len(words) == 1 and isinstance(whole := value(words[0]), Mapping):
-        return whole
-    if odd := [word for word in words if "=" not in word]:
-        raise JlinkError(f"--{option} takes words such as field=value, or a dictionary, and not {odd[0]!r}")
-    return {field: value(text) for field, text in (word.rsplit("=", 1) for word in words)}
-
-
-def _yes_or_no(text: str) -> bool:
-    if text.lower() not in ("yes", "no", "true", "false"):
-        raise JlinkError(f"--unique takes yes or no, not {text!r}")
-    return text.lower() in ("yes", "true")
 
 
 magic = Magic(
@@ -76,7 +38,7 @@ magic = Magic(
         "--block", "blocking rules such as surname+dob, or a table of candidate pairs", FORMULA, many=True
     ),
     Option(
-        "--unique", "yes or no: free of duplicates? One answer, or one for each table", _yes_or_no, many=True
+        "--unique", "yes or no: free of duplicates? One answer, or one for each table", yes_or_no, many=True
     ),
     Option(
         "--method", "how links are found; em if not given", choices=("em", "bayes", "hierarchical", "rules")

@@ -1,7 +1,7 @@
 """Numbers, sentences and tables as HTML in which users' text stays text."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from html import escape
 from numbers import Integral, Real
 from typing import Any
@@ -36,6 +36,10 @@ def as_html(value: object, digits: int = 4) -> Markup:
 
 def note(text: object, warning: bool = False) -> Markup:
     return Markup(f'<div class="{"jl-warning" if warning else "jl-note"}">{as_html(text)}</div>')
+
+
+def notes(texts: Iterable[object]) -> Markup:
+    return Markup("".join(map(note, texts)))
 
 
 def code(text: object) -> Markup:

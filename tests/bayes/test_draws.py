@@ -96,9 +96,9 @@ def test_a_posterior_survives_as_arrays_and_shows_its_chains(people):
 def test_what_the_samplers_refuse(people):
     with pytest.raises(JlinkError, match="free of duplicates"):
         linked(people, method="bayes", unique=False)
-    with pytest.raises(JlinkError, match="`sweeps` is 3"):
+    with pytest.raises(JlinkError, match="sweeps must be a whole number from 20"):
         linked(people, method="bayes", sweeps=3)
-    with pytest.raises(JlinkError, match="`count` is 0"):
+    with pytest.raises(JlinkError, match="count must be a whole number from 1"):
         linked(people).draws(0)
 
 

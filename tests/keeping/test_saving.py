@@ -248,3 +248,18 @@ def test_arbitrary_tables(tmp_path, table):
     linkage.report(tmp_path / "report.html")
     for name, how in (("x.csv", "unlinked"), ("x.parquet", "entity"), ("x.xlsx", "outer")):
         linkage.export(tmp_path / name, how)
+
+
+def test_work_on_the_records_asks_for_the_tables(tmp_path, people, linked):
+    loaded = reopened(linked, tmp_path)
+    for task in (
+        loaded.refit,
+        lambda: loaded.second_pass(["town"]),
+        lambda: jlink.fsfit(loaded, u={"sex": 0.5}),
+        lambda: jlink.regress("income ~ age", loaded),
+        lambda: jlink.impute(loaded),
+    ):
+        with pytest.raises(jlink.JlinkError, match=r"give the tables to `jlink\.load`"):
+            task()
+    assert jlink.fsfit(loaded).matches == pytest.approx(jlink.fsfit(linked).matches)
+    assert len(reopened(linked, tmp_path, people.lists).refit().links) == len(linked.links)

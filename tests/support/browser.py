@@ -4,6 +4,7 @@ import json
 import os
 import re
 import secrets
+import shutil
 import subprocess
 import sys
 import time
@@ -23,6 +24,17 @@ SETTINGS = {
 # bqplot logs these while it lays out a figure in a hidden tab.
 HARMLESS = re.compile(r"attribute (width|height): A negative value is not valid")
 NOTEBOOK = "window.jupyterapp.shell.currentWidget"
+# bqplot lays a figure out only while it is on screen, and 0.3 s after it comes into view.
+DRAWN = """chart => {
+  const plot = chart.querySelector('.plotarea_background'), place = chart.getBoundingClientRect();
+  const spare = place.right - plot.getBoundingClientRect().right;
+  return chart.querySelector('.line, .dot') && getComputedStyle(plot).visibility === 'visible'
+    && spare > 15 && spare < 40;
+}"""
+
+
+def find_chromium():
+    return next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 
 
 @contextmanager
@@ -182,6 +194,14 @@ class Lab:
         """The first visible chart with this text in its title or legend."""
         return self.view(view).locator(".jl-chart:visible").filter(has_text=title).first
 
+    def expect_drawn(self, view=-1):
+        """Scroll to each of a widget's charts, and wait until it has marks and fills its place."""
+        charts = self.view(view).locator(".jl-chart:visible").all()
+        assert charts
+        for chart in charts:
+            chart.scroll_into_view_if_needed()
+            self.page.wait_for_function(DRAWN, arg=chart.element_handle(), timeout=15_000)
+
     def points(self, chart):
         return chart.locator(".dot:not([style*='--jl-handle'])")
 
@@ -232,6 +252,7 @@ class Lab:
         self._theme(theme)
         height = max(1400, int(self.view(view).bounding_box()["height"] * 1.6) + 300)
         self.page.set_viewport_size({"width": width, "height": height})
+        self.view(view).scroll_into_view_if_needed()
         self.wait()
         self.view(view).screenshot(path=path)
         self._theme("JupyterLab Light")  # the setting would outlive this page

@@ -7,8 +7,8 @@ import pandas as pd
 
 from jlink.core.ecological.result import Ecological
 from jlink.core.errors import JlinkError, require_column
-from jlink.core.likelihood.inputs import as_numbers, require_one_spelling
 from jlink.core.tables import as_table
+from jlink.core.tables.checks import as_numbers, require_one_spelling
 
 __all__ = ["Ecological", "ecological"]
 

@@ -1,10 +1,9 @@
 """Fellegi and Sunter's model: fit it in several forms, check it, and read off its error rates."""
 
 from collections.abc import Sequence
-from numbers import Integral, Real
 from typing import Any
 
-from jlink.core.errors import JlinkError, require_choice
+from jlink.core.errors import JlinkError, require_choice, require_count, require_level, require_seed
 from jlink.core.fsfit.calibration import read_training
 from jlink.core.fsfit.classes import LatentModel
 from jlink.core.fsfit.counts import read_patterns
@@ -85,12 +84,9 @@ def fsfit(
 def _check(method: str, within: str, classes: int, level: float, seed: int) -> None:
     require_choice("method", method, METHODS)
     require_choice("`within` choice", within, WITHIN)
-    if not isinstance(classes, Integral) or not 2 <= classes <= MOST_CLASSES:
-        raise JlinkError(f"`classes` is {classes!r}; it must be a whole number from 2 to {MOST_CLASSES}")
-    if not isinstance(level, Real) or not 0 < level < 1:
-        raise JlinkError(f"`level` is {level!r}; it must lie between 0 and 1, as 0.95 does")
-    if not isinstance(seed, Integral) or seed < 0:
-        raise JlinkError(f"`seed` is {seed!r}; it must be a whole number, 0 or more")
+    require_count("classes", classes, 2, MOST_CLASSES)
+    require_level(level)
+    require_seed(seed)
 
 
 def _linkage(

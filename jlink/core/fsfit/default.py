@@ -2,7 +2,6 @@
 
 from dataclasses import asdict, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,11 +11,12 @@ from jlink.core.fsfit.calibration import Scored
 from jlink.core.fsfit.patterns import Patterns
 from jlink.core.fsfit.result import PairModel
 from jlink.core.fsfit.source import Source, checked
-from jlink.core.linkage import Linkage, link
+from jlink.core.linkage import Linkage
 from jlink.core.linkage.comparing import levels as lv
 from jlink.core.linkage.fitting.fit import Fit
 from jlink.core.linkage.results import summaries
 from jlink.core.linkage.results.cutoffs import Ranking
+from jlink.core.linkage.review.passes import linked_again
 
 
 class DefaultModel(PairModel):
@@ -128,11 +128,5 @@ def _scored(fit: Fit, chosen: np.ndarray) -> Scored:
 
 def relinked(linkage: Linkage, **options: object) -> Linkage:
     """A new linkage of the same tables and verdicts, with some options changed."""
-    labels = linkage.verdicts.dropna(subset="match")
-    given: dict[str, Any] = linkage.options | {"labels": labels if len(labels) else None} | options
-    given |= {} if "method" in options else asdict(linkage.cutoffs)
-    given["names"] = linkage.inputs.labels
-    fresh = link(*linkage.inputs.tables, **given)
-    for later in linkage.passes:
-        fresh.second_pass(**later)
-    return fresh
+    cutoffs = {} if "method" in options else asdict(linkage.cutoffs)
+    return linked_again(linkage, **options, **cutoffs)

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
-from jlink.core.errors import JlinkError
+from jlink.core.errors import JlinkError, require_level
 from jlink.core.imputation import rubin
 from jlink.core.imputation.columns import Column, as_categories, is_number, read_column
-from jlink.core.regression.coefficients import critical_value, figure, require_level
+from jlink.core.regression.coefficients import critical_value, figure
 from jlink.core.work import progress
 
 if TYPE_CHECKING:

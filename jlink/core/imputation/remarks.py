@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 from jlink.core.imputation.chain import Draw
 from jlink.core.imputation.design import Incomplete
 from jlink.core.imputation.settings import Settings
-from jlink.core.regression.variables import listed
+from jlink.core.wording import listed
 
 _EVENTS = {
     "collinear": "Left out of the model for {columns}, as collinear or constant in its rows: {others}.",

@@ -20,8 +20,8 @@ from jlink.core.imputation.design import Incomplete
 from jlink.core.imputation.distributions import distributions
 from jlink.core.imputation.patterns import Missingness
 from jlink.core.imputation.settings import METHODS, Settings
-from jlink.core.regression.variables import counted
 from jlink.core.tables import as_table
+from jlink.core.wording import counted
 from jlink.core.work import in_threads, progress
 
 if TYPE_CHECKING:

@@ -2,9 +2,8 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from numbers import Integral
 
-from jlink.core.errors import JlinkError, require_choice
+from jlink.core.errors import require_choice, require_count
 from jlink.core.imputation.columns import Column
 from jlink.core.imputation.design import Design
 
@@ -19,11 +18,6 @@ METHODS = {
 }
 SINGLE = ("locf", "complete")  # these give one table
 _CATEGORY_MODELS = {"binary": "logistic", "ordered": "ordinal", "categorical": "multinomial"}
-
-
-def require_count(option: str, value: object, least: int, most: int) -> None:
-    if not isinstance(value, Integral) or isinstance(value, bool) or not least <= int(value) <= most:
-        raise JlinkError(f"{option} must be a whole number from {least} to {most:,}, not {value!r}")
 
 
 @dataclass(frozen=True)

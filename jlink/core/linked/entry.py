@@ -1,12 +1,12 @@
 """Where `regress` sends a linkage, or a table whose links may be wrong."""
 
 from dataclasses import replace
-from numbers import Integral, Real
+from numbers import Real
 
 import numpy as np
 import pandas as pd
 
-from jlink.core.errors import JlinkError, require_choice
+from jlink.core.errors import JlinkError, require_choice, require_seed
 from jlink.core.linkage.results.linkage import Linkage
 from jlink.core.linked.candidates import stand_ins
 from jlink.core.linked.exchangeable import WEIGHTINGS
@@ -47,14 +47,14 @@ def regress_linked(
         return _of_file(text, as_table(data, "the table"), options, method, correct, by, audited)
     if any(value is not None for value in (correct, by, audited)):
         raise JlinkError("`correct`, `by` and `audited` are for a table; a linkage knows its own error rates")
-    if not isinstance(seed, Integral) or seed < 0:
-        raise JlinkError(f"seed must be a whole number from 0 up, not {seed!r}")
+    require_seed(seed)
     return _of_linkage(text, data, options, method, seed)
 
 
 def _of_linkage(
     text: str, linkage: Linkage, options: Options, method: str, seed: int
 ) -> LinkedRegression | Regression:
+    linkage.require_tables("a regression")
     require_choice("method for a linkage", method, ("auto", *LINKAGE_METHODS))
     if options.cluster is not None:
         options = replace(options, cluster=column_named(options.cluster, tuple(homes_of(linkage.inputs))))

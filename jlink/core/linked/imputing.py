@@ -19,7 +19,7 @@ from jlink.core.linked.association import Association
 from jlink.core.linked.candidates import Candidates, Sides
 from jlink.core.linked.sampling import link_draws
 from jlink.core.linked.variables import suffixes
-from jlink.core.regression.variables import counted
+from jlink.core.wording import counted
 
 SPACING = 4  # sweeps between the draws that are kept
 FEW_LEVELS = 12
@@ -53,6 +53,7 @@ class LinkedImputation(Imputation):
 def impute_linkage(
     linkage: Linkage, settings: Settings, chosen: Sequence[Hashable] | None, coded: Sequence[Hashable]
 ) -> LinkedImputation:
+    linkage.require_tables("imputation")
     if len(linkage.inputs.tables) != 2:
         raise JlinkError(
             "the doubt in the links can be imputed for two tables; "

@@ -9,7 +9,8 @@ from jlink.core.errors import JlinkError
 from jlink.core.linkage.encoding.inputs import Inputs
 from jlink.core.regression.design import formula_variables
 from jlink.core.regression.formula import Formula, parse_formula
-from jlink.core.regression.variables import Variables, column_names, listed
+from jlink.core.regression.variables import Variables, column_names
+from jlink.core.wording import listed
 
 Home = tuple[int, str]  # a table, and the column's name in it
 

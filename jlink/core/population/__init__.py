@@ -8,7 +8,7 @@ import pandas as pd
 
 from jlink.core.errors import JlinkError
 from jlink.core.likelihood.curve import drop_for
-from jlink.core.likelihood.inputs import as_numbers, labelled_counts
+from jlink.core.likelihood.inputs import labelled_counts
 from jlink.core.population.histories import Histories, column_named, read_histories
 from jlink.core.population.many_lists import ManyLists
 from jlink.core.population.posterior import DEFAULT_PRIOR
@@ -16,6 +16,7 @@ from jlink.core.population.result import PopulationSize
 from jlink.core.population.strata import Stratified
 from jlink.core.population.two_lists import TwoLists, link_errors
 from jlink.core.tables import as_table
+from jlink.core.tables.checks import as_numbers
 from jlink.core.work import progress
 
 __all__ = ["ManyLists", "PopulationSize", "Stratified", "TwoLists", "capture_recapture"]

@@ -10,7 +10,7 @@ import pandas as pd
 
 from jlink.core.errors import JlinkError, require_column
 from jlink.core.likelihood.hypergeometric import LARGEST_COUNT
-from jlink.core.likelihood.inputs import as_numbers, require_one_spelling
+from jlink.core.tables.checks import as_numbers, require_one_spelling
 
 MOST_LISTS = 12
 MARKS = dict.fromkeys(["1", "1.0", "true", "t", "yes", "y", "x"], 1.0)

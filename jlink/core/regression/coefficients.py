@@ -7,15 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
-from jlink.core.errors import JlinkError
+from jlink.core.errors import JlinkError, require_level
 from jlink.core.regression.design import Design
 from jlink.core.regression.families import Family
 from jlink.core.regression.variables import Variables
-
-
-def require_level(level: object) -> None:
-    if not (isinstance(level, Real) and 0 < float(level) < 1):
-        raise JlinkError(f"level must lie between 0 and 1, such as 0.95, not {level!r}")
 
 
 def critical_value(level: float, df: Any) -> Any:

@@ -9,7 +9,7 @@ from scipy.special import chdtrc, fdtrc
 from jlink.core.regression.coefficients import figure
 from jlink.core.regression.families import GAUSSIAN
 from jlink.core.regression.solve import BLOCK
-from jlink.core.regression.variables import counted, listed
+from jlink.core.wording import counted, listed
 
 if TYPE_CHECKING:
     from jlink.core.regression.result import Regression

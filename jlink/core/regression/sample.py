@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from jlink.core.errors import JlinkError
-from jlink.core.regression.variables import Variables, counted, listed
+from jlink.core.regression.variables import Variables
+from jlink.core.wording import counted, listed
 
 MOST_LISTED = 200
 

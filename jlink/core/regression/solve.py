@@ -10,7 +10,7 @@ from scipy.linalg.lapack import dgeqrf
 
 from jlink.core.errors import JlinkError
 from jlink.core.regression.families import BINOMIAL, GAUSSIAN, POISSON, Family, Response
-from jlink.core.regression.variables import counted, listed
+from jlink.core.wording import counted, listed
 
 EPSILON = np.finfo(float).eps
 LARGEST_CONDITION = 1e12  # of the design with columns of unit length; beyond it under four digits are right

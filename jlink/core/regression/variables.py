@@ -11,17 +11,9 @@ from jlink.core.errors import JlinkError
 from jlink.core.regression.expressions import Column, quote
 from jlink.core.tables.missing import ALL, among
 from jlink.core.tables.numbers import as_array, decimal_mark, parse_numbers
+from jlink.core.wording import listed
 
 MOST_LEVELS = 50  # beyond this, text is a category only if the formula says C(...)
-
-
-def listed(items: Iterable[object], most: int = 5) -> str:
-    shown = [str(item) for item, _ in zip(items, range(most + 1), strict=False)]
-    return ", ".join(shown[:most]) + (", …" if len(shown) > most else "")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def name_rows(labels: pd.Index) -> str:

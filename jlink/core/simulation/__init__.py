@@ -6,9 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from jlink.core.errors import JlinkError, require_choice
-from jlink.core.imputation.settings import require_count
-from jlink.core.regression.coefficients import require_level
+from jlink.core.errors import JlinkError, require_choice, require_count, require_level
 from jlink.core.regression.methods import LINKAGE_METHODS
 from jlink.core.simulation.result import Simulation
 from jlink.core.simulation.running import Plan, run_once

@@ -1,4 +1,4 @@
-"""What the magics share. A magic's module needs only the names here."""
+"""What the magics share. A magic's declaration needs only the names here."""
 
 from jlink.magics.base.declaring import COLUMN, FLAG, FORMULA, TABLE, VARIABLE, Magic, Option
 

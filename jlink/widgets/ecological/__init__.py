@@ -8,7 +8,6 @@ from jlink.core.ecological import Ecological
 from jlink.widgets import text
 from jlink.widgets.base import View, column, row
 from jlink.widgets.charts import Axis, Bars, Chart, Line, Mark, Points, Rule
-from jlink.widgets.likelihood.controls import notes_html
 from jlink.widgets.palette import BLUE, GREY, INK, ORANGE, RED, SERIES
 
 LEVELS = ("Individuals", "Group means", "Within groups")
@@ -30,7 +29,7 @@ class EcologicalView(View):
             "Groups": lambda: ipywidgets.HTML(text.table(result.groups)),
         }
         charts = row(self.plot, self.chart(identity_chart(result)))
-        self.body(self.showing, charts, self.tabs(pages), ipywidgets.HTML(notes_html(result.notes)))
+        self.body(self.showing, charts, self.tabs(pages), ipywidgets.HTML(text.notes(result.notes)))
         self.refresh()
 
     def refresh(self) -> None:

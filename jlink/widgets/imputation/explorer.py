@@ -170,7 +170,7 @@ class ImputationView(View):
         def redraw() -> None:
             table = self.imputation.table().assign(share=lambda table: table["share"].map("{:.1%}".format))
             notes = [note for note in self.imputation.notes if note not in self.imputation.cautions]
-            page.value = text.table(table) + "".join(map(text.note, notes))
+            page.value = text.table(table) + text.notes(notes)
 
         self._redraws["Columns"] = redraw
         return page

@@ -34,7 +34,7 @@ class ComparisonView(View):
         self.criterion = Dropdown(options=criteria, description="Criterion")
         self.bias, self.coverage, self.by_m, self.table = self.chart(), self.chart(), self.chart(), HTML()
         self.watch([self.estimand, self.criterion], self.refresh)
-        notes = HTML("".join(map(text.note, result.notes)))
+        notes = HTML(text.notes(result.notes))
         self.body(notes, self.estimand, row(self.bias, self.coverage), self.criterion, self.by_m, self.table)
         self.refresh()
 

@@ -8,8 +8,8 @@ import ipywidgets
 from jlink.core.likelihood import Likelihood
 from jlink.widgets import text
 from jlink.widgets.base import View, row
+from jlink.widgets.controls import CountSliders, level_slider
 from jlink.widgets.likelihood.charts import SCALES, contour_chart, curves_chart
-from jlink.widgets.likelihood.controls import CountSliders, level_slider, notes_html
 
 HEADINGS = {"wald_low": "Wald low", "wald_high": "Wald high", "loglik": "log-likelihood"}
 
@@ -91,7 +91,7 @@ class LikelihoodView(View):
         table = table if (table.pieces > 1).any() else table.drop(columns="pieces")
         several = any(len(result.curve_of(parameter, label).peaks) > 1 for label in result.samples)
         peaks = text.table(result.turning_points().rename(columns=HEADINGS)) if several else ""
-        self.figures.value = text.table(table.rename(columns=HEADINGS)) + peaks + notes_html(result.notes)
+        self.figures.value = text.table(table.rename(columns=HEADINGS)) + peaks + text.notes(result.notes)
 
 
 view = LikelihoodView

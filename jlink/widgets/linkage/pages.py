@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from jlink.core.errors import JlinkError
-from jlink.core.linkage.results.summaries import counted
 from jlink.core.linkage.review.evidence import pairs_at
+from jlink.core.wording import counted
 from jlink.widgets import text
 from jlink.widgets.base import column, row
 from jlink.widgets.linkage import records

@@ -5,9 +5,9 @@ from html import escape
 import ipywidgets
 import numpy as np
 
-from jlink.core.linkage.results.summaries import counted
 from jlink.core.linkage.review import evidence
 from jlink.core.linkage.review.verdicts import Pair
+from jlink.core.wording import counted
 from jlink.widgets import text
 from jlink.widgets.base import column, row
 from jlink.widgets.charts import Axis, Bars, Chart, Mark, Rule

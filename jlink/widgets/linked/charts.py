@@ -5,10 +5,11 @@ import pandas as pd
 
 from jlink.core.linkage.results.cutoffs import Cutoffs
 from jlink.core.linked import LinkedRegression
-from jlink.widgets.charts import Axis, Band, Chart, Cutoff, Intervals, Line, Mark, Points, Rule
+from jlink.widgets.charts import Axis, Chart, Intervals, Mark, Points, Rule
 from jlink.widgets.palette import BLUE, GREY, ORANGE
 from jlink.widgets.regression.plots import Plots
 from jlink.widgets.regression.state import State
+from jlink.widgets.sensitivity import against_cutoff
 
 DOUBTFUL = 0.9  # a link less probable than this is marked
 
@@ -29,19 +30,9 @@ def methods_chart(table: pd.DataFrame, chosen: str, term: str) -> Chart:
 def cutoff_chart(
     result: LinkedRegression, curve: pd.DataFrame, now: Cutoffs, naive: float, term: str
 ) -> Chart:
-    at = curve.index.to_numpy(float)
-    ends = (0, 1) if now.scale == "probability" else (at.min(initial=now.upper), at.max(initial=now.upper))
-    marks: list[Mark] = [
-        Band(at, curve["low"], curve["high"], colour=ORANGE),
-        Line(at, curve["estimate"], colour=ORANGE, label="naive"),
-        Cutoff("upper", now.upper),
-        Points([now.upper], [naive], colour=ORANGE, size=10, opacity=1),
-    ]
-    if result.method != "naive":
-        estimate, low, high = result.table().loc[term, ["estimate", "low", "high"]]
-        marks[2:2] = [Band(ends, low, high), Line(ends, [estimate] * 2, label=result.method)]
-    x = Axis(f"Upper cutoff ({now.scale})", limits=ends)
-    return Chart(marks, x=x, y=f"Coefficient of {term}", title="Estimate against cutoff", height=280)
+    row = list(result.table().loc[term, ["estimate", "low", "high"]])
+    corrected = {} if result.method == "naive" else {result.method: row}
+    return against_cutoff(curve, now, naive, corrected, Axis(f"Coefficient of {term}"))
 
 
 class MarkedPlots(Plots):

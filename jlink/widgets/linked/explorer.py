@@ -13,7 +13,6 @@ from jlink.core.linked import LinkedRegression
 from jlink.core.linked.studies import LinkageStudy
 from jlink.widgets import text
 from jlink.widgets.base import View, column, row
-from jlink.widgets.likelihood.controls import notes_html
 from jlink.widgets.linked.charts import MarkedPlots, cutoff_chart, methods_chart
 from jlink.widgets.regression import summary
 
@@ -81,7 +80,7 @@ class LinkedRegressionView(View):
     def refresh(self) -> None:
         self.reading = self.result.reading
         self.table.value = summary.coefficients(self.result, None)
-        self.notes.value = notes_html(self.result.notes)
+        self.notes.value = text.notes(self.result.notes)
         self._pages[self.tab.selected_index]()
 
     def _methods(self) -> ipywidgets.Widget:

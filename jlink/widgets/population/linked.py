@@ -7,10 +7,10 @@ import pandas as pd
 from jlink.core.population.linked import LinkedLists
 from jlink.widgets import text
 from jlink.widgets.base import View, column, row
-from jlink.widgets.charts import Axis, Band, Chart, Cutoff, Line, Mark, Points
-from jlink.widgets.likelihood.controls import level_slider, notes_html
-from jlink.widgets.palette import BLUE, ORANGE
+from jlink.widgets.charts import Axis, Chart
+from jlink.widgets.controls import level_slider
 from jlink.widgets.population.charts import SIZE, intervals_chart, sizes_html
+from jlink.widgets.sensitivity import against_cutoff
 
 
 class LinkedView(View):
@@ -53,23 +53,9 @@ class LinkedView(View):
         self.answers.draw(intervals_chart(table, "With and without the doubt"))
         self.table.value = sizes_html(table.drop(columns="linkage_share").round(1))
         self.cells.value = text.table(result.cells.round().astype(object), index="count" not in result.cells)
-        self.notes.value = notes_html(result.notes)
+        self.notes.value = text.notes(result.notes)
 
 
 def cutoff_chart(result: LinkedLists, curve: pd.DataFrame) -> Chart:
-    now, (low, high) = result.linkage.cutoffs, result.interval
-    at, curve = curve.index.to_numpy(), curve.replace(np.inf, np.nan)
-    ends = (0, 1) if now.scale == "probability" else (at[0], at[-1])
-    place = float(np.clip(now.upper, *ends))
-    marks: list[Mark] = [
-        Band(at, curve.low, curve.high, colour=ORANGE),
-        Line(at, curve.estimate, colour=ORANGE, label="naive"),
-        Band(ends, low, high, colour=BLUE),
-        Cutoff("upper", place),
-    ]
-    if result.estimate < np.inf:
-        marks.append(Line(ends, [result.estimate] * 2, colour=BLUE, label="corrected"))
-    if result.naive.estimate < np.inf:
-        marks.append(Points([place], [result.naive.estimate], colour=ORANGE, size=10, opacity=1))
-    x = Axis(f"Upper cutoff ({now.scale})", limits=ends)
-    return Chart(marks, x=x, y=Axis(SIZE, integer=True), title="Estimate against cutoff", height=280)
+    corrected, y = {"corrected": (result.estimate, *result.interval)}, Axis(SIZE, integer=True)
+    return against_cutoff(curve, result.linkage.cutoffs, result.naive.estimate, corrected, y)

@@ -11,7 +11,7 @@ from jlink.core.population.models import BASES, term_name
 from jlink.widgets import text
 from jlink.widgets.base import View, row
 from jlink.widgets.charts import Axis, Chart, Line
-from jlink.widgets.likelihood.controls import level_slider, notes_html
+from jlink.widgets.controls import level_slider
 from jlink.widgets.palette import BLUE, ORANGE
 from jlink.widgets.population.charts import answer_marks, intervals_chart, size_axis, sizes_html
 
@@ -113,5 +113,5 @@ class ManyListsView(View):
         self.models.draw(compared)
         self.table.value, self.notes.value = (
             sizes_html(table.round({"weight": 2, "deviance": 2})),
-            notes_html(result.notes),
+            text.notes(result.notes),
         )

@@ -3,8 +3,9 @@
 import ipywidgets
 
 from jlink.core.population import Stratified
+from jlink.widgets import text
 from jlink.widgets.base import View, column, row
-from jlink.widgets.likelihood.controls import level_slider, notes_html
+from jlink.widgets.controls import level_slider
 from jlink.widgets.population.charts import intervals_chart, sizes_html
 
 MOST_DRAWN = 30
@@ -31,4 +32,4 @@ class StrataView(View):
             strata, title = strata.nlargest(MOST_DRAWN, "seen"), f"The {MOST_DRAWN} largest strata"
         self.reading = self.result.reading
         self.plot.draw(intervals_chart(strata, title))
-        self.table.value = sizes_html(table) + notes_html(self.result.notes)
+        self.table.value = sizes_html(table) + text.notes(self.result.notes)

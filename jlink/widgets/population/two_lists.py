@@ -11,7 +11,7 @@ from jlink.core.population.two_lists import METHODS, link_errors
 from jlink.widgets import text
 from jlink.widgets.base import View, column, row
 from jlink.widgets.charts import Axis, Chart, Line
-from jlink.widgets.likelihood.controls import CountSliders, level_slider, notes_html
+from jlink.widgets.controls import CountSliders, level_slider
 from jlink.widgets.palette import ORANGE
 from jlink.widgets.population.charts import answer_marks, intervals_chart, size_axis, sizes_html
 
@@ -61,7 +61,7 @@ class TwoListsView(View):
         cells = result.cells.map(text.number).astype(object)
         cells.iloc[1, 1] = text.Markup(f"<mark>{cells.iloc[1, 1]} (estimated)</mark>")
         self.cells.value, self.table.value = text.table(cells), sizes_html(table)
-        self.notes.value = notes_html(result.notes)
+        self.notes.value = text.notes(result.notes)
 
 
 def _rate_slider(name: str, rate: float, usual: float) -> ipywidgets.FloatSlider:

@@ -8,7 +8,7 @@ import numpy as np
 
 from jlink.core.regression import Curve, Regression
 from jlink.core.regression.curves import takes_curves
-from jlink.core.regression.variables import counted, listed
+from jlink.core.wording import counted, listed
 from jlink.widgets import text
 from jlink.widgets.base import View, row
 from jlink.widgets.charts import Chart

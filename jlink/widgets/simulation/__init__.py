@@ -9,7 +9,6 @@ from jlink.core.simulation.running import BENCHMARK
 from jlink.widgets import text
 from jlink.widgets.base import View, row
 from jlink.widgets.charts import Axis, Bars, Chart, Intervals, Mark, Rule
-from jlink.widgets.likelihood.controls import notes_html
 from jlink.widgets.palette import BLUE, GREY, INK, ORANGE, RED
 
 LABELS = {"slope": "Slope", "population": "Population size N"}
@@ -26,7 +25,7 @@ class SimulationView(View):
                 rows += self._section(str(quantity), runs)
         percent = table["coverage"].map("{:.0%}".format)
         shown = text.table(table.assign(coverage=percent).rename(columns={"bias_se": "± se"}))
-        self.body(*rows, ipywidgets.HTML(shown + notes_html(result.notes)))
+        self.body(*rows, ipywidgets.HTML(shown + text.notes(result.notes)))
 
     def _section(self, quantity: str, runs: pd.DataFrame) -> list[ipywidgets.Widget]:
         methods = list(runs["method"].unique())

@@ -1,12 +1,11 @@
 """Run the chains."""
 
 from dataclasses import replace
-from numbers import Integral
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from jlink.core.errors import JlinkError
+from jlink.core.errors import JlinkError, require_count, require_seed
 from jlink.core.linkage.bayes.agreement import AgreementChain
 from jlink.core.linkage.bayes.chain import Chain, gathered
 from jlink.core.linkage.bayes.doubt import closed, doubt_of
@@ -31,8 +30,8 @@ MOST_CELLS = 2_000_000_000  # draws times doubtful pairs
 
 def draw_links(linkage: "Linkage", count: int = 200, seed: int = 0) -> LinkDraws:
     """Sets of links that the data allow, whatever the cutoffs. Reviewed pairs are the same in all."""
-    _require_whole("count", count, 1, 100_000)
-    _require_whole("seed", seed, 0, 2**63)
+    require_count("count", count, 1, 100_000)
+    require_seed(seed)
     fit, base = linkage.fit, linkage.base_fit
     if isinstance(base, SampledFit) and np.array_equal(fit.probability, base.probability):
         return base.posterior.draws.thinned(count)
@@ -56,8 +55,8 @@ def sample_posterior(
 ) -> SampledFit:
     """The fit with posterior probabilities. Each chain makes `sweeps` sweeps after its warm-up."""
     sweeps, chains = SWEEPS if sweeps is None else sweeps, CHAINS if chains is None else chains
-    _require_whole("sweeps", sweeps, 20, 100_000)
-    _require_whole("chains", chains, 1, 32)
+    require_count("sweeps", sweeps, 20, 100_000)
+    require_count("chains", chains, 1, 32)
     if not fit.scope.one_to_one:
         raise JlinkError(
             f"method {method!r} links two tables that are free of duplicates; pass unique=True if they are, "
@@ -125,8 +124,3 @@ def _with_own_weights(fit: SampledFit, chain: HierarchicalChain) -> SampledFit:
         logs += np.log(chain.ratios(chain.pairs)) / more
         odds += chain.prior_odds / more
     return replace(fit, ratios=np.exp(logs), model=replace(fit.model, odds=np.full((2, 2), odds)))
-
-
-def _require_whole(name: str, value: object, least: int, most: int) -> None:
-    if not isinstance(value, Integral) or not least <= int(value) <= most:
-        raise JlinkError(f"`{name}` is {value!r}; it must be a whole number from {least} to {most:,}")

@@ -28,6 +28,13 @@ class Loaded(Linkage):
 
     versions: dict[str, str]  # of the software that made it
 
+    def require_tables(self, task: str) -> None:
+        if isinstance(self.inputs, IdsOnly):
+            raise JlinkError(
+                f"{task} needs the records, and this linkage was loaded with their ids only; "
+                "give the tables to `jlink.load`, as in jlink.load(path, [a, b])"
+            )
+
     def __repr__(self) -> str:
         hint = "\nIt holds ids only; for the other columns, give the tables to `jlink.load`."
         return super().__repr__() + hint * isinstance(self.inputs, IdsOnly)

@@ -135,12 +135,12 @@ class Linkage(Deciding):
         """The pairs that nobody has judged, in the order that review offers them."""
         return self._in_order(evidence.doubtful(self))
 
+    def require_tables(self, task: str) -> None:
+        """Refuse a task that needs the records' values, if the linkage was loaded without them."""
+
     def refit(self) -> Self:
         """Fit the model again, with the verdicts as labels. The cutoffs stay; later passes are repeated."""
-        fresh = _module("review.passes").refitted(self)
-        fresh.set_cutoffs(**asdict(self.cutoffs))
-        for options in self.passes:
-            fresh.second_pass(**options)
+        fresh = _module("review.passes").linked_again(self, unique=self.unique, **asdict(self.cutoffs))
         self.left_out, self.refitted = fresh.left_out, True
         self._adopt(fresh.base_fit)
         self._notify()

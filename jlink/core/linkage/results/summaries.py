@@ -6,12 +6,9 @@ import pandas as pd
 from jlink.core.linkage.comparing import levels as lv
 from jlink.core.linkage.fitting.fit import Fit
 from jlink.core.linkage.results.cutoffs import Counts
+from jlink.core.wording import counted
 
 FEW_MATCHES = 20
-
-
-def counted(count: float, one: str, many: str = "") -> str:
-    return f"{count:,.0f} {one if round(count) == 1 else many or one + 's'}"
 
 
 def reading(counts: Counts, expected_matches: float, tables: int) -> str:

@@ -1,13 +1,13 @@
 """Precision and recall, from verdicts on a stratified random sample of pairs."""
 
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Integral
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from jlink.core.errors import JlinkError
+from jlink.core.errors import JlinkError, require_level, require_seed
 from jlink.core.linkage.blocking.candidates import pack
 from jlink.core.linkage.results.cutoffs import LINK
 from jlink.core.linkage.review import verdicts as vd
@@ -39,10 +39,8 @@ class Audit:
     def __post_init__(self) -> None:
         if not isinstance(self.size, Integral) or self.size < 10:
             raise JlinkError(f"the audit's `size` is {self.size!r}; it must be a whole number, 10 or more")
-        if not isinstance(self.level, Real) or not 0 < self.level < 1:
-            raise JlinkError(f"`level` is {self.level!r}; it must lie between 0 and 1, as 0.95 does")
-        if not isinstance(self.seed, Integral) or not 0 <= self.seed < 2**63:
-            raise JlinkError(f"`seed` is {self.seed!r}; it must be a whole number, 0 or more")
+        require_level(self.level)
+        require_seed(self.seed)
 
     def _lots(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         """A pair keeps its lot, so other cutoffs keep most of the sample, and a larger size all of it."""

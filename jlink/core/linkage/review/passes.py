@@ -18,17 +18,21 @@ if TYPE_CHECKING:
     from jlink.core.linkage.results.linkage import Linkage
 
 
-def refitted(linkage: "Linkage") -> "Linkage":
+def linked_again(linkage: "Linkage", **changes: Any) -> "Linkage":
+    """The same tables and options, with the verdicts as labels and the later passes repeated."""
+    linkage.require_tables("fitting the model again")
     labels = linkage.verdicts.dropna(subset="match")
-    options: dict[str, Any] = linkage.options | {
-        "unique": linkage.unique,
-        "labels": labels if len(labels) else None,
-    }
-    return link(*linkage.inputs.tables, names=linkage.inputs.labels, **options)
+    options: dict[str, Any] = linkage.options | {"labels": labels if len(labels) else None} | changes
+    options["names"] = linkage.inputs.labels
+    fresh = link(*linkage.inputs.tables, **options)
+    for later in linkage.passes:
+        fresh.second_pass(**later)
+    return fresh
 
 
 def with_second_pass(linkage: "Linkage", options: dict[str, Any]) -> Fit:
     """The base fit, with the pairs between records in no link judged on more fields."""
+    linkage.require_tables("a second pass")
     base = linkage.base_fit
     if type(base) is not Fit:
         raise JlinkError(

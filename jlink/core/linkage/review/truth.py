@@ -9,9 +9,9 @@ from jlink.core.errors import JlinkError
 from jlink.core.linkage.blocking.candidates import is_among, pack, union, unpack
 from jlink.core.linkage.encoding.inputs import Inputs
 from jlink.core.linkage.results.cutoffs import LINK
-from jlink.core.linkage.results.summaries import counted
 from jlink.core.linkage.review import verdicts as vd
 from jlink.core.tables import as_table
+from jlink.core.wording import counted
 
 if TYPE_CHECKING:
     from jlink.core.linkage.results.linkage import Linkage

@@ -1,10 +1,8 @@
-"""Controls for the confidence level and for counts, which the population views use too."""
+"""Controls that several topics share: the confidence level, and counts."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 import ipywidgets
-
-from jlink.widgets import text
 
 LEVELS = (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.975, 0.99, 0.995, 0.999)
 PARTS = {"successes": ("n",), "m": ("n1", "n2")}  # each is at most the least of its wholes
@@ -14,10 +12,6 @@ NAMES = {"successes": "Successes", "events": "Events", "m": "Overlap m"}
 def level_slider(level: float) -> ipywidgets.SelectionSlider:
     options = [(f"{100 * one:g}%", one) for one in sorted({*LEVELS, level})]
     return ipywidgets.SelectionSlider(options=options, value=level, description="Level")
-
-
-def notes_html(notes: Iterable[str]) -> str:
-    return "".join(map(text.note, notes))
 
 
 class CountSliders:
