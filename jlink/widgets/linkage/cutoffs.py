@@ -22,7 +22,7 @@ class CutoffsPage(Page):
     def __init__(self, view: Following) -> None:
         super().__init__(view)
         self.plot = view.chart(on_drag=self._drag)
-        self.scale = ipywidgets.Dropdown(options=["probability", "weight"], description="in")
+        self.scale = ipywidgets.Dropdown(options=["probability", "weight"], description="Cutoffs in")
         self.scale.layout.width = "130px"
         self.sliders: dict[str, ipywidgets.FloatSlider] = {}
         self._ranking: object = None

@@ -49,3 +49,6 @@ class FalseLinks(View):
             f"With {len(wrong)} of {len(y)} links false the slope is {fit.params['x']:.2f}, "
             f"against {self.result.params['x']:.2f} with none."
         )
+
+    def __repr__(self) -> str:
+        return self.reading

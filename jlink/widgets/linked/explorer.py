@@ -87,7 +87,7 @@ class LinkedRegressionView(View):
         self.compared, self.numbers = self.chart(), ipywidgets.HTML()
         self._pages[0] = self._draw_methods
         if self.linkage is None:
-            return row(self.compared, column(self.numbers))
+            return row(self.compared, self.numbers)
         self.sensitivity = self.chart(on_drag=self._drag)
         return column(row(self.compared, self.sensitivity), self.numbers)
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from jlink.core.population.linked import LinkedLists
 from jlink.widgets import text
-from jlink.widgets.base import View, column, row
+from jlink.widgets.base import View, row
 from jlink.widgets.charts import Axis, Chart
 from jlink.widgets.controls import level_slider
 from jlink.widgets.population.charts import SIZE, intervals_chart, sizes_html
@@ -25,9 +25,7 @@ class LinkedView(View):
         self.plot, self.answers = self.chart(on_drag=self._drag), self.chart()
         self.cells, self.table, self.notes = ipywidgets.HTML(), ipywidgets.HTML(), ipywidgets.HTML()
         self.watch(self.level, self._change_level, slow=True)
-        self.body(
-            self.level, row(self.plot, self.answers), row(column(self.table), column(self.cells)), self.notes
-        )
+        self.body(self.level, row(self.plot, self.answers), row(self.table, self.cells), self.notes)
         self._follow()
         self.on_close(result.linkage.observe(self.guard(self._follow)))
 
