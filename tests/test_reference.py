@@ -37,7 +37,7 @@ def entries():
 
 def undocumented(names, pages):
     """Those of the names that no code span of the pages has, with dashes or with underscores."""
-    spans = " ".join(span for page in pages for span in re.findall(r"`([^`\n]+)`", prose(page)))
+    spans = " ".join(span for page in pages for _, span in re.findall(r"(?s)(`+)(.+?)\1", prose(page)))
     return sorted(
         set(names) - set(re.findall(r"\w+", f"{spans} {spans.replace('--', ' ').replace('-', '_')}"))
     )
