@@ -101,7 +101,7 @@ def test_an_address_is_close_to_its_abbreviation_but_not_to_its_neighbour():
         "80% alike",
         "one within the other",
     )
-    assert level("12 Mill Lane", "17 Mill Lane", others=STREETS) == "alike but for a word"
+    assert level("12 Old Mill Lane", "17 Old Mill Lane", others=STREETS) == "alike but for a word"
 
 
 @pytest.mark.parametrize(

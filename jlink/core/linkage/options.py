@@ -1,13 +1,13 @@
 """Check the options of `link`, and put them in the engine's terms."""
 
 from collections.abc import Mapping, Sequence
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from jlink.core.errors import JlinkError, require_choice
+from jlink.core.errors import JlinkError, require_choice, require_seed
 from jlink.core.linkage.blocking.candidates import pack, union
 from jlink.core.linkage.comparing.levels import Ladder
 from jlink.core.linkage.encoding.inputs import Inputs
@@ -35,8 +35,7 @@ def check_options(given: Mapping[str, Any], executor: Any) -> None:
             raise JlinkError(f"`{name}` has no meaning for method {given['method']!r}; use method={method!r}")
     if given["method"] == "hierarchical" and "block" in given:
         raise JlinkError("method 'hierarchical' weighs every pair; leave `block` out")
-    if not isinstance(seed := given.get("seed"), Integral) or not 0 <= int(seed) < 2**63:
-        raise JlinkError(f"`seed` is {seed!r}; it must be a whole number, 0 or more")
+    require_seed(given.get("seed"))
     if not isinstance(budget := given.get("budget", 1), Real) or not 0 < float(budget) <= MAX_CANDIDATES:
         raise JlinkError(f"`budget` is {budget!r}; it must be above 0 and at most {MAX_CANDIDATES:,} pairs")
     for name, example in (("compare", "'code'"), ("recode", "{'M': 'male'}"), ("m", 0.9), ("u", 0.01)):

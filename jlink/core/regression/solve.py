@@ -14,7 +14,7 @@ from jlink.core.wording import counted, listed
 
 EPSILON = np.finfo(float).eps
 LARGEST_CONDITION = 1e12  # of the design with columns of unit length; beyond it under four digits are right
-BLOCK = 2048  # rows that stay in the processor's cache
+BLOCK = 8192  # rows that stay in the processor's cache
 
 
 @dataclass(frozen=True)

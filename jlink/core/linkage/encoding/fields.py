@@ -45,9 +45,9 @@ FILLERS = [
     "unbekannt",
     "onbekend",
 ]
-SEXES = dict.fromkeys(["m", "man", "maschio", "uomo", "masculino", "homme", "mann", "nan"], "male")
+SEXES = dict.fromkeys(["m", "man", "maschio", "uomo", "masculino", "homme", "mann"], "male")
 SEXES |= dict.fromkeys(
-    ["f", "w", "k", "woman", "femmina", "donna", "femenino", "femme", "frau", "kvinna", "nu"], "female"
+    ["f", "w", "k", "woman", "femmina", "donna", "femenino", "femme", "frau", "kvinna"], "female"
 )
 FILLER_CODES = ["0", "na", "none", "null", *("9" * width for width in range(5, 13))]
 FILLER_DATES = [19000101, 18991230, 18991231, 18000101, 99991231, 99990101, 11111111]
