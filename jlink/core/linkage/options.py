@@ -43,7 +43,9 @@ def check_options(given: Mapping[str, Any], executor: Any) -> None:
         if not isinstance(values, Mapping) or (
             name == "recode" and not all(isinstance(v, Mapping) for v in values.values())
         ):
-            raise JlinkError(f"`{name}` is {values!r}; give it by field, as in {name}={{'sex': {example}}}")
+            raise JlinkError(
+                f"`{name}` must be a dictionary; give it by field, as in {name}={{'sex': {example}}}"
+            )
     if executor is not None and not hasattr(executor, "compute"):
         raise JlinkError(f"`executor` is of type {type(executor).__name__}; give a dask.distributed Client")
 
