@@ -1,4 +1,4 @@
-"""Speed and coverage of `regress`: python tests/benchmarks/regression.py [speed] [live] [coverage]"""
+"""Speed and coverage: python tests/benchmarks/regression.py [speed] [live] [coverage] [spread]"""
 
 import sys
 import time
@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 from jlink import regress, show
+from jlink.core.regression.coefficients import critical_value
+from jlink.core.regression.sandwich import uncertainty
 
 NAMES = [f"x{k}" for k in range(10)]
 TERMS = " + ".join(NAMES)
@@ -98,10 +100,6 @@ def coverage(runs=2000):
 
     designs = {
         "linear, 20 rows": (lambda: draw(20, lambda m, n: m + rng.normal(size=n)), [{}]),
-        "linear, unequal variance, 100 rows": (
-            lambda: draw(100, lambda m, n: m + rng.normal(size=n) * (0.5 + 2 * abs(m))),
-            [{}, {"errors": "robust"}],
-        ),
         "linear, 40 clusters of 10": (
             lambda: draw(400, lambda m, n: m + by_town(n), by_town(400)),
             [{}, {"cluster": "town"}],
@@ -125,7 +123,33 @@ def coverage(runs=2000):
             print(f"{name} {options or ''}: {np.mean((low < 0.5) & (high > 0.5)):.1%}")
 
 
+def spread(runs=2000):
+    """Coverage of a slope under patterns of variance: classical, by default (and how often robust), robust."""
+    patterns = {  # the covariates, and the errors' standard deviation given the first
+        "equal": (lambda rng, n: rng.normal(size=(n, 1)), lambda x: 1),
+        "equal, five covariates": (lambda rng, n: rng.normal(size=(n, 5)), lambda x: 1),
+        "0.5 + |x|": (lambda rng, n: rng.normal(size=(n, 1)), lambda x: 0.5 + abs(x)),
+        "exp(x/2), five covariates": (lambda rng, n: rng.normal(size=(n, 5)), lambda x: np.exp(x / 2)),
+        "x, which is lognormal": (lambda rng, n: rng.lognormal(size=(n, 1)), lambda x: x),
+        "tripled in a fifth of rows": (lambda rng, n: np.arange(n)[:, None] < n / 5, lambda x: 1 + 2 * x),
+    }
+    for name, (covariates, deviation) in patterns.items():
+        cells = []
+        for rows in 12, 20, 50, 100, 1000:
+            rng, found = np.random.default_rng(rows), []
+            for _ in range(runs):
+                x = covariates(rng, rows).astype(float)
+                table = pd.DataFrame(np.column_stack([deviation(x[:, 0]) * rng.normal(size=rows), x]))
+                fit = regress("v0 ~ .", table.add_prefix("v"))
+                kinds = uncertainty(fit, "classical"), fit.uncertainty, uncertainty(fit, "robust")
+                margins = [(critical_value(0.95, k.df) * k.covariance.diagonal() ** 0.5)[1] for k in kinds]
+                found.append([*(abs(fit.params["v1"]) < np.array(margins)), fit.errors == "robust"])
+            classical, default, robust, switched = 100 * np.mean(found, axis=0)
+            cells.append(f"{rows}: {classical:.1f} {default:.1f} ({switched:.0f}%) {robust:.1f}")
+        print(f"{name:<28}", " | ".join(cells), flush=True)
+
+
 if __name__ == "__main__":
-    for part in (speed, live, coverage):
+    for part in (speed, live, coverage, spread):
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             part()

@@ -64,7 +64,9 @@ def test_a_pooled_regression(reference):
     d1 = expected["d1_age_and_bmi"]
     keys = ["f", "df1", "df2_small_sample", "p_small_sample", "riv"]
     assert_allclose(fit.test("age", "bmi"), [d1[key] for key in keys], case["rtol"])
-    within = np.array([jlink.regress(formula, table).cov_params() for table in imputation.datasets])
+    within = np.array(
+        [jlink.regress(formula, table, errors="classical").cov_params() for table in imputation.datasets]
+    )
     large = rubin.wald_test(fit.estimates.to_numpy()[:, 1:], within[:, 1:, 1:], np.inf)
     assert_allclose([large["df2"], large["p"]], [d1["df2_large_sample"], d1["p_large_sample"]], 1e-7)
 
@@ -77,7 +79,7 @@ def test_where_many_imputations_settle(reference, method, key):
     case, m = reference("mi_long_run_airquality"), 200
     inputs, expected = case["inputs"], case["expected"][key]
     imputation = jlink.impute(reference.table(inputs["data"])[inputs["columns"]], method, m, iterations=5)
-    fit = jlink.regress(inputs["formula"], imputation)
+    fit = jlink.regress(inputs["formula"], imputation, errors="classical")  # as R's are
     allowed = 4 * np.sqrt(np.array(expected["between"]) * (1 / 400 + 1 / m))
     assert (abs(fit.params - expected["estimate"]) < allowed).all()
     assert_allclose(fit.bse, expected["pooled_se"], 0.1)

@@ -48,7 +48,7 @@ def test_errors_and_influence_match_statsmodels(family):
     assert_allclose(fit.diagnostics().cooks_distance, theirs.get_influence().cooks_distance[0], rtol=1e-5)
     assert fit.loglike(theirs.params * 1.1) == pytest.approx(model.loglike(theirs.params.to_numpy() * 1.1))
     for ours, covariance in [
-        ({}, {}),
+        ({"errors": "classical"}, {}),
         ({"errors": "HC0"}, {"cov_type": "HC0"}),
         ({"cluster": "town"}, {"cov_type": "cluster", "cov_kwds": {"groups": table.town}}),
     ]:
@@ -194,7 +194,7 @@ def test_doubtful_fits_say_so():
     assert "inflate their variances: x ×" in repr(
         regress("y ~ x + twin", table.assign(twin=table.x + table.years / 99))
     )
-    assert "intervals are too narrow" in repr(regress("y ~ x", simulate(1000)))
+    assert "may be too narrow" in repr(regress("y ~ x", simulate(1000), errors="classical"))
     assert not regress("years ~ x", table).notes
     assert "The fit is exact" in repr(regress("2 * x + 1 ~ x", table))
     assert "Leverage is 1 in 1 row" in repr(

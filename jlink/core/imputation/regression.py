@@ -11,6 +11,7 @@ from jlink.core.errors import JlinkError, require_choice
 from jlink.core.imputation import rubin
 from jlink.core.imputation.pooling import Pooled, on_each
 from jlink.core.regression import Coefficients, Regression, regress
+from jlink.core.regression.sandwich import Uncertainty, uncertainty
 
 if TYPE_CHECKING:
     from jlink.core.imputation.result import Imputation
@@ -26,14 +27,14 @@ class PooledRegression(Coefficients):
         analysis: Callable[["Imputation"], "PooledRegression"],
     ) -> None:
         first = next(fits)
-        figures = [(fit.params, fit.cov_params(), np.min(fit.df)) for fit in chain([first], fits)]
-        params, covariances, df = zip(*figures, strict=True)
+        params, found = _with_like_errors(chain([first], fits))
         if any(not each.index.equals(first.params.index) for each in params):
             raise JlinkError("the completed tables give different terms, as a category is absent from some")
         self.imputation, self.analysis, self.nobs = imputation, analysis, first.nobs
-        self._complete_df = float(min(df))
-        self._within = np.array(covariances)
-        self._pooled = Pooled(list(params), self._within.diagonal(axis1=1, axis2=2), self._complete_df)
+        self._uncertainty, self.errors = found[0], found[0].kind
+        self._within = np.array([each.covariance for each in found])
+        df = np.array([each.df for each in found]).mean(axis=0)
+        self._pooled = Pooled(params, self._within.diagonal(axis1=1, axis2=2), df)
         self.estimates, rules = self._pooled.estimates, self._pooled.rules
         covariance = self._within.mean(axis=0) + rubin.between_covariance(self.estimates.to_numpy())
         outcome = first.problem.response.label
@@ -41,6 +42,11 @@ class PooledRegression(Coefficients):
             first.design, first.options.family, rules.estimate, covariance, rules.df, first.level, outcome
         )
         self.notes = [*imputation.cautions, *first.sample.notes, *self._unmodelled()]
+        if self.errors == "robust" and first.options.errors == "auto":
+            self.notes.append(
+                "The residuals do not vary as the model assumes, so the errors are robust (HC3); "
+                "errors='classical' gives the model's own."
+            )
 
     def table(self) -> pd.DataFrame:
         return super().table().assign(df=self.df, fmi=self._pooled.rules.fmi)
@@ -54,7 +60,13 @@ class PooledRegression(Coefficients):
             require_choice("term", term, dict.fromkeys(self.design.terms))
         chosen = np.isin(self.design.terms, terms or self.design.formula.labels or self.design.terms)
         estimates, within = self.estimates.to_numpy()[:, chosen], self._within[:, chosen][:, :, chosen]
-        return pd.Series(rubin.wald_test(estimates, within, self._complete_df))
+        factor, df = self._uncertainty.joint(np.eye(len(chosen))[chosen])
+        return pd.Series(rubin.wald_test(estimates, within / factor, df))
+
+    def _df_at(self, matrix: np.ndarray) -> np.ndarray:
+        within = np.einsum("ij,ij->i", matrix @ self._within.mean(axis=0), matrix).clip(0)
+        complete = self._uncertainty.df_of(matrix)
+        return rubin.combine(self.estimates.to_numpy() @ matrix.T, within[None], complete).df
 
     def _unmodelled(self) -> list[str]:
         """Warnings for what the formula asks about and the imputation did not know of."""
@@ -76,6 +88,21 @@ class PooledRegression(Coefficients):
 
     def _footer(self) -> list[str]:
         return ["", f"{self.nobs:,} rows; {self.imputation.summary}.", *self.notes]
+
+
+def _with_like_errors(fits: Iterator[Regression]) -> tuple[list[pd.Series], list[Uncertainty]]:
+    """One kind of errors for all tables: robust if half of them or more call for it."""
+    params, chosen, others = [], [], []
+    for fit in fits:
+        params.append(fit.params)
+        chosen.append(fit.uncertainty)
+        can_switch = fit.family == "gaussian" or fit.problem.holds_counts
+        if can_switch and fit.options.errors == "auto" and fit.options.cluster is None:
+            others.append(uncertainty(fit, "classical" if fit.errors == "robust" else "robust"))
+    if len(others) < len(chosen):
+        return params, chosen
+    kind = "robust" if 2 * sum(each.kind == "robust" for each in chosen) >= len(chosen) else "classical"
+    return params, [each for each in chosen + others if each.kind == kind]
 
 
 def pool_regression(formula: str, imputation: "Imputation", **options: Any) -> PooledRegression:

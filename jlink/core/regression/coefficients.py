@@ -138,11 +138,15 @@ class Coefficients:
         """The standard error of the linear predictor at each row."""
         return np.sqrt(np.maximum(np.einsum("ij,ij->i", matrix @ self._covariance, matrix), 0))
 
+    def _df_at(self, matrix: np.ndarray) -> float | np.ndarray:
+        """The degrees of freedom of that standard error."""
+        return np.min(self.df)
+
     def bands(self, variables: Variables, level: float) -> dict[str, np.ndarray]:
         """The columns of `prediction`, for complete rows that are already typed."""
         matrix = self.design.matrix(variables)
         eta = matrix @ self.params.to_numpy() + self.design.offset(variables)
         spread, mean = self._spread(matrix), self._family.mean
-        margin = critical_value(level, np.min(self.df)) * spread
+        margin = critical_value(level, self._df_at(matrix)) * spread
         se = spread * self._family.variance(eta)
         return {"mean": mean(eta), "se": se, "low": mean(eta - margin), "high": mean(eta + margin)}

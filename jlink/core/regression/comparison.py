@@ -10,7 +10,6 @@ import pandas as pd
 from scipy.special import chdtrc, fdtrc
 
 from jlink.core.errors import JlinkError
-from jlink.core.regression.diagnostics import coordinates
 from jlink.core.regression.families import GAUSSIAN
 from jlink.core.regression.formula import term_label
 from jlink.core.work import progress
@@ -29,7 +28,7 @@ def statistics(fit: "Regression") -> pd.Series:
         figures |= {"deviance": fit.deviance, "null_deviance": fit.null_deviance}
     if fit.df_model:
         constant = np.ones((fit.nobs, int(fit.design.has_constant)))
-        figures |= _test(fit, coordinates(fit, constant), lambda: fit.null_deviance)
+        figures |= _test(fit, fit.coordinates(constant), lambda: fit.null_deviance)
     size = len(fit.params) + linear  # the variance is a parameter too
     criteria = {"aic": 2 * size - 2 * fit.llf, "bic": np.log(fit.nobs) * size - 2 * fit.llf}
     return pd.Series(figures | {"loglik": fit.llf} | criteria, dtype=float)
@@ -83,7 +82,7 @@ def compare(first: "Regression", second: "Regression") -> pd.DataFrame:
     if len(small.params) < len(large.params) and _contains(large, small):
         rows[1] |= {
             "df": small.df_resid - large.df_resid,
-            **_test(large, coordinates(large, small.problem.matrix), lambda: small.deviance),
+            **_test(large, large.coordinates(small.problem.matrix), lambda: small.deviance),
         }
     return pd.DataFrame(rows, [small.formula, large.formula])
 
@@ -124,7 +123,7 @@ def _deviance_with(fit: "Regression", columns: np.ndarray) -> float:
 
 def _contains(large: "Regression", small: "Regression") -> bool:
     columns = small.problem.matrix
-    missed = large.problem.matrix @ (large.solution.root @ coordinates(large, columns)) - columns
+    missed = large.problem.matrix @ (large.solution.root @ large.coordinates(columns)) - columns
     spanned = (np.linalg.norm(missed, axis=0) < 1e-6 * np.linalg.norm(columns, axis=0)).all()
     return bool(spanned) and np.array_equal(large.problem.offset, small.problem.offset)
 
@@ -144,8 +143,9 @@ def _test(fit: "Regression", within: np.ndarray, deviance: Callable[[], float]) 
     if fit.errors == "classical":
         ratio = float(sizes @ sizes) / df / max(fit.scale, 1e-300)
     else:
-        spread = beyond.T @ triangle @ fit.covariance_root
+        spread = beyond.T @ triangle @ fit.uncertainty.root
         if np.linalg.matrix_rank(spread, rtol=1e-6) < df:  # more coefficients than the clusters can test
             return {}
         ratio = sizes @ np.linalg.solve(spread @ spread.T, sizes) / df
-    return {"F": ratio, "p": fdtrc(df, fit.df, ratio)}
+    factor, df_error = fit.uncertainty.joint(beyond.T @ triangle)
+    return {"F": factor * ratio, "p": fdtrc(df, df_error, factor * ratio)}

@@ -9,12 +9,15 @@ import pandas as pd
 
 from jlink.core.errors import JlinkError, require_choice
 from jlink.core.regression.coefficients import Coefficients, critical_value, figure
+from jlink.core.regression.diagnostics import about_errors
 from jlink.core.regression.expressions import Expression, quote
-from jlink.core.regression.families import GAUSSIAN
+from jlink.core.regression.families import GAUSSIAN, Response
+from jlink.core.regression.fitted import Fitted
 from jlink.core.regression.formula import Formula
-from jlink.core.regression.result import Options, Regression
+from jlink.core.regression.result import Regression
+from jlink.core.regression.sandwich import uncertainty
 from jlink.core.regression.shapes import SHAPES
-from jlink.core.regression.solve import least_squares
+from jlink.core.regression.solve import Problem, Solution, least_squares
 from jlink.core.regression.variables import Variables, name_rows
 
 METHODS = ("auto", "linearised", "direct")
@@ -48,16 +51,18 @@ class Curve(Coefficients):
             raise JlinkError(need)
         kept = line.sample.kept.copy()
         kept[kept] = inside
-        options = Options(GAUSSIAN, level=line.level) if method == "direct" else line.options
-        self.linearised = Regression(formula, replace(line.sample, kept=kept), options)
+        self.linearised = Regression(formula, replace(line.sample, kept=kept), line.options)
 
         used = on_curve if method == "direct" else inside
         self.outside = variables.index[~used]
         self._left_out = [] if used.all() else [f"Left out: {need}."]
         y, matrix = line.problem.response.values, self.linearised.design.matrix(variables.take(on_curve))
-        self._linear, self._root = self.linearised.solution.coefficients, self.linearised.covariance_root
+        self._fit: Fitted = self.linearised
+        self._uncertainty = self.linearised.uncertainty
         if method == "direct":
-            self._linear, self._root = self._gauss_newton(matrix, y[on_curve])
+            self._fit = self._gauss_newton(matrix, y[on_curve])
+            self._uncertainty = uncertainty(self._fit, line.options.errors)
+        self._linear, self.errors = self._fit.solution.coefficients, self._uncertainty.kind
         fitted = np.full(len(y), 0.0 if shape == "hyperbolic" else np.nan)  # a hyperbola meets the origin
         fitted[on_curve] = self._back(matrix @ self._linear)
         self.everywhere = pd.Series(fitted, variables.index)
@@ -66,7 +71,7 @@ class Curve(Coefficients):
         self.nobs = int(used.sum())
         self.df_resid = self.nobs - len(self._linear)
 
-        estimates, root = self._linear.copy(), self._root.copy()
+        estimates, root = self._linear.copy(), self._uncertainty.root.copy()
         if shape == "exponential":
             if abs(estimates[0]) > 300:
                 x = quote(line.design.formula.factors[0].label)
@@ -76,7 +81,7 @@ class Curve(Coefficients):
             estimates[0] = np.exp(estimates[0])
             root[0] *= estimates[0]
         design = replace(self.linearised.design, names=pd.Index(list(ascii_lowercase[: len(estimates)])))
-        df = self.df_resid if method == "direct" else self.linearised.df
+        df = self._uncertainty.df
         super().__init__(design, GAUSSIAN, estimates, root @ root.T, df, line.level, line.outcome)
         self.formula = line.formula
 
@@ -106,7 +111,8 @@ class Curve(Coefficients):
 
     @property
     def notes(self) -> list[str]:
-        return [*self.line.sample.notes, *self.cautions]
+        errors = about_errors(self._fit, self._uncertainty, self.line.options)
+        return [*self.line.sample.notes, *self.cautions, *errors]
 
     @property
     def reading(self) -> str:
@@ -145,9 +151,9 @@ class Curve(Coefficients):
         with np.errstate(divide="ignore", over="ignore"):
             return self._top * self._shape.back(eta)
 
-    def _gauss_newton(self, matrix: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The coefficients with the least squared error in y, and a root of their covariance."""
-        linear = self._linear
+    def _gauss_newton(self, matrix: np.ndarray, y: np.ndarray) -> Fitted:
+        """The least squared error in y, as the linear problem that is tangent to the curve there."""
+        linear = self.linearised.solution.coefficients
         for _ in range(500):
             residuals = y - self._back(matrix @ linear)
             rss = residuals @ residuals
@@ -160,7 +166,9 @@ class Curve(Coefficients):
             step = update.coefficients
             gain = np.sum((gradient @ step) ** 2)
             if gain <= 1e-19 * rss + 1e-26 * (y @ y):
-                return linear + step, update.root * np.sqrt(rss / (len(y) - len(linear)))
+                working = Response(gradient @ linear + residuals, np.ones(len(y)), self.line.outcome)
+                tangent = Problem(gradient, working, GAUSSIAN, np.zeros(len(y)))
+                return Fitted(tangent, Solution(linear + step, update.root))
             for _ in range(40 if gain > 1e-12 * rss else 0):  # a smaller gain drowns in the rounding of rss
                 with np.errstate(over="ignore"):
                     if np.sum((y - self._back(matrix @ (linear + step))) ** 2) <= rss - gain * 1e-13:
@@ -176,8 +184,10 @@ class Curve(Coefficients):
         return limits if which is None else limits[which]
 
     def bands(self, variables: Variables, level: float) -> dict[str, np.ndarray]:
-        matrix, quantile = self.design.matrix(variables), critical_value(level, self.df)
-        eta, spread = matrix @ self._linear, np.linalg.norm(matrix @ self._root, axis=1)
+        matrix, found = self.design.matrix(variables), self._uncertainty
+        eta, spread = matrix @ self._linear, np.linalg.norm(matrix @ found.root, axis=1)
+        quantile = critical_value(level, found.df_of(matrix))
+        noise = critical_value(level, found.most_df) * np.sqrt(self._fit.scale)
         mean, se = self._back(eta), spread * np.abs(self._top * self._shape.slope(eta))
 
         def band(margin: np.ndarray) -> np.ndarray:
@@ -186,10 +196,10 @@ class Curve(Coefficients):
             return np.where(unbounded, [[-np.inf], [np.inf]], ends)
 
         if self.method == "direct":
-            margin = quantile * np.sqrt(se**2 + self.statistics()["residual_variance"])
+            margin = np.hypot(quantile * se, noise)
             single = np.array([mean - margin, mean + margin])
         else:
-            single = band(quantile * np.sqrt(spread**2 + self.linearised.scale))
+            single = band(np.hypot(quantile * spread, noise))
         names = ["mean", "se", "low", "high", "prediction_low", "prediction_high"]
         return dict(zip(names, [mean, se, *band(quantile * spread), *single], strict=True))
 
@@ -239,8 +249,8 @@ def _check(line: Regression, degree: int, method: str, ceiling: float) -> None:
             f"curves take a linear model with one numeric covariate, like 'y ~ x', not {line.formula!r}"
         )
     require_choice("method", method, METHODS)
-    if method == "direct" and line.errors != "classical":
-        raise JlinkError("direct least squares gives classical errors only; leave out errors and cluster")
+    if method == "direct" and line.options.cluster is not None:
+        raise JlinkError("direct least squares gives no clustered errors; leave out cluster, or linearise")
     if not (isinstance(degree, Integral) and 1 <= degree <= HIGHEST_DEGREE):
         raise JlinkError(f"degree must be a whole number from 1 to {HIGHEST_DEGREE}, not {degree!r}")
     if not (isinstance(ceiling, Real) and 0 < ceiling < np.inf):

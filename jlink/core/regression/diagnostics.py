@@ -6,49 +6,26 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, fdtrc
 
+from jlink.core.regression import spread
 from jlink.core.regression.coefficients import figure
 from jlink.core.regression.families import GAUSSIAN
+from jlink.core.regression.fitted import Fitted
 from jlink.core.regression.solve import BLOCK
 from jlink.core.wording import counted, listed
 
 if TYPE_CHECKING:
-    from jlink.core.regression.result import Regression
+    from jlink.core.regression.result import Options, Regression
+    from jlink.core.regression.sandwich import Uncertainty
 
 FEW_CLUSTERS = 30
 SHAPIRO_ROWS = 5000  # its p-value is not calibrated beyond
 
 
-def orthonormal(fit: "Regression", rows: slice = slice(None)) -> np.ndarray:
-    """Q of the weighted design's QR decomposition."""
-    basis = fit.problem.matrix[rows] @ fit.solution.root
-    return basis if fit.problem.family is GAUSSIAN else basis * np.sqrt(fit.weights[rows])[:, None]
-
-
-def coordinates(fit: "Regression", columns: np.ndarray) -> np.ndarray:
-    """The weighted projection of `columns` on the design, in the basis `orthonormal`."""
-    return fit.solution.root.T @ (fit.problem.matrix.T @ (columns * fit.weights[:, None]))
-
-
-def leverage(fit: "Regression") -> np.ndarray:
-    blocks = (orthonormal(fit, slice(start, start + BLOCK)) for start in range(0, fit.nobs, BLOCK))
-    return np.minimum(np.concatenate([np.einsum("ij,ij->i", block, block) for block in blocks]), 1)
-
-
-def slack(fit: "Regression") -> np.ndarray:
-    """One minus the leverage; NaN for a row that fixes a coefficient alone, and so cannot be checked."""
-    return np.where(fit.leverage < 1 - 1e-9, 1 - fit.leverage, np.nan)
-
-
-def is_exact(fit: "Regression") -> bool:
-    y = fit.problem.response.values
-    return fit.problem.family is GAUSSIAN and bool(fit.deviance <= 1e-29 * (y @ y))
-
-
 def by_row(fit: "Regression") -> pd.DataFrame:
-    family, response, hat, room = fit.problem.family, fit.problem.response, fit.leverage, slack(fit)
+    family, response, hat, room = fit.problem.family, fit.problem.response, fit.leverage, fit.slack
     fitted = family.mean(fit.eta)
     columns = {"observed": response.values, "fitted": fitted, "residual": response.values - fitted}
-    scaled = fit.pearson / np.sqrt(room * (np.inf if is_exact(fit) else fit.scale))
+    scaled = fit.pearson / np.sqrt(room * (np.inf if fit.is_exact else fit.scale))
     squared = scaled**2
     if family is GAUSSIAN:
         rest = np.maximum(fit.df_resid - squared, 1e-30)
@@ -68,8 +45,8 @@ def by_row(fit: "Regression") -> pd.DataFrame:
 def dfbetas(fit: "Regression") -> pd.DataFrame:
     root = fit.solution.root
     residuals = fit.diagnostics()["studentized" if fit.problem.family is GAUSSIAN else "standardized"]
-    pulls = orthonormal(fit) @ (root.T / np.linalg.norm(root, axis=1))
-    pulls *= (residuals.to_numpy() / np.sqrt(slack(fit)))[:, None]
+    pulls = fit.orthonormal() @ (root.T / np.linalg.norm(root, axis=1))
+    pulls *= (residuals.to_numpy() / np.sqrt(fit.slack))[:, None]
     return pd.DataFrame(pulls, residuals.index, fit.params.index, copy=False)
 
 
@@ -78,7 +55,7 @@ def variance_inflation(fit: "Regression") -> pd.Series:
     root, triangle = fit.solution.root, fit.solution.triangle
     if fit.design.has_constant:
         direction = (
-            triangle[:, 0] if fit.design.formula.intercept else coordinates(fit, np.ones((fit.nobs, 1)))[:, 0]
+            triangle[:, 0] if fit.design.formula.intercept else fit.coordinates(np.ones((fit.nobs, 1)))[:, 0]
         )
         triangle = triangle - np.outer(direction, direction @ triangle) / (direction @ direction)
     inflation = pd.Series(np.sum(root**2, axis=1) * np.sum(triangle**2, axis=0), fit.params.index, name="vif")
@@ -106,19 +83,17 @@ def checks(fit: "Regression") -> pd.DataFrame:
     if problem.family is not GAUSSIAN:
         if problem.holds_counts:
             rows["Dispersion (Pearson)"] = fit.dispersion, chdtrc(fit.df_resid, residuals @ residuals)
-    elif not is_exact(fit):
+    elif not fit.is_exact:
         rows["Serial correlation (Durbin-Watson)"] = np.sum(np.diff(residuals) ** 2) / fit.deviance, np.nan
         if 3 <= fit.nobs <= SHAPIRO_ROWS and np.ptp(residuals) > 0:
             from scipy.stats import shapiro
 
             rows["Normality (Shapiro-Wilk)"] = tuple(shapiro(residuals / np.sqrt(fit.scale)))
-        squares = residuals**2 / fit.scale
-        squares -= squares.mean()
-        if fit.design.has_constant and fit.df_model and squares.std() > 1e-9:
-            explained = np.sum((fit.solution.root.T @ (problem.matrix.T @ squares)) ** 2)
-            statistic = explained / squares.var()
+        explained, total = spread.trend(fit)
+        if fit.design.has_constant and fit.df_model and total > 1e-18:
+            statistic = fit.nobs * explained / total
             rows["Unequal variance (Breusch-Pagan)"] = statistic, chdtrc(fit.df_model, statistic)
-    if fit.df_model and not is_exact(fit):
+    if fit.df_model and not fit.is_exact:
         rows |= _reset(fit)
     return pd.DataFrame.from_dict(rows, "index", float, ["statistic", "p"])
 
@@ -131,7 +106,7 @@ def _reset(fit: "Regression") -> dict[str, tuple[float, float]]:
     earlier, power = np.zeros(fit.nobs), scaled
     for added, name in enumerate(("squares", "squares and cubes"), 1):
         power = power * scaled
-        new = power - problem.matrix @ (fit.solution.root @ coordinates(fit, power[:, None])[:, 0])
+        new = power - problem.matrix @ (fit.solution.root @ fit.coordinates(power[:, None])[:, 0])
         new *= np.sqrt(fit.weights)
         new -= earlier * (earlier @ new)
         if fit.df_resid <= added or new @ new <= 1e-12 * (
@@ -149,35 +124,37 @@ def _reset(fit: "Regression") -> dict[str, tuple[float, float]]:
     return rows
 
 
-def _wider_at_high_leverage(fit: "Regression") -> bool:
-    """Whether unequal variance is of the kind that classical errors understate, and beyond chance."""
-    squares, excess = fit.pearson**2 / fit.scale, fit.leverage - fit.leverage.mean()
-    surplus = squares @ excess  # summed over the coefficients, as a share of each one's variance
-    return bool(surplus > max(0.2 * len(fit.params), 3 * squares.std() * np.linalg.norm(excess)))
+def about_errors(fit: Fitted, found: "Uncertainty", options: "Options") -> list[str]:
+    """Which errors were used, where they are not the usual ones or should not be."""
+    linear = fit.problem.family is GAUSSIAN
+    if options.cluster is not None:
+        clusters = int(found.most_df) + 1
+        few = f"With fewer than {FEW_CLUSTERS} clusters, the intervals may be too narrow."
+        return [f"Errors are clustered by {options.cluster} ({clusters:,} clusters)."] + [few] * (
+            clusters < FEW_CLUSTERS
+        )
+    if found.kind == "classical":
+        unchecked = options.errors == "classical" or fit.df_resid <= spread.FEW_RESIDUALS
+        if not (linear and unchecked and spread.is_unequal(fit)):
+            return []
+        return [
+            "The spread of the residuals is unequal, so these intervals may be too narrow; "
+            "use errors='robust', or transform the response."
+        ]
+    if options.errors != "auto":
+        return [f"Errors are robust ({found.kind.replace('robust', 'HC3')})."]
+    cause = f"The counts vary {figure(fit.dispersion)} times as much as the model allows"
+    return [
+        f"{'The spread of the residuals seems unequal' if linear else cause}, so the errors are "
+        "robust (HC3); errors='classical' gives the model's own."
+    ]
 
 
 def warnings(fit: "Regression") -> list[str]:
-    notes = []
-    if (cluster := fit.options.cluster) is not None:
-        clusters = int(np.min(fit.df)) + 1
-        notes.append(f"Errors are clustered by {cluster} ({clusters:,} clusters).")
-        if clusters < FEW_CLUSTERS:
-            notes.append(f"With fewer than {FEW_CLUSTERS} clusters, the intervals may be too narrow.")
-    elif fit.errors != "classical" and fit.options.errors == "auto":
-        notes.append(
-            f"The counts vary {figure(fit.dispersion)} times as much as the model allows, so the errors are "
-            "robust (HC3); errors='classical' gives the model's own."
-        )
-    elif fit.errors != "classical":
-        notes.append(f"Errors are robust ({fit.errors}).")
-    elif fit.problem.family is GAUSSIAN and not is_exact(fit) and _wider_at_high_leverage(fit):
-        notes.append(
-            "The residuals are larger in the rows that weigh most, so these intervals are too narrow; "
-            "use errors='robust', or transform the response."
-        )
-    if is_exact(fit):
+    notes = about_errors(fit, fit.uncertainty, fit.options)
+    if fit.is_exact:
         notes.append("The fit is exact: the standard errors and tests reflect only rounding.")
-    if alone := int(np.isnan(slack(fit)).sum()):
+    if alone := int(np.isnan(fit.slack).sum()):
         notes.append(
             f"Leverage is 1 in {counted(alone, 'row')}: each fixes a coefficient alone, so its standardized "
             "residual and influence are undefined."

@@ -43,7 +43,7 @@ def regress(
     family: "gaussian", "binomial" or "poisson".
     method: for a curve, "linearised" (the default) or "direct" least squares. For a Linkage, or a table
         that someone else linked, how to allow for false links: see docs/linked-regression.md.
-    errors: "classical", "robust" or "HC0" to "HC3"; "auto" is classical except for overdispersed counts.
+    errors: "classical", "robust" or "HC0" to "HC3"; "auto" is robust if the residuals call for it.
     cluster: a column whose equal values mark rows that are not independent.
     exclude: labels of rows to leave out.
     curve: "line", "polynomial" (with `degree`), "exponential", "logarithmic", "hyperbolic" or "logistic"

@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
 
 from jlink.core.errors import JlinkError
 from jlink.core.regression import comparison, diagnostics
 from jlink.core.regression.coefficients import Coefficients, critical_value, figure
 from jlink.core.regression.design import build_design
 from jlink.core.regression.families import GAUSSIAN, Family
+from jlink.core.regression.fitted import Fitted
 from jlink.core.regression.formula import Formula
 from jlink.core.regression.profile import profile_limits
 from jlink.core.regression.sample import Sample
-from jlink.core.regression.sandwich import sandwich_root
+from jlink.core.regression.sandwich import clustered, uncertainty
 from jlink.core.regression.solve import Problem, fit_model
 from jlink.core.regression.variables import Variables
 
@@ -33,7 +33,7 @@ class Options:
     level: float = 0.95
 
 
-class Regression(Coefficients):
+class Regression(Fitted, Coefficients):
     """A linear, logistic or Poisson fit. All but the estimates and their covariance is computed on demand."""
 
     def __init__(self, formula: Formula, sample: Sample, options: Options) -> None:
@@ -41,24 +41,18 @@ class Regression(Coefficients):
         response = family.response(formula.response, variables)
         design = build_design(formula, variables)
         self.sample, self.options = sample, options
-        self.problem = Problem(design.matrix(variables), response, family, design.offset(variables))
-        self.solution = fit_model(self.problem, list(design.names))
-        self.eta = self.problem.predictor(self.solution.coefficients)
-        self.nobs = len(self.eta)
-        self.df_resid = self.nobs - len(design.names)
+        problem = Problem(design.matrix(variables), response, family, design.offset(variables))
+        Fitted.__init__(self, problem, fit_model(problem, list(design.names)))
         self.df_model = len(design.names) - design.has_constant
-        self.deviance = family.deviance(response, self.eta)
-        self.scale = self.deviance / self.df_resid if family is GAUSSIAN else 1.0
-        self.errors = self._choose_errors()
-        df = self.df_resid if family is GAUSSIAN else np.inf
-        self.covariance_root = self.solution.root * np.sqrt(self.scale)
-        if self.errors != "classical":
-            self.covariance_root, clusters = sandwich_root(self)
-            df = clusters - 1 if clusters else self.df_resid
+        if options.cluster is None:
+            found = uncertainty(self, options.errors)
+        else:
+            found = clustered(self, options.errors, options.cluster, variables.columns[options.cluster])
+        self.uncertainty, self.errors = found, found.kind
         self._profiles: dict[tuple[float, int], np.ndarray] = {}
-        covariance = self.covariance_root @ self.covariance_root.T
-        super().__init__(
-            design, family, self.solution.coefficients, covariance, df, options.level, response.label
+        estimates = self.solution.coefficients
+        Coefficients.__init__(
+            self, design, family, estimates, found.covariance, found.df, options.level, response.label
         )
 
     @property
@@ -68,21 +62,6 @@ class Regression(Coefficients):
     @property
     def resid(self) -> pd.Series:
         return self.problem.response.values - self.fittedvalues
-
-    @cached_property
-    def weights(self) -> np.ndarray:
-        return self.problem.weights(self.eta)
-
-    @cached_property
-    def pearson(self) -> np.ndarray:
-        response = self.problem.response
-        return (
-            self.problem.family.residual(response.values, self.eta) * response.weights / np.sqrt(self.weights)
-        )
-
-    @property
-    def dispersion(self) -> float:
-        return float(self.pearson @ self.pearson) / self.df_resid
 
     @cached_property
     def null_deviance(self) -> float:
@@ -196,24 +175,6 @@ class Regression(Coefficients):
     def _diagnostics(self) -> pd.DataFrame:
         return diagnostics.by_row(self)
 
-    @cached_property
-    def leverage(self) -> np.ndarray:
-        return diagnostics.leverage(self)
-
-    def _choose_errors(self) -> str:
-        asked = self.options.errors
-        if self.options.cluster is not None:
-            return "HC0" if asked == "HC0" else "HC1"
-        if asked == "auto":
-            # Counts that vary far more than the family allows would get intervals far too narrow.
-            wild = self.problem.holds_counts and self.dispersion > 1.2
-            return (
-                "HC3"
-                if wild and chdtrc(self.df_resid, self.dispersion * self.df_resid) < 0.001
-                else "classical"
-            )
-        return "HC3" if asked == "robust" else asked
-
     def _limits(self, level: float, which: list[int] | None = None) -> np.ndarray:
         if self._family is GAUSSIAN or self.errors != "classical":
             return super()._limits(level, which)
@@ -224,14 +185,17 @@ class Regression(Coefficients):
         return np.array([self._profiles[level, at] for at in which])
 
     def _spread(self, matrix: np.ndarray) -> np.ndarray:
-        return np.linalg.norm(
-            matrix @ self.covariance_root, axis=1
-        )  # the covariance itself would square the rounding
+        # The covariance itself would square the rounding.
+        return np.linalg.norm(matrix @ self.uncertainty.root, axis=1)
+
+    def _df_at(self, matrix: np.ndarray) -> float | np.ndarray:
+        return self.uncertainty.df_of(matrix)
 
     def bands(self, variables: Variables, level: float) -> dict[str, np.ndarray]:
         columns = super().bands(variables, level)
         if self._family is GAUSSIAN:
-            margin = critical_value(level, self.df) * np.sqrt(columns["se"] ** 2 + self.scale)
+            noise = critical_value(level, self.uncertainty.most_df) * np.sqrt(self.scale)
+            margin = np.hypot(columns["high"] - columns["mean"], noise)
             columns |= {
                 "prediction_low": columns["mean"] - margin,
                 "prediction_high": columns["mean"] + margin,

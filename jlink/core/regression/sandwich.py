@@ -1,44 +1,104 @@
-"""Standard errors that do not trust the model's variance: robust and clustered."""
+"""A fit's standard errors and their degrees of freedom: classical, robust or clustered."""
 
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from jlink.core.errors import JlinkError
-from jlink.core.regression.diagnostics import orthonormal, slack
-
-if TYPE_CHECKING:
-    from jlink.core.regression.result import Regression
+from jlink.core.regression.families import GAUSSIAN
+from jlink.core.regression.fitted import Fitted
+from jlink.core.regression.spread import needs_robust
+from jlink.core.work import spans
 
 ERRORS = ("auto", "classical", "robust", "HC0", "HC1", "HC2", "HC3")
+WEIGHTY_ROWS = 50  # for each coefficient; all the others have a leverage under 1/50
 
 
-def sandwich_root(fit: "Regression") -> tuple[np.ndarray, int]:
-    """A root of the covariance (root @ root.T), and the number of clusters, which is 0 without them."""
-    cluster, clusters = fit.options.cluster, 0
-    residuals = fit.pearson
-    if cluster is None:
-        # A row that fixes a coefficient alone has no residual to go by, and takes the pooled one.
-        residuals = residuals / slack(fit) ** {"HC2": 0.5, "HC3": 1}.get(fit.errors, 0)
-        residuals[np.isnan(slack(fit))] = np.sqrt(fit.dispersion)
-    scores = orthonormal(fit) * residuals[:, None]
-    factor = fit.nobs / fit.df_resid
-    if cluster is not None:
-        codes, labels = pd.factorize(fit.sample.variables.columns[cluster])
-        if (clusters := len(labels)) < 2:
-            raise JlinkError(
-                f"column {cluster!r} puts all rows in one cluster; clustered errors need several"
-            )
-        scores = np.column_stack([np.bincount(codes, column) for column in scores.T])
-        factor = clusters / (clusters - 1) * (fit.nobs - 1) / fit.df_resid
-    meat = scores.T @ scores * (factor if fit.errors == "HC1" else 1)
-    sizes, directions = np.linalg.eigh(meat)
-    root = fit.solution.root @ directions * np.sqrt(np.maximum(sizes, 0))
-    classical = np.sum(fit.solution.root**2, axis=1) * fit.dispersion
-    if cluster is not None and (np.sum(root**2, axis=1) < 1e-12 * classical).any():
+@dataclass(frozen=True)
+class Uncertainty:
+    """Robust errors rest on the residuals of the rows that weigh most, so each has its own degrees of freedom."""
+
+    kind: str
+    root: np.ndarray  # root @ root.T is the covariance
+    most_df: float
+    bread: np.ndarray  # the solution's root
+    weighty: np.ndarray | None = None  # rows of the orthonormal design, over the fourth root of their slack
+
+    @property
+    def covariance(self) -> np.ndarray:
+        return self.root @ self.root.T
+
+    @property
+    def df(self) -> float | np.ndarray:
+        """Of the coefficients."""
+        return self.df_of(np.eye(len(self.root)))
+
+    def df_of(self, contrasts: np.ndarray) -> float | np.ndarray:
+        """Satterthwaite's, for each row's combination of the coefficients."""
+        if self.weighty is None:
+            return self.most_df
+        directions = contrasts @ self.bread
+        directions /= np.maximum(np.linalg.norm(directions, axis=1), 1e-300)[:, None]
+        blocks = spans(len(directions), 1 + 100_000 // len(self.weighty))
+        shares = (np.square(directions[rows] @ self.weighty.T) for rows in blocks)
+        concentration = np.concatenate([np.einsum("ij,ij->i", share, share) for share in shares])
+        return 1 / concentration.clip(1 / self.most_df, 1)
+
+    def joint(self, contrasts: np.ndarray) -> tuple[float, float]:
+        """For Wald's F test of these together: a factor for the statistic, and its df, as in Hotelling's T²."""
+        if self.weighty is None:
+            return 1.0, self.most_df
+        count, directions = len(contrasts), np.linalg.qr((contrasts @ self.bread).T)[0]
+        concentration = np.sum(np.sum((self.weighty @ directions) ** 2, axis=1) ** 2)
+        df = count * (count + 1) / 2 / max(concentration, 1e-300) - count + 1
+        df = float(np.clip(df, 1, self.most_df))
+        return df / (df + count - 1), df
+
+
+def uncertainty(fit: Fitted, kind: str) -> Uncertainty:
+    """For independent rows."""
+    bread = fit.solution.root
+    if kind == "auto":
+        kind = "robust" if needs_robust(fit) else "classical"
+    if kind == "classical":
+        df = fit.df_resid if fit.problem.family is GAUSSIAN else np.inf
+        return Uncertainty(kind, bread * np.sqrt(fit.scale), df, bread)
+    # A row that fixes a coefficient alone has no residual to go by, and takes the pooled one.
+    residuals = fit.pearson / fit.slack ** {"HC2": 0.5, "HC3": 1, "robust": 1}.get(kind, 0)
+    residuals[np.isnan(fit.slack)] = np.sqrt(fit.dispersion)
+    meat = np.zeros_like(bread)
+    for rows, scores in fit.blocks():
+        scores *= residuals[rows, None]
+        meat += scores.T @ scores
+    meat *= fit.nobs / fit.df_resid if kind == "HC1" else 1
+    found = Uncertainty(kind, _sandwich(bread, meat), fit.df_resid, bread)
+    return replace(found, weighty=_weighty(fit)) if kind == "robust" else found
+
+
+def clustered(fit: Fitted, kind: str, cluster: str, labels: np.ndarray | pd.Categorical) -> Uncertainty:
+    codes, distinct = pd.factorize(labels)
+    if (clusters := len(distinct)) < 2:
+        raise JlinkError(f"column {cluster!r} puts all rows in one cluster; clustered errors need several")
+    scores = np.column_stack([np.bincount(codes, column * fit.pearson) for column in fit.orthonormal().T])
+    factor = 1 if kind == "HC0" else clusters / (clusters - 1) * (fit.nobs - 1) / fit.df_resid
+    bread = fit.solution.root
+    root = _sandwich(bread, scores.T @ scores * factor)
+    if (np.sum(root**2, axis=1) < 1e-12 * np.sum(bread**2, axis=1) * fit.dispersion).any():
         raise JlinkError(
             f"the terms fit every cluster of {cluster!r} exactly, which leaves nothing to estimate clustered "
             "errors from; drop the terms that tell the clusters apart, or cluster by something else"
         )
-    return root, clusters
+    return Uncertainty("HC0" if kind == "HC0" else "HC1", root, clusters - 1, bread)
+
+
+def _sandwich(bread: np.ndarray, meat: np.ndarray) -> np.ndarray:
+    sizes, directions = np.linalg.eigh(meat)
+    return bread @ directions * np.sqrt(np.maximum(sizes, 0))
+
+
+def _weighty(fit: Fitted) -> np.ndarray:
+    slack = np.nan_to_num(fit.slack, nan=np.inf)
+    count = min(WEIGHTY_ROWS * len(fit.solution.root), fit.nobs)
+    rows = np.argpartition(slack, count - 1)[:count]
+    return fit.orthonormal(rows) / slack[rows, None] ** 0.25

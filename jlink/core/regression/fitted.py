@@ -1,0 +1,62 @@
+"""The residuals and leverage of a solved problem, as plain arrays."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from jlink.core.regression.families import GAUSSIAN
+from jlink.core.regression.solve import BLOCK, Problem, Solution
+from jlink.core.work import spans
+
+
+class Fitted:
+    def __init__(self, problem: Problem, solution: Solution) -> None:
+        self.problem, self.solution = problem, solution
+        self.eta = problem.predictor(solution.coefficients)
+        self.nobs = len(self.eta)
+        self.df_resid = self.nobs - len(solution.coefficients)
+        self.deviance = problem.family.deviance(problem.response, self.eta)
+        self.scale = self.deviance / self.df_resid if problem.family is GAUSSIAN else 1.0
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        return self.problem.weights(self.eta)
+
+    @cached_property
+    def pearson(self) -> np.ndarray:
+        response = self.problem.response
+        return (
+            self.problem.family.residual(response.values, self.eta) * response.weights / np.sqrt(self.weights)
+        )
+
+    @property
+    def dispersion(self) -> float:
+        return float(self.pearson @ self.pearson) / self.df_resid
+
+    @property
+    def is_exact(self) -> bool:
+        y = self.problem.response.values
+        return self.problem.family is GAUSSIAN and bool(self.deviance <= 1e-29 * (y @ y))
+
+    @cached_property
+    def leverage(self) -> np.ndarray:
+        return np.minimum(np.concatenate([np.einsum("ij,ij->i", q, q) for _, q in self.blocks()]), 1)
+
+    @cached_property
+    def slack(self) -> np.ndarray:
+        """One minus the leverage; NaN for a row that fixes a coefficient alone, and so cannot be checked."""
+        return np.where(self.leverage < 1 - 1e-9, 1 - self.leverage, np.nan)
+
+    def orthonormal(self, rows: slice | np.ndarray = slice(None)) -> np.ndarray:
+        """Q of the weighted design's QR decomposition."""
+        basis = self.problem.matrix[rows] @ self.solution.root
+        return basis if self.problem.family is GAUSSIAN else basis * np.sqrt(self.weights[rows])[:, None]
+
+    def blocks(self) -> Iterator[tuple[slice, np.ndarray]]:
+        """The same, some rows at a time."""
+        return ((rows, self.orthonormal(rows)) for rows in spans(self.nobs, BLOCK))
+
+    def coordinates(self, columns: np.ndarray) -> np.ndarray:
+        """The weighted projection of `columns` on the design, in the basis `orthonormal`."""
+        return self.solution.root.T @ (self.problem.matrix.T @ (columns * self.weights[:, None]))

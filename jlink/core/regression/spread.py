@@ -1,0 +1,53 @@
+"""Whether the residuals vary as the model says, and so whether its own errors can be trusted."""
+
+import numpy as np
+from scipy.special import betaincc, chdtrc
+
+from jlink.core.regression.families import GAUSSIAN
+from jlink.core.regression.fitted import Fitted
+
+FEW_RESIDUALS = 10  # degrees of freedom, too few to estimate more than one variance from
+
+
+def needs_robust(fit: Fitted) -> bool:
+    if fit.problem.family is GAUSSIAN:
+        # Lenient on purpose: a false alarm costs some width, while a miss costs coverage.
+        return fit.df_resid > FEW_RESIDUALS and is_unequal(fit, enough=1.5)
+    wild = fit.problem.holds_counts and fit.dispersion > 1.2
+    return wild and bool(chdtrc(fit.df_resid, fit.dispersion * fit.df_resid) < 0.001)
+
+
+def is_unequal(fit: Fitted, enough: float = np.inf) -> bool:
+    """Beyond chance; or at all, if some coefficient's robust variance is `enough` times its classical one."""
+    if fit.is_exact:
+        return False
+    ratios, p = _understatement(fit)
+    if (ratios > enough).any() or ((ratios > 1.1) & (p < 0.05 / len(p))).any():
+        return True
+    # A trend can leave every coefficient's error right, and yet spoil the bands at either end.
+    explained, total = trend(fit)
+    return explained > 0.1**2 and bool(chdtrc(max(len(p) - 1, 1), fit.nobs * explained / total) < 0.001)
+
+
+def trend(fit: Fitted) -> tuple[float, float]:
+    """The variance of the scaled squared residuals that the terms explain, and all of it."""
+    squares = fit.pearson**2 / fit.scale
+    squares -= squares.mean()
+    return float(np.sum(fit.coordinates(squares[:, None]) ** 2)) / fit.nobs, float(squares.var())
+
+
+def _understatement(fit: Fitted) -> tuple[np.ndarray, np.ndarray]:
+    """Each coefficient's HC2 variance over its classical one, and the chance of as much under equal spread."""
+    root, alone = fit.solution.root, np.isnan(fit.slack)
+    directions = root / np.linalg.norm(root, axis=1)[:, None]
+    inflation = np.where(alone, 0, 1 / fit.slack)
+    squares = np.where(alone, 1, fit.pearson**2 * inflation / fit.scale)
+    ratios, concentration = np.zeros((2, len(root)))
+    for rows, basis in fit.blocks():
+        shares = directions @ basis.T
+        ratios += np.square(shares, out=shares) @ squares[rows]
+        concentration += np.square(shares, out=shares) @ inflation[rows]
+    # The ratio behaves as the mean of `df` of the squared residuals over the mean of all of them.
+    df = 1 / concentration.clip(1 / fit.df_resid, 1)
+    part, rest = np.minimum(ratios * df / fit.df_resid, 1), fit.df_resid - df
+    return ratios, np.where(rest < 1, 1, betaincc(df / 2, np.maximum(rest, 1) / 2, part))
