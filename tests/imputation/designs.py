@@ -1,5 +1,7 @@
 """Simulated tables with known truth, for the tests and the benchmarks."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 from scipy.special import expit
@@ -55,12 +57,66 @@ def skewed(rng, rows=300):
     return pd.DataFrame({"y": holed(rng, y, 1.2 * x - 1), "x": x, "z": z}), "y ~ x", mean, 0.5 * mean
 
 
+def with_holes(complete):
+    """A design from one that gives a complete table, a formula and the log odds of each column's holes."""
+
+    @cache
+    def truth():
+        table, formula, _ = complete(np.random.default_rng(0), 2_000_000)
+        return table["y"].mean(), jlink.regress(formula, table, errors="classical").params["x"]
+
+    def design(rng, *rows):
+        table, formula, log_odds = complete(rng, *rows)
+        holes = {name: holed(rng, table[name], odds) for name, odds in log_odds.items()}
+        return table.assign(**holes), formula, *truth()
+
+    return design
+
+
+@with_holes
+def zero_heavy(rng, rows=300):
+    """Half of y is 0. Both the chance of an amount and its size rise with x, as does the chance of a hole."""
+    x, z, e = rng.normal(size=(3, rows))
+    y = np.exp(1 + 0.2 * x + 0.5 * e) * (rng.random(rows) < expit(0.5 * x))
+    return pd.DataFrame({"y": y, "x": x, "z": z}), "y ~ x", {"y": 1.2 * x - 1}
+
+
+@with_holes
+def counts(rng, rows=300):
+    """Overdispersed counts, whose high values are most often missing."""
+    x, z = rng.normal(size=(2, rows))
+    y = rng.poisson(np.exp(0.7 + 0.5 * x + 0.2 * z) * rng.gamma(2, 0.5, rows))
+    return pd.DataFrame({"y": y, "x": x, "z": z}), "y ~ x", {"y": 1.2 * x - 1}
+
+
+@with_holes
+def claims(rng, rows=500):
+    """Costs summed over a random number of visits, most often none; the visits and a covariate have holes too."""
+    x, smoker = rng.uniform(-1.7, 1.7, rows), rng.random(rows) < 0.3
+    weight = 27 + x + 4 * rng.normal(size=rows)
+    visits = rng.poisson(np.exp(-0.4 + 0.5 * x + 0.5 * smoker + 0.04 * (weight - 27)))
+    y = rng.gamma(1.5 * visits, 120).round(2)
+    table = pd.DataFrame({"y": y, "x": x, "smoker": smoker, "weight": weight.round(1), "visits": visits})
+    holes = {"y": x + smoker - 1.2, "visits": x - 1.5, "weight": -0.5 * x - 2}
+    return table, "y ~ x + smoker + weight", holes
+
+
+@with_holes
+def sick_days(rng, rows=500):
+    """Counts with extra zeros, whose mean follows a power of a skewed covariate and differs by group."""
+    x, group, z = rng.gamma(4, 0.5, rows), rng.integers(3, size=rows), rng.normal(size=rows)
+    mean = (0.5 + x) ** 1.5 * np.array([0.6, 1, 1.3])[group] * np.exp(0.2 * z + 0.4 * rng.normal(size=rows))
+    y = rng.poisson(mean) * (rng.random(rows) < 0.85)
+    table = pd.DataFrame({"y": y, "x": x, "group": np.array(["a", "b", "c"])[group], "z": z})
+    return table, "y ~ x + group", {"y": x - 2.8, "z": 0.5 * group - 2}
+
+
 def covers(design, seed, **options):
     """Whether the pooled 95% intervals hold the true mean and slope."""
 
     table, formula, mean, slope = design(np.random.default_rng(seed))
     imputation = jlink.impute(table, seed=seed, **options)
-    fit = jlink.regress(formula, imputation, errors="robust" if design is skewed else "classical")
+    fit = jlink.regress(formula, imputation)
     intervals = imputation.mean("y").conf_int().iloc[0], fit.conf_int().loc["x"]
     return [low <= truth <= high for truth, (low, high) in zip((mean, slope), intervals, strict=True)]
 

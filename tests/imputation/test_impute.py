@@ -73,9 +73,15 @@ def test_every_type_is_filled_and_kept(method):
 
 def test_the_default_picks_a_model_for_each_column():
     table = every_type().assign(spent=np.tile([0, 0, 1, 1, np.nan], 16) * np.arange(80))
+    table["hours"], table["visits"] = (
+        table["spent"].replace(0, 40),
+        np.tile([0, 0, 0, 1, 1, 1, 2, 2, 4, np.nan], 8),
+    )
     expected = {
         "float": "residual",
-        "spent": "pmm",
+        "spent": "two-part",
+        "hours": "pmm",
+        "visits": "count",
         "flag": "logistic",
         "word": "multinomial",
         "grade": "ordinal",

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jlink.core.imputation import donors, logistic, normal
+from jlink.core.imputation.amounts import Amounts
 from jlink.core.imputation.columns import Column
 from jlink.core.imputation.design import Design, independent, rows_needed
 from jlink.core.imputation.linear import Regression
@@ -44,6 +45,7 @@ class Chain:
         self.events: list[Event] = []
         self.matrix = np.where(np.isnan(design.matrix), 0.0, design.matrix)
         self.logits: dict[Column, np.ndarray] = {}  # each fit starts where the last one ended
+        self.amounts: dict[Column, Amounts] = {}
         self.finishing = False
 
     def run(self) -> None:
@@ -134,10 +136,16 @@ class Chain:
         else:
             features, root = self._prune(column, features, centred, len(column.seen))
         regression = Regression(self.matrix, column.seen, takers, features, means, root)
-        match self.settings.model(column):
+        model = self.settings.model(column)
+        if model in ("count", "two-part") and _can_curve(regression, column, model):
+            amounts = self.amounts.setdefault(column, Amounts(column, model == "two-part", self.rng))
+            features = np.append(0, features)
+            shape = givers[features][:, features] / len(column.seen)
+            return amounts.draw(self.matrix.take(column.seen, axis=0).T[features], takers.T[features], shape)
+        match model:
             case "reg":
                 return donors.draw_normal(regression, column, self.rng)
-            case "pmm":
+            case "pmm" | "two-part":
                 return donors.draw_donors(regression, column, self.rng)
         return donors.draw_residuals(regression, column, self.rng)
 
@@ -185,6 +193,14 @@ class Chain:
         )
         scores = (self.logits[column][0] @ x).astype(np.float32)  # so that equal predictors tie exactly
         return column.observed[logistic.draw_in_strata(scores[column.seen], scores[column.holes], self.rng)]
+
+
+def _can_curve(regression: Regression, column: Column, model: str) -> bool:
+    """Not with few rows, nor where a straight line leaves next to nothing, as for a total or a copy."""
+    y = column.observed
+    rows = np.sum(y > column.levels[0]) if model == "two-part" else len(y)
+    enough = rows >= rows_needed(len(regression.features))
+    return bool(enough and np.var(y - regression.trend(y)) > 0.05 * y.var())
 
 
 def _centred(products: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -74,16 +74,35 @@ class Column:
         return len(counts) > 10 and counts[-1] > max(4, 0.1 * len(self.seen), 3 * counts[-2])
 
     @cached_property
+    def is_piled_at_floor(self) -> bool:
+        return self._tally[1][0] > max(2, 0.02 * len(self.seen))
+
+    @cached_property
+    def is_count(self) -> bool:
+        """Whole numbers, mostly small, with a tail to the right."""
+        levels, counts = self._tally
+        if self.kind != "numeric" or levels[0] < 0 or levels[-1] > 1e9 or self._limits[2] != 0:
+            return False
+        thins_out = counts[-1] <= max(counts[-2], 2, 0.02 * len(self.seen)) and _skew(self.observed) > 0.3
+        return bool(thins_out and levels[1] - levels[0] < 3 and np.median(self.observed) <= 20)
+
+    @cached_property
+    def has_two_parts(self) -> bool:
+        """Whether there is a heap at the lowest value, and amounts above it."""
+        counts = self._tally[1]
+        if self.kind != "numeric" or len(counts) <= 10 or not self.is_piled_at_floor:
+            return False
+        if self.is_heaped:
+            return counts.argmax() == 0
+        return self.levels[0] == 0 and self.log_offset is not None and not self.is_count
+
+    @cached_property
     def log_offset(self) -> float | None:
         """What to add before taking logarithms; None if they cannot be taken, or add no symmetry."""
-
-        def skew(values: np.ndarray) -> float:
-            return abs(np.mean(((values - values.mean()) / (values.std() or 1)) ** 3))
-
         if self.kind != "numeric" or self.levels[0] < 0:
             return None
         offset = 0.0 if self.levels[0] else self.levels[1]
-        return offset if skew(np.log(self.observed + offset)) < skew(self.observed) else None
+        return offset if abs(_skew(np.log(self.observed + offset))) < abs(_skew(self.observed)) else None
 
     def features(self, values: np.ndarray) -> np.ndarray:
         """Shape (n, width): the values, or an indicator for each category after the first."""
@@ -135,6 +154,10 @@ class Column:
         rows = np.arange(len(series))
         rows[self.holes] = self.level_rows[self._nearest_level(fills)]
         return series.iloc[rows].set_axis(series.index)
+
+
+def _skew(values: np.ndarray) -> float:
+    return float(np.mean(((values - values.mean()) / (values.std() or 1)) ** 3))
 
 
 def is_number(series: pd.Series) -> bool:

@@ -27,7 +27,8 @@ def draw_residuals(regression: Regression, column: Column, rng: np.random.Genera
         logs = np.log(y + offset)
         logged = regression.predict(logs, rng)
         likelier = np.var(logs - logged.offered) * np.exp(2 * logs.mean()) < np.var(y - plain.offered)
-        if likelier and abs(_fanning(logs, logged)) < abs(_fanning(y, plain)):
+        evener = abs(_fanning(logs, logged)) < abs(_fanning(y, plain))
+        if likelier and (evener or np.var(y - np.exp(logged.offered)) < 0.9 * np.var(y - plain.offered)):
             drawn = np.minimum(_with_residuals(regression, logs, logged, rng), logs.max() + 1)
             return column.plausible(np.exp(drawn) - offset)
     return column.plausible(_with_residuals(regression, y, plain, rng))
@@ -49,7 +50,12 @@ def _with_residuals(
     # since the drawn slopes carry that already.
     pool = rng.integers(rows, size=rows)
     residuals -= regression.trend(residuals * np.bincount(pool, minlength=rows))
-    return wanted + residuals[pool[match(offered[pool], wanted, max(10, int(2 * np.sqrt(rows))), rng)]]
+    return wanted + residuals[pool[match(offered[pool], wanted, neighbours(rows), rng)]]
+
+
+def neighbours(rows: int) -> int:
+    """Enough donors for a spread of residuals, and few enough to be alike."""
+    return max(10, int(2 * np.sqrt(rows)))
 
 
 def match(offered: np.ndarray, wanted: np.ndarray, donors: int, rng: np.random.Generator) -> np.ndarray:

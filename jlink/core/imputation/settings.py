@@ -48,9 +48,11 @@ class Settings:
             return "constant"
         if not column.is_quantity:
             return _CATEGORY_MODELS[column.kind]
-        if self.method == "auto":
-            return "pmm" if column.is_heaped else "residual"
-        return self.method
+        if self.method != "auto":
+            return self.method
+        if column.has_two_parts:
+            return "two-part"
+        return "pmm" if column.is_heaped else "count" if column.is_count else "residual"
 
     def in_order(self, design: Design) -> bool:
         """Whether one pass is made, filling each column from those with fewer holes."""

@@ -1,0 +1,93 @@
+"""Draws for counts and for amounts that are often zero, whose means curve upwards from a floor."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.special import expit
+
+from jlink.core.imputation import donors, logistic
+from jlink.core.imputation.columns import Column
+
+_KNEE = 0.3  # how softly a straight mean bends into the floor, as a share of the column's mean
+_TINY = 1e-9
+
+Link = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]  # from a score to the mean and its slope
+
+
+def _exponential(score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    mean = np.exp(score.clip(-20, 20))
+    return mean, mean
+
+
+def _straight(score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    score = (1 + score) / _KNEE
+    return _KNEE * (np.maximum(score, 0) + np.log1p(np.exp(-np.abs(score)))) + _TINY, expit(score)
+
+
+class Amounts:
+    """One column's models in one chain. Each fit starts where the last one ended.
+
+    Predictors have shape (predictors, rows), the intercept first; `shape` is that of their prior precision.
+    """
+
+    def __init__(self, column: Column, two_part: bool, rng: np.random.Generator) -> None:
+        self.column, self.two_part, self.rng = column, two_part, rng
+        self.logit: np.ndarray | None = None
+        self.starts: dict[Link, np.ndarray] = {}
+
+    def draw(self, givers: np.ndarray, takers: np.ndarray, shape: np.ndarray) -> np.ndarray:
+        column, y, prior = self.column, self.column.observed, logistic.penalty(2, shape, ordered=False)
+        weights = self.rng.standard_exponential(len(y))  # one Bayesian bootstrap for all the steps
+        floor = column.levels[0] if column.is_piled_at_floor else 0.0
+        if not self.two_part:
+            return column.plausible(floor + self._sizes(givers, y - floor, weights, takers, prior))
+        above = y > floor
+        self.logit, _ = logistic.fit_logit(givers, above, weights, prior, self.logit)
+        raised = logistic.draw_categories(self.logit @ takers, self.rng) > 0
+        least = floor + column.is_count
+        sizes = self._sizes(givers[:, above], y[above] - least, weights[above], takers, prior)
+        return np.where(raised, np.maximum(column.plausible(least + sizes), column.levels[1]), floor)
+
+    def _sizes(
+        self, givers: np.ndarray, y: np.ndarray, weights: np.ndarray, takers: np.ndarray, prior: np.ndarray
+    ) -> np.ndarray:
+        """The value of a donor with a like mean, moved to the taker's own mean."""
+        unit, rng = y.mean(), self.rng
+        # The bootstrap picks the shape too, so that doubt about it widens the intervals.
+        fits = {link: self._fit(link, givers, y / unit, weights, prior) for link in (_exponential, _straight)}
+        link = max(fits, key=lambda link: weights @ (y / unit * np.log(fits[link]) - fits[link]))
+        offered, wanted = unit * fits[link], unit * link(self.starts[link] @ takers)[0]
+        wanted = np.minimum(wanted, 2 * y.max())
+        totals = weights.cumsum()
+        pool = np.searchsorted(totals[:-1], (np.arange(len(y)) + rng.random()) * totals[-1] / len(y))
+        chosen = pool[donors.match(offered[pool], wanted, donors.neighbours(len(y)), rng)]
+        values, means = y[chosen], offered[chosen]
+        if not self.column.is_count:
+            return values * wanted / means
+        kept = rng.binomial(values.astype(np.int64), np.minimum(wanted / means, 1))
+        return kept + rng.poisson(np.maximum(wanted - means, 0))
+
+    def _fit(
+        self, link: Link, x: np.ndarray, y: np.ndarray, weights: np.ndarray, prior: np.ndarray
+    ) -> np.ndarray:
+        """The fitted means of a quasi-Poisson regression, by Fisher scoring."""
+        start = self.starts.get(link)
+        beta = start if start is not None and len(start) == len(x) else np.zeros(len(x))
+        best, step = -np.inf, np.zeros(len(x))
+        for _ in range(50):
+            mean, slope = link(beta @ x)
+            height = weights @ (y * np.log(mean) - mean) - beta @ prior @ beta / 2
+            if height < best:
+                step /= 2
+                beta = beta - step
+                continue
+            pull = weights * slope / mean
+            gradient = x @ (pull * (y - mean)) - prior @ beta
+            best, step = height, np.linalg.solve((x * (pull * slope)) @ x.T + prior, gradient)
+            longest = np.abs(step @ x).max()
+            step /= max(1, longest / 3)
+            beta = beta + step
+            if longest < 0.1 or gradient @ step < 1e-3:
+                break
+        self.starts[link] = beta
+        return link(beta @ x)[0]
