@@ -11,6 +11,7 @@ from support.strategies import tables
 
 import jlink
 from jlink import JlinkError, likelihood
+from jlink.core.likelihood.calculus import interpolated
 
 DROP = stats.chi2.ppf(0.95, 1) / 2
 
@@ -116,6 +117,31 @@ def test_a_wide_regression_is_profiled_with_less_effort_but_as_well(family):
         assert [row.se, row.low, row.high] == approx([fit.bse["a"], *fit.conf_int().loc["a"]], rel=1e-4)
     else:
         assert row.se == approx(fit.bse["a"] * np.sqrt(142 / 150))
+
+
+def test_a_large_regression_is_profiled_from_a_few_refits(monkeypatch):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.exponential(size=(20_000, 2)), columns=["a", "b"])
+    table["y"] = (rng.logistic(size=20_000) < table.a - 5) * 1
+    fit, calls = jlink.regress("y ~ a + b", table, family="binomial"), []
+    monkeypatch.setattr(fit, "loglike", lambda at, exact=fit.loglike: calls.append(at) or exact(at))
+    result = likelihood(fit)
+    for level in (0.5, 0.95, 0.999):
+        others = [
+            jlink.regress(f"y ~ b + offset({end:.12f} * a)", table, family="binomial")
+            for end in result.table(level, "a").loc["a", ["low", "high"]]
+        ]
+        drops = [fit.llf - other.llf for other in others]
+        assert drops == approx([stats.chi2.ppf(level, 1) / 2] * 2, rel=2e-4)
+    assert len(result.curve()) > 20 and len(calls) < 150
+
+
+def test_a_function_that_no_polynomial_follows_is_not_interpolated():
+    def two_peaks(at):
+        return float(np.logaddexp(-(at**2) / 2, -1 - 8 * (at - 4) ** 2))
+
+    quick = interpolated(two_peaks, 0.0, 1.0)
+    assert [quick(at) for at in (-1, 3.9, 7)] == [two_peaks(at) for at in (-1, 3.9, 7)]
 
 
 def test_samples_from_a_table_count_their_missing_values():

@@ -4,6 +4,7 @@ Every function here accepts minus infinity as the value outside the parameter sp
 """
 
 from collections.abc import Callable
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -17,6 +18,7 @@ SLOPE = np.array([-1, 9, -45, 0, 45, -9, 1]) / 60
 BEND = np.array([2, -27, 270, -490, 270, -27, 2]) / 180
 STEP = 0.02
 GOLDEN = (3 - 5**0.5) / 2
+REACH = 6.0  # standard errors around a peak that hold every interval
 
 
 def derivatives(function: Function, at: float, step: float) -> tuple[float, float]:
@@ -95,6 +97,40 @@ def crossing(
             break
         inner, distance = outer, distance * (2 + attempt)
     return limit
+
+
+def interpolated(function: Function, peak: float, spread: float) -> Function:
+    """A costly function, made from a few of its values near a peak whose standard error is `spread`.
+
+    The signed root of its fall is nearly straight there. Chebyshev nodes are doubled until the old ones
+    foretell the new to a thousandth of a standard error; if they never do, the function itself answers.
+    """
+    exact = cache(function)
+
+    def root(place: float) -> float:
+        fall = exact(peak) - exact(peak + REACH * spread * place)
+        return float(np.copysign(np.sqrt(2 * max(fall, 0)), place))
+
+    @cache
+    def polynomial() -> np.polynomial.Chebyshev | None:
+        coarse = None
+        for degree in (2, 4, 8, 16):
+            nodes = np.sin(np.pi * (np.arange(degree + 1) / degree - 0.5))
+            if not np.isfinite(roots := np.array([root(node) for node in nodes])).all():
+                break
+            fine = np.polynomial.Chebyshev.fit(nodes, roots, degree)
+            if coarse is not None and np.abs(coarse(nodes) - roots).max() < 1e-3:
+                return fine
+            coarse = fine
+        return None
+
+    def value(at: float) -> float:
+        place = (at - peak) / (REACH * spread)
+        if 0 < abs(place) <= 1 and (found := polynomial()) is not None:
+            return exact(peak) - float(found(place)) ** 2 / 2
+        return exact(at)
+
+    return value
 
 
 def slope_and_information(

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from functools import lru_cache
 from numbers import Real
 from os import PathLike
 from typing import Any
@@ -22,14 +23,15 @@ STARTS = 16
 def from_fit(fit: Any) -> Sample:
     names, best = [str(name) for name in fit.params.index], fit.params.to_numpy(dtype=float)
 
-    def loglik(at: np.ndarray) -> float:
+    @lru_cache(maxsize=256)  # a climb asks for its first and last height more than once
+    def height(*at: float) -> float:
         with np.errstate(all="ignore"):
-            value = float(fit.loglike(at))
+            value = float(fit.loglike(np.array(at)))
         return value if np.isfinite(value) else -np.inf
 
     costly = getattr(fit, "nobs", 0) * len(names) > 50_000 or len(names) > 6
     errors, covariance = getattr(fit, "errors", "classical"), np.asarray(fit.cov_params(), dtype=float)
-    landscape = around_fit(loglik, best, covariance, costly, classical=errors == "classical")
+    landscape = around_fit(lambda at: height(*at), best, covariance, costly, classical=errors == "classical")
     caution = f"The likelihood trusts the model; the fit's own intervals, with {errors} errors, are safer."
     return joint(names, landscape, "" if errors == "classical" else caution)
 

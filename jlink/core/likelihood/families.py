@@ -1,7 +1,7 @@
 """The built-in models, each as the likelihood of one sample."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import xlog1py, xlogy
 
 from jlink.core.errors import JlinkError
+from jlink.core.likelihood.calculus import interpolated
 from jlink.core.likelihood.curve import Curve, find_peaks
 from jlink.core.likelihood.hypergeometric import SizeCurve, checked_counts, whole_number
 from jlink.core.likelihood.surface import Landscape, explore
@@ -121,7 +122,11 @@ def cauchy(values: np.ndarray, scale: float | None) -> Sample:
             raise JlinkError(f"the values are over 1e10 times the scale, {scale:g}; give a larger scale=")
         function = cache(partial(loglik, scale=scale))
         peaks = find_peaks(function, _cauchy_scan(values, scale))
-        return Sample({"location": Curve(function, peaks, points=41 if costly else 201)})
+        curve = Curve(function, peaks, points=41 if costly else 201)
+        if costly and np.isfinite(curve.information):
+            quick = interpolated(function, curve.estimate, curve.information**-0.5)
+            curve = replace(curve, function=quick, known_information=curve.information)
+        return Sample({"location": curve})
     if 2 * np.unique(values, return_counts=True)[1].max() >= len(values):
         raise JlinkError(
             "the Cauchy scale can be estimated only from three values or more, "

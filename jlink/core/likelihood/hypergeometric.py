@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Real
 from typing import Any
 
@@ -64,6 +64,14 @@ def first_size(start: int, holds: Callable[[int], Any]) -> int:
     return start + stride * bisect_left(range(start, start + reach, stride), True, key=holds)
 
 
+def _first_of_many(start: float, holds: Callable[[np.ndarray], np.ndarray]) -> int:
+    """As `first_size`, in a tenth of the calls, for a condition that takes an array of sizes."""
+    sizes = float(start) + 2.0 ** np.arange(200) - 1
+    while (at := holds(sizes).argmax()) and len(sizes) > 2:
+        sizes = np.unique(np.linspace(sizes[at - 1], sizes[at], 129).round())
+    return int(sizes[at])
+
+
 class SizeCurve(Curve):
     """The curve over whole numbers. With no overlap it rises for ever, and the estimate is infinite."""
 
@@ -99,11 +107,12 @@ class SizeCurve(Curve):
         return self.information
 
     def pieces(self, drop: float) -> list[tuple[float, float]]:
-        floor, best = self.height - drop, self.estimate
-        low = first_size(self.seen, lambda size: size >= best or self.function(size) >= floor)
+        floor, best = self.height - drop, float(self.estimate)
+        heights = partial(log_likelihood, n1=self.counts[0], n2=self.counts[1], m=self.counts[2])
+        low = _first_of_many(self.seen, lambda sizes: (sizes >= best) | (heights(sizes) >= floor))
         if best == np.inf:
             return [(low, np.inf)]
-        return [(low, first_size(int(best), lambda size: self.function(size) < floor) - 1)]
+        return [(low, _first_of_many(best, lambda sizes: heights(sizes) < floor) - 1)]
 
     @cached_property
     def grid(self) -> np.ndarray:

@@ -7,7 +7,7 @@ from functools import cache, cached_property, partial
 import numpy as np
 
 from jlink.core.errors import JlinkError
-from jlink.core.likelihood.calculus import Surface, climb, slope_and_information, width
+from jlink.core.likelihood.calculus import Surface, climb, interpolated, slope_and_information, width
 from jlink.core.likelihood.curve import NEGLIGIBLE, Curve, drop_for
 from jlink.core.work import progress
 
@@ -58,6 +58,8 @@ class Landscape:
                 peaks.append(value)
         known = 1 / variance if self.regular else np.nan
         effort = (21, 1e-5) if self.costly else (61, 1e-10)
+        if self.costly and self.regular:
+            profile = interpolated(profile, values[0], np.sqrt(variance))
         return Curve(profile, sorted(peaks), *self.bounds[position], known, *effort)
 
     @cached_property
