@@ -6,17 +6,21 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import betainc
 
 LEVELS = {"total": "among individuals", "between": "between groups", "within": "within groups"}
 
 
 def _association(sums: pd.DataFrame) -> pd.DataFrame:
     """From sums of squares and products. NaN where a variable does not vary."""
-    correlation = (sums.xy / np.sqrt(sums.xx * sums.yy)).where((sums.xx > 0) & (sums.yy > 0))
-    return pd.DataFrame(
-        {"correlation": correlation.clip(-1, 1), "slope": (sums.xy / sums.xx).where(sums.xx > 0)}
-    )
+    xx, yy, xy = (sums[name].to_numpy() for name in ("xx", "yy", "xy"))
+    xx, yy = (np.where(squares > 0, squares, np.nan) for squares in (xx, yy))
+    return pd.DataFrame({"correlation": (xy / np.sqrt(xx * yy)).clip(-1, 1), "slope": xy / xx}, sums.index)
+
+
+def _p_value(correlation: float, freedom: int) -> float:
+    from scipy.special import betainc
+
+    return float(betainc(freedom / 2, 0.5, 1 - correlation**2))
 
 
 @dataclass(repr=False)
@@ -110,7 +114,7 @@ class Ecological:
                 notes.append(
                     f"The correlation {LEVELS[level]} rests on two points, so it can only be 1 or -1."
                 )
-            elif self.reverses and (p := betainc(freedom / 2, 0.5, 1 - correlation[level] ** 2)) > 0.05:
+            elif self.reverses and (p := _p_value(correlation[level], freedom)) > 0.05:
                 notes.append(f"The sign of the correlation {LEVELS[level]} could be chance (p = {p:.2f}).")
         return notes
 

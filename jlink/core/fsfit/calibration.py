@@ -24,6 +24,8 @@ class Scored(NamedTuple):
 
     def above(self, cutoffs: np.ndarray) -> np.ndarray:
         """(2, cutoffs): the matches and the non-matches of greater weight."""
+        if 0 < len(cutoffs) <= 2:  # as a slider asks; a tenth of the cost of binning
+            return np.array([[part @ (self.weights > at) for at in cutoffs] for part in self[1:]], float)
         order = np.argsort(cutoffs)
         places = np.searchsorted(cutoffs[order], self.weights)
         sums = np.array([np.bincount(places, part, len(cutoffs) + 1) for part in self[1:]])

@@ -17,6 +17,7 @@ from jlink.core.tables.dates import TIME, is_possible, parts_and_order
 from jlink.core.tables.numbers import as_array, decimal_mark, matches, parse_numbers
 from jlink.core.work import in_threads
 
+_SPACES = " \t\r\n\u00a0\u202f\u3000\u200b\ufeff"
 _HEAD = 50  # values that must pass a test before the whole column is put to it
 _CODE = r"^([+-]?0\d|\+\d{7}|-?\d{16,}$)"  # as numbers, these would lose a zero, a plus or digits
 _NO_NUMBER = r"\d[-/:]\d|^[A-HJ-Za-hj-z]\D*$"  # dates and words, but for inf
@@ -64,7 +65,18 @@ def trimmed(texts: pa.Array | pa.ChunkedArray) -> pa.Array:
         texts = pc.replace_substring_regex(texts, '^="(.*)"$', r"\1")
     if (np.frombuffer(texts.buffers()[2] or b"", np.uint8) == 0xCC).any():  # detached accents
         texts = pa.array([normalize("NFC", text) for text in texts.to_pylist()], texts.type)
-    return pc.utf8_trim(texts, " \t\r\n\u00a0\u202f\u3000\u200b\ufeff")
+    return pc.utf8_trim(texts, _SPACES) if _may_be_padded(texts) else texts
+
+
+def _may_be_padded(texts: pa.Array) -> bool:
+    """Whether a text starts or ends with a byte that a space does: far quicker to find than to trim."""
+    _, offsets, data = texts.cast(pa.large_string()).buffers()
+    if not data:
+        return False
+    bounds = np.frombuffer(offsets, np.int64)[texts.offset : texts.offset + len(texts) + 1]
+    letters = np.frombuffer(data, np.uint8)
+    edges = {0: letters.take(bounds, mode="clip"), -1: letters.take(bounds - 1, mode="clip")}
+    return any(space.encode()[side] in edges[side].tobytes() for side in edges for space in _SPACES)
 
 
 def typed_columns(

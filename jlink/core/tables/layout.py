@@ -115,7 +115,7 @@ def _restore_dates(frame: pd.DataFrame, name: str) -> None:
 
 def _drop_empty(grid: Grid) -> list[str]:
     """Remove empty rows, and columns with neither name nor values; return the columns' labels."""
-    filled = [pc.not_equal(column.texts, "").to_numpy(zero_copy_only=False) for column in grid.columns]
+    filled = [pc.binary_length(column.texts).to_numpy() > 0 for column in grid.columns]
     names = [re.sub(r"\s+", " ", cell) for cell in trimmed(pa.array(grid.header)).to_pylist()]
     kept = [n for n, name in enumerate(names) if name or filled[n].any()]
     grid.header, grid.columns = [names[n] for n in kept], [grid.columns[n] for n in kept]
