@@ -1,5 +1,6 @@
 """What every result's widget shares: its look, its guarded callbacks and its static picture."""
 
+import asyncio
 import threading
 from base64 import b64encode
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -20,6 +21,7 @@ from jlink.widgets.closing import close_widgets
 from jlink.widgets.lines import typed_line
 from jlink.widgets.live import LiveChart
 from jlink.widgets.text import as_html, note
+from jlink.widgets.working import Working
 
 STYLE = (files("jlink.widgets") / "view.css").read_text("utf-8")
 GL_WARNING = (
@@ -27,6 +29,9 @@ GL_WARNING = (
     "Uninstall it and restart Jupyter."
 )
 MOST_PICTURES = 4
+MOST_CONTROLS = 20
+PATIENCE = 0.15  # seconds after which even a callback that is usually quick shows "Working…"
+PAUSE = 0.15  # seconds without a move that end a drag
 
 
 def row(*children: Widget) -> ipywidgets.HBox:
@@ -57,6 +62,8 @@ class View:
         warning = [HTML(note(GL_WARNING, warning=True))] if find_spec("bqplot_gl") else []
         self.widget = column(style, self._headline, *warning, self._alert, self._body)
         self.widget.add_class("jl-view")
+        self._working = Working(self.widget)
+        self._waiting: dict[object, asyncio.TimerHandle] = {}
         self.reading = getattr(result, "reading", "")
 
     @property
@@ -107,7 +114,7 @@ class View:
                     return
                 self._report("")
                 try:
-                    with self.busy() if slow else ExitStack():
+                    with self._working.after(0 if slow else PATIENCE):
                         callback(*arguments)
                 except KeyboardInterrupt:
                     self._report("Interrupted.")
@@ -128,13 +135,22 @@ class View:
             finally:
                 self._quiet = before
 
-    @contextmanager
-    def busy(self) -> Iterator[None]:
-        self.widget.add_class("jl-busy")
+    def later(self, callback: Callable[[], object], pause: float = PAUSE) -> None:
+        """Show "Working…" now, and call `callback()` once it has not been asked for again within `pause`."""
         try:
-            yield
-        finally:
-            self.widget.remove_class("jl-busy")
+            loop = asyncio.get_running_loop()
+        except RuntimeError:  # outside a notebook no loop runs
+            callback()
+            return
+
+        def run() -> None:
+            self.guard(callback)()
+            self._working.stop(callback)
+
+        if waiting := self._waiting.get(callback):
+            waiting.cancel()
+        self._working.start(callback)
+        self._waiting[callback] = loop.call_later(pause, run)
 
     def tabs(self, pages: Mapping[str, Callable[[], Widget]]) -> ipywidgets.Tab:
         """Tabs, each built when first opened. One that fails is tried again the next time."""
@@ -150,6 +166,15 @@ class View:
         guarded = self.guard(build, slow=True)
         tabs.observe(lambda _: guarded(), "selected_index")
         return tabs
+
+    def control_row(self, names: Sequence[str], make: Callable[[str], Widget]) -> ipywidgets.HBox:
+        """A control for each name. Each is kilobytes to send, so those past the first few wait for a click."""
+        box = row(*map(make, names[:MOST_CONTROLS]))
+        if rest := names[MOST_CONTROLS:]:
+            more = ipywidgets.Button(description=f"{len(rest):,} more")
+            self.watch(more, lambda: self.replace(box, *box.children[:-1], *map(make, rest)), slow=True)
+            box.children += (more,)
+        return box
 
     def embed(self, other: "View") -> Widget:
         """Another view's widget, to place in this one; they close together."""

@@ -1,8 +1,9 @@
 """A chart reduced to three shapes on a canvas, so that each renderer has only those to draw."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from jlink.widgets.charts import Axis, Band, Bars, Chart, Cutoff, HeatMap, Inter
 from jlink.widgets.scales import CANVAS, Scale, fit_scale
 from jlink.widgets.text import number
 from jlink.widgets.thinning import MOST_POINTS, thin
+
+MOST_SHAPES = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +46,8 @@ class Dots:
 
 
 Shape = Stroke | Polygons | Dots
+# Thinning a large scatter is the dearest step, and need not be repeated while it and its frame stay.
+_scattered: WeakKeyDictionary[Points, tuple[object, list[Dots]]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -79,7 +84,24 @@ def draw(chart: Chart) -> Drawing:
             spans[side, flush].append(values)
     x, y = (fit_scale(axes[side], spans[side, False], spans[side, True], side == 1) for side in (0, 1))
     shapes = [shape for mark in chart.marks for shape in _shapes(mark, x, y)]
+    shapes = _joined(shapes) if len(shapes) > MOST_SHAPES else shapes
     return Drawing(x, y, shapes, list(dict.fromkeys(key for mark in chart.marks for key in _keys(mark))))
+
+
+def _joined(shapes: list[Shape]) -> list[Shape]:
+    """Strokes of one style as one, where the first stood, since each costs a widget."""
+    alike: dict[object, list[Any]] = {}
+    for shape in shapes:
+        style = (
+            (shape.colour, shape.dashed, shape.width, shape.opacity) if isinstance(shape, Stroke) else shape
+        )
+        alike.setdefault(style, []).append(shape)
+
+    def join(strokes: list[Stroke]) -> Stroke:
+        x, y = np.hstack([np.c_[[stroke.x, stroke.y], [np.nan] * 2] for stroke in strokes])
+        return replace(strokes[0], x=x, y=y)
+
+    return [join(some) if len(some) > 1 else some[0] for some in alike.values()]
 
 
 def ids_of(points: Points) -> np.ndarray:
@@ -133,7 +155,10 @@ def _shapes(mark: Mark, x: Scale, y: Scale) -> Iterator[Shape]:
             across, up = (ends, sides) if mark.horizontal else (sides, ends)
             yield _boxes(x.to_canvas(across), y.to_canvas(up), mark.colour, mark.opacity)
         case Points():
-            yield from _scatter(mark, x.to_canvas(mark.x), y.to_canvas(mark.y))
+            frame = [(scale.start, scale.end, scale.axis.log) for scale in (x, y)]
+            if mark not in _scattered or _scattered[mark][0] != frame:
+                _scattered[mark] = frame, list(_scatter(mark, x.to_canvas(mark.x), y.to_canvas(mark.y)))
+            yield from _scattered[mark][1]
         case Intervals():
             at, estimate, low, high = _floats(_places(mark), mark.estimate, mark.low, mark.high)
             whiskers = [np.column_stack([*ends, at * np.nan]).ravel() for ends in ((low, high), (at, at))]
@@ -180,7 +205,7 @@ def _scatter(mark: Points, x: np.ndarray, y: np.ndarray) -> Iterator[Dots]:
 def _pick(colour: str | Sequence[str], positions: np.ndarray) -> list[str]:
     if isinstance(colour, str):
         return [colour]
-    return np.asarray(colour)[positions].tolist() or [palette.GREY]
+    return [str(colour[at]) for at in positions] or [palette.GREY]
 
 
 def _places(mark: Intervals) -> Any:

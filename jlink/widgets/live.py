@@ -190,7 +190,11 @@ def _traits(shape: Shape) -> dict[str, Any]:
                 (place if shape.x.size else {"x": np.empty(0), "y": np.empty(0)}) | fill | {"stroke_width": 0}
             )
     look = {"default_size": round(shape.size**2 * 0.8), "fill": not shape.hollow}
-    return place | look | {"colors": _themed(shape.colours), "opacities": shape.opacities.astype(np.float32)}
+    if INK in shape.colours:
+        return place | look | {"colors": _themed(shape.colours), "opacities": shape.opacities}
+    # A browser makes a layer of each dot that has an opacity, but paints translucent colours directly.
+    tints = np.broadcast(shape.colours, np.round(255 * shape.opacities).astype(int))
+    return place | look | {"colors": [f"{hue}{alpha:02x}" for hue, alpha in tints], "opacities": np.ones(1)}
 
 
 def _assign(widget: ipywidgets.Widget, **traits: Any) -> None:

@@ -61,6 +61,8 @@ def fit_scale(axis: Axis, spans: list[Any], flush: list[Any], vertical: bool) ->
         ends = (-0.5, max(len(axis.categories), 1) - 0.5)
         start, end = ends[::-1] if vertical else ends
         return Scale(axis, start, end, vertical)
+    if len(given := _ends(axis, [[limit] for limit in axis.limits])) == 4 and given[0] < given[-1]:
+        return Scale(axis, given[0], given[-1], vertical)
     loose, tight = _ends(axis, spans), _ends(axis, flush)
     known = loose + tight or [0.0, 1.0]
     width = max(known) - min(known)

@@ -146,3 +146,17 @@ def test_text_stays_text():
     html = text.table(frame, rows=2) + text.figures({"<a>": "<b>"}) + text.note("<i>") + text.code("<u>")
     assert not any(tag in html for tag in ("<a>", "<b><", "<td><b>", "<i>", "<u>"))
     assert html.count("&lt;") == 9 and "<mark>x</mark>" in html and "first 2 of 3 rows" in html
+
+
+def test_a_crowd_of_lines_is_joined_by_style():
+    lines = [Line([0, 1], [at, at], dashed=bool(at % 2)) for at in range(40)]
+    solid, dashed = draw(Chart(lines, y=Axis(limits=(0, 100)))).shapes
+    assert not solid.dashed and dashed.dashed
+    assert dashed.y.reshape(20, 3)[:, 0] == pytest.approx(np.arange(1, 40, 2) * CANVAS / 100)
+    assert np.isnan(dashed.y[2::3]).all()
+
+
+def test_the_same_points_follow_a_new_frame():
+    points = Points([1], [1])
+    charts = (Chart([points], x=Axis(limits=(0, end))) for end in (2, 2, 4))
+    assert [draw(chart).shapes[0].x[0] / CANVAS for chart in charts] == [0.5, 0.5, 0.25]

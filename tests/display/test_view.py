@@ -1,4 +1,6 @@
+import asyncio
 import gc
+import threading
 import weakref
 
 import ipywidgets
@@ -49,6 +51,32 @@ def test_slow_callbacks_show_that_they_are_working(view):
     view.watch(view.spare, lambda: during.extend(view.widget._dom_classes), slow=True)
     view.spare.click()
     assert "jl-busy" in during and "jl-busy" not in view.widget._dom_classes
+
+
+def test_any_callback_that_drags_on_shows_that_it_is_working(view):
+    shown = threading.Event()
+    view.widget.observe(lambda _: shown.set(), "_dom_classes")
+    view.watch(view.spare, lambda: shown.wait(30))
+    view.spare.click()
+    assert shown.is_set() and "jl-busy" not in view.widget._dom_classes
+
+
+def test_work_left_for_later_shows_at_once_and_is_done_once(view):
+    async def drag():
+        calls, done = [], asyncio.Event()
+
+        def refit():
+            calls.append(view.cutoff.value)
+            done.set()
+
+        view.watch(view.cutoff, lambda: view.later(refit, 0.01))
+        for view.cutoff.value in (20, 30, 40):
+            assert "jl-busy" in view.widget._dom_classes and not calls
+        await done.wait()
+        return calls
+
+    assert asyncio.run(drag()) == [40]
+    assert "jl-busy" not in view.widget._dom_classes
 
 
 def test_tabs_are_built_once_when_opened(view):

@@ -32,7 +32,7 @@ def fat():
 def test_the_magic_passes_its_options(shell, fat):
     fat.rename(columns={"fat": "blood fat"}).to_csv("fat.csv", index=False, sep=";")
     fit = shell.run('%regress "`blood fat` ~ age" fat.csv --exclude 0 10 --errors robust --level 0.9')
-    assert_allclose(fit.table(), regress("fat ~ age", fat.drop([0, 10]), errors="HC3", level=0.9).table())
+    assert_allclose(fit.table(), regress("fat ~ age", fat.drop([0, 10]), errors="robust", level=0.9).table())
     assert shell.view.reading == fit.reading
     curve = shell.run('%regress "`blood fat` ~ age" fat.csv --curve polynomial --degree 3')
     assert shell.view.reading == curve.reading
@@ -140,3 +140,38 @@ def test_the_outlier_of_a_large_table_stays_clickable():
         dots = next(shape for shape in live.drawing.shapes if isinstance(shape, Dots))
         assert len(dots.ids) < 2000
         assert 12_345 in dots.ids
+
+
+def test_sliders_leave_the_points_still_until_the_mean_would_leave_the_chart():
+    rng = np.random.default_rng(0)
+    a = rng.normal(size=200)
+    b = a + rng.normal(0, 0.1, 200)
+    page = show(regress("y ~ a + b", pd.DataFrame({"a": a, "b": b, "y": a + b + rng.normal(size=200)})))
+    page = page.pages["Fit"]
+    before = page.chart.chart.y.limits
+    page.sliders["b"].value += 0.2
+    assert page.chart.chart.y.limits == before
+    page.sliders["b"].max = 8
+    page.sliders["b"].value = 8
+    mean = next(mark for mark in page.chart.chart.marks if mark.label == "fit").y
+    assert before[1] < mean.max() < page.chart.chart.y.limits[1]
+
+
+def test_the_controls_of_a_wide_model_come_on_request():
+    names = [f"x{at}" for at in range(23)]
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 24)), columns=[*names, "y"])
+    view = show(regress("y ~ " + " + ".join(names), table))
+    page = view.pages["Fit"]
+    page.along.value = "x22"
+    predicted = page.figures.value
+    assert len(view.terms) == len(page.sliders) == 20 and not view.error
+    for button in [one for one in widgets_in(view.widget) if getattr(one, "description", "") == "3 more"]:
+        button.click()
+    page.predict()
+    assert list(view.terms) == list(page.sliders) == names and page.figures.value == predicted
+    view.terms["x22"].value = False
+    assert "x22" not in view.fit.params
+
+
+def widgets_in(widget):
+    return [widget, *(one for child in getattr(widget, "children", ()) for one in widgets_in(child))]

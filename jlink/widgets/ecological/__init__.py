@@ -81,20 +81,17 @@ def _framed(name: object, values: pd.Series) -> Axis:
 
 
 def _group_marks(result: Ecological) -> list[Mark]:
-    """The points, and the lines of the largest groups, with one mark of each kind for each colour."""
+    """The points, and the lines of the largest groups, with a mark for each colour."""
     points, groups = result.points, result.groups.reset_index(drop=True)
     groups[["left", "right"]] = points.x.groupby(points.group).agg(["min", "max"])
     groups = groups.nlargest(MOST_LINES, "n")
-    marks: list[Mark] = []
+    colours = np.array(COLOURS, object)[points.group % len(COLOURS)].tolist()
+    marks: list[Mark] = [Points(points.x, points.y, colour=colours, opacity=0.6)]
     for number, colour in enumerate(COLOURS[: len(result.moments)]):
-        members, lines = (
-            points[points.group % len(COLOURS) == number],
-            groups[groups.index % len(COLOURS) == number],
-        )
+        lines = groups[groups.index % len(COLOURS) == number]
         label = str(result.moments.index[number]) if len(result.moments) <= len(COLOURS) else ""
         across = np.array([lines.left, lines.right, np.full(len(lines), np.nan)])
         up = lines.mean_y.to_numpy() + lines.slope.to_numpy() * (across - lines.mean_x.to_numpy())
-        marks.insert(0, Points(members.x, members.y, colour=colour, opacity=0.6))
         marks.append(Line(across.T.ravel(), up.T.ravel(), colour=colour, label=label))
     return marks
 

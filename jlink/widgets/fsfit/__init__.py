@@ -32,6 +32,7 @@ class ModelView(View):
             options=[OWN, *STANDARD[not linked :]], description="Model", layout={"width": "190px"}
         )
         self.verdict, self.figures, self.pins = ipywidgets.HTML(), ipywidgets.HTML(), Pins(self)
+        self.pins.refresh()
         self._show_summary()
         kinds = [
             pages.Weights,
@@ -57,8 +58,12 @@ class ModelView(View):
             self.adopt(self.result.refitted())
 
     def refresh(self) -> None:
+        self.pins.refresh()
+        if self.book.selected_index and not self.is_large:  # only the weights keep up with a dragged pin
+            self.later(self._draw_open_page)
+        else:
+            self._draw_open_page()
         self._show_summary()
-        self._draw_open_page()
 
     def _change_model(self) -> None:
         first, name = self._first, self.model.value
@@ -74,7 +79,6 @@ class ModelView(View):
         self.figures.value = text.figures(
             dict(zip(names, map(round, (result.matches, *result.best_guess)), strict=True))
         )
-        self.pins.refresh()
 
     def _open(self, kind: type[pages.Page]) -> ipywidgets.Widget:
         page = self.pages[kind.__name__] = kind(self)

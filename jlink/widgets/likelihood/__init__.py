@@ -11,6 +11,7 @@ from jlink.widgets.base import View, row
 from jlink.widgets.controls import CountSliders, level_slider
 from jlink.widgets.likelihood.charts import SCALES, contour_chart, curves_chart
 
+FEW_SAMPLES = 7  # the curves of more cannot follow a drag
 HEADINGS = {"wald_low": "Wald low", "wald_high": "Wald high", "loglik": "log-likelihood"}
 
 
@@ -28,8 +29,9 @@ class LikelihoodView(View):
         self.parameter = ipywidgets.Dropdown(
             options=names, value=result.main_parameter, description="Parameter"
         )
-        # Contours of a large model take seconds, so they wait to be asked for.
-        quick = first.landscape is not None and len(names) == 2 and not first.landscape.costly
+        # Contours of a large model or of many samples take seconds, so they wait to be asked for.
+        many = len(result.samples) > FEW_SAMPLES
+        quick = first.landscape is not None and len(names) == 2 and not (first.landscape.costly or many)
         self.against = ipywidgets.Dropdown(
             options=[("none", None), *((name, name) for name in names)],
             value=next(name for name in names if name != result.main_parameter) if quick else None,
@@ -39,7 +41,7 @@ class LikelihoodView(View):
         self.plot, self.region = self.chart(), self.chart()
         self.figures = ipywidgets.HTML()
         self.watch([self.scale, self.quadratic], self.refresh)
-        self.watch(self.level, self.refresh, slow=len(names) > 1)
+        self.watch(self.level, self.refresh, slow=many or len(names) > 1)
         self.watch([self.parameter, self.against], self.refresh, slow=True)
         controls = [row(self.scale, self.level, self.quadratic)]
         controls += [row(self.parameter, self.against)] if len(names) > 1 else []
@@ -53,7 +55,7 @@ class LikelihoodView(View):
             options=list(self.result.samples), description="Sliders move sample"
         )
         self.add = ipywidgets.Button(description="Add a sample", tooltip="Keep this curve, and move a copy")
-        self.watch(self.counts.sliders, self._move)
+        self.watch(self.counts.sliders, self._move, slow=len(self.result.samples) > FEW_SAMPLES)
         self.watch(self.sample, self._choose)
         self.watch(self.add, self._add)
         return [row(*self.counts.sliders), row(self.sample, self.add)]

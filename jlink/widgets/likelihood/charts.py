@@ -28,6 +28,7 @@ def curves_chart(result: Likelihood, parameter: str, level: float, scale: str, q
         return np.maximum(log_relative, 10 * DEEPEST) if scale == "Log" else np.exp(log_relative + shift)
 
     marks: list[Mark] = []
+    peaks: list[tuple[float, float, str]] = []
     for number, (label, curve) in enumerate(curves.items()):
         frame, colour = result.curve(parameter, sample=label), series(number)
         at, pieces = frame.index.to_numpy(), np.clip(curve.pieces(drop), curve.grid[0], curve.grid[-1])
@@ -54,7 +55,8 @@ def curves_chart(result: Likelihood, parameter: str, level: float, scale: str, q
         heights = scaled(frame.log_relative.to_numpy(), curve.height)
         marks.append(Line(at, heights, colour=colour, label="" if alone else sample_name(result, label)))
         tops = scaled(np.array(curve.heights) - curve.height, curve.height)
-        marks.append(Points(np.array(curve.peaks, dtype=float), tops, colour=colour))
+        peaks += [(float(peak), top, colour) for peak, top in zip(curve.peaks, tops, strict=True)]
+    marks.append(_points(peaks))
     units = f" (in units of 1e{power})" if power and scale == "Likelihood" else ""
     y = Axis(SCALES[scale] + units, limits=(DEEPEST, 0.5) if scale == "Log" else (0, None))
     title = f"{'Profile likelihood' if len(result.parameters) > 1 else 'Likelihood'} of {parameter}"
@@ -75,6 +77,13 @@ def contour_chart(result: Likelihood, x: str, y: str, level: float) -> Chart:
             marks.append(Line(across, up, colour=GREY, width=1, label="50, 80 and 99%"))
         across, up = outline(label, level)
         marks.append(Line(across, up, colour=series(number), label=f"{100 * level:g}%" if alone else label))
-        across, up = ([result.curve_of(name, label).estimate] for name in (x, y))
-        marks.append(Points(across, up, colour=series(number)))
-    return Chart(marks, x=x, y=y, title="Joint likelihood region", height=300)
+    peaks = [
+        (result.curve_of(x, label).estimate, result.curve_of(y, label).estimate, series(number))
+        for number, label in enumerate(result.samples)
+    ]
+    return Chart([*marks, _points(peaks)], x=x, y=y, title="Joint likelihood region", height=300)
+
+
+def _points(peaks: list[tuple[float, float, str]]) -> Points:
+    across, up, colours = zip(*peaks, strict=True)
+    return Points(across, up, colour=colours)

@@ -25,6 +25,8 @@ BLIND = (
 
 
 class AuditPage(Page):
+    visits_every_pair = True
+
     def __init__(self, view: Following, audit: Audit | None = None) -> None:
         super().__init__(view)
         self.audit = audit or self.linkage.audit()
@@ -144,6 +146,10 @@ class TruthPage(Page):
         view.watch(self.compare, self._compare, slow=True)
         self._charts = column()
         self.widget = column(row(self.truth, self.compare), self.reading, self._charts)
+
+    @property
+    def visits_every_pair(self) -> bool:
+        return self.curves is not None
 
     def _compare(self) -> None:
         self.curves = CurvesPage(self.view, self.linkage.evaluate(table_typed(self.truth.value)))

@@ -15,6 +15,8 @@ from jlink.widgets.linkage.pages import ChoicesPage, KeepPage, NearestPage, Seco
 from jlink.widgets.linkage.review import ReviewPage
 from jlink.widgets.posterior import panel
 
+LIVE_PAIRS = 50_000  # with more, a page that visits them all waits for a drag to pause
+
 
 class PosteriorPage(Page):
     def __init__(self, view: Following) -> None:
@@ -30,6 +32,7 @@ class LinkageView(Following):
         self.notes, self.counts, self.code = ipywidgets.HTML(), ipywidgets.HTML(), ipywidgets.HTML()
         self.pages: dict[str, Page] = {}
         self._noted: object = None
+        self._cut = linkage.cutoffs
         kinds: dict[str, Callable[[Following], Page]] = {
             "Near the cutoffs": NearestPage,
             "Choices": ChoicesPage,
@@ -50,8 +53,12 @@ class LinkageView(Following):
         self.pages[title] = kind(self)
         return self.pages[title].widget
 
+    @property
+    def _page(self) -> Page | None:
+        return self.pages.get(self.tab.titles[self.tab.selected_index or 0])
+
     def _refresh_page(self) -> None:
-        if page := self.pages.get(self.tab.titles[self.tab.selected_index or 0]):
+        if page := self._page:
             page.refresh()
 
     def refresh(self) -> None:
@@ -70,7 +77,11 @@ class LinkageView(Following):
         )
         self.cutoffs.refresh()
         self.code.value = self._reproduction()
-        self._refresh_page()
+        moved, self._cut = self._cut != linkage.cutoffs, linkage.cutoffs
+        if moved and self._page and self._page.visits_every_pair and len(linkage.fit.pairs) > LIVE_PAIRS:
+            self.later(self._refresh_page)
+        else:
+            self._refresh_page()
 
     def _notes(self) -> str:
         linkage = self.linkage

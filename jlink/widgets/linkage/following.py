@@ -43,6 +43,11 @@ class Page:
     def __init__(self, view: Following) -> None:
         self.view, self.linkage = view, view.linkage
 
+    @property
+    def visits_every_pair(self) -> bool:
+        """Whether `refresh` does so after a cutoff has moved."""
+        return False
+
     def refresh(self) -> None:
         """Called when the page is in sight and the linkage may have changed."""
 

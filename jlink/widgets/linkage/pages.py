@@ -87,6 +87,8 @@ class ChoicesPage(Page):
 
 
 class SecondPassPage(Page):
+    visits_every_pair = True
+
     def __init__(self, view: Following) -> None:
         super().__init__(view)
         self.columns = ipywidgets.Text(

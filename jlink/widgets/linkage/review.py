@@ -46,6 +46,10 @@ class ReviewPage(Page):
             self.status,
         )
 
+    @property
+    def visits_every_pair(self) -> bool:
+        return self.queue.value == BETWEEN
+
     def _go(self, at: int, wanted: Pair | None = None) -> None:
         self._at, self._wanted = at, wanted
         self.refresh()

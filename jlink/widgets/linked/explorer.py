@@ -1,6 +1,5 @@
 """A regression on linked data, which follows the linkage's cutoffs and verdicts."""
 
-import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -17,6 +16,8 @@ from jlink.widgets.linked.charts import MarkedPlots, cutoff_chart, methods_chart
 from jlink.widgets.regression import summary
 
 PAUSE = 1.0  # seconds without a verdict before the methods are run again
+LIVE_PAIRS = 20_000  # with more, the naive fit waits for a drag to pause
+MANY_PAIRS = 200_000  # with more, the curve has fewer cutoffs, for each is a refit
 
 
 class LinkedRegressionView(View):
@@ -29,7 +30,7 @@ class LinkedRegressionView(View):
         study = result.study
         self.linkage = study.linkage if isinstance(study, LinkageStudy) else None
         self._curve_of: object = None
-        self._pending: asyncio.TimerHandle | None = None
+        self._pairs = 0 if self.linkage is None else len(self.linkage.fit.pairs)
         self._pages: dict[int, Callable[[], None]] = {}
         self.method = ipywidgets.Dropdown(options=study.methods, value=result.method, description="Method")
         self.term = ipywidgets.Dropdown(
@@ -56,17 +57,14 @@ class LinkedRegressionView(View):
         self.refresh()
 
     def _changed(self) -> None:
-        """A cutoff is followed at once. Verdicts call for new draws, which must not hold up the reviewer."""
-        if self._pending is not None:
-            self._pending.cancel()
+        """Verdicts call for new draws, which must not hold up the reviewer; nor must a long refit a drag."""
         study = self.result.study
         if isinstance(study, LinkageStudy) and study.is_outdated:
-            with suppress(RuntimeError):  # outside a notebook no loop runs
-                self._pending = asyncio.get_running_loop().call_later(
-                    PAUSE, self.guard(self._follow, slow=True)
-                )
-                return
-        self._follow()
+            self.later(self._follow, PAUSE)
+        elif self._pairs > LIVE_PAIRS:
+            self.later(self._follow)
+        else:
+            self._follow()
 
     def _follow(self) -> None:
         self.result = self.result.updated()
@@ -106,7 +104,8 @@ class LinkedRegressionView(View):
                 pd.DataFrame(columns=["estimate", "low", "high"], dtype=float),
             )
             with suppress(JlinkError):
-                self._curve = result.by_cutoff()
+                few = self._pairs > MANY_PAIRS and now.scale == "probability"
+                self._curve = result.by_cutoff([0.02, 0.2, 0.5, 0.8, 0.98] if few else None)
         naive = methods["estimate"].get("naive", np.nan)
         self.sensitivity.draw(cutoff_chart(result, _of_term(self._curve, term), now, naive, term))
 

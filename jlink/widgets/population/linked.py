@@ -27,7 +27,7 @@ class LinkedView(View):
         self.watch(self.level, self._change_level, slow=True)
         self.body(self.level, row(self.plot, self.answers), row(self.table, self.cells), self.notes)
         self._follow()
-        self.on_close(result.linkage.observe(self.guard(self._follow)))
+        self.on_close(result.linkage.observe(self.guard(self._changed)))
 
     def _change_level(self) -> None:
         self.result = self.result.at_level(self.level.value)
@@ -37,6 +37,14 @@ class LinkedView(View):
         linkage = self.result.linkage
         cutoff = float(np.clip(cutoff, 0, 1)) if linkage.cutoffs.scale == "probability" else cutoff
         linkage.set_cutoffs(upper=round(cutoff, 3))
+
+    def _changed(self) -> None:
+        """Log-linear models and new draws take a while, and must not hold up a drag or a reviewer."""
+        linkage = self.result.linkage
+        if len(linkage.inputs.tables) > 2 or self.result.fit is not linkage.fit:
+            self.later(self._follow)
+        else:
+            self._follow()
 
     def _follow(self) -> None:
         self.result = self.result.updated()

@@ -15,6 +15,8 @@ from jlink.widgets.controls import CountSliders, level_slider
 from jlink.widgets.palette import ORANGE
 from jlink.widgets.population.charts import answer_marks, intervals_chart, size_axis, sizes_html
 
+LIVE_COUNT = 20_000  # with longer lists, the exact interval cannot keep up with a drag
+
 
 class TwoListsView(View):
     """`result` follows the controls; the result that was shown is left as it was."""
@@ -53,15 +55,22 @@ class TwoListsView(View):
         self.refresh()
 
     def refresh(self) -> None:
-        result, table = self.result, self.result.table()
+        result = self.result
         self.reading = result.reading
         self.method.disabled = result.errors is not None
+        if self.table.value and min(result.n1, result.n2) > LIVE_COUNT:
+            self.later(self._compare)
+        else:
+            self._compare()
         self.plot.draw(curves_chart(result))
-        self.methods.draw(intervals_chart(table, "Methods compared"))
         cells = result.cells.map(text.number).astype(object)
         cells.iloc[1, 1] = text.Markup(f"<mark>{cells.iloc[1, 1]} (estimated)</mark>")
-        self.cells.value, self.table.value = text.table(cells), sizes_html(table)
-        self.notes.value = text.notes(result.notes)
+        self.cells.value, self.notes.value = text.table(cells), text.notes(result.notes)
+
+    def _compare(self) -> None:
+        table = self.result.table()
+        self.methods.draw(intervals_chart(table, "Methods compared"))
+        self.table.value = sizes_html(table)
 
 
 def _rate_slider(name: str, rate: float, usual: float) -> ipywidgets.FloatSlider:

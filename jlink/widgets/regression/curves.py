@@ -19,6 +19,8 @@ from jlink.widgets.regression.prediction import FitPage, prediction_figures
 if TYPE_CHECKING:
     from jlink.widgets.regression.explorer import RegressionView
 
+LIVE_ROWS = 300  # a browser cannot move more residuals than this as quickly as a slider is dragged
+
 
 class CurvesPage(FitPage):
     def __init__(self, view: "RegressionView") -> None:
@@ -34,16 +36,17 @@ class CurvesPage(FitPage):
         self._original = lru_cache(maxsize=1)(self._fit_original)
         self._key: tuple[object, ...] = ()
         view.watch(self.degree, self._turn_to_polynomial)
-        view.redraw_on(self.shape, self.degree, self.ceiling, self.direct)
+        view.redraw_on(self.shape, self.ceiling, self.direct)
+        view.watch(self.degree, view.refresh, slow=len(view.state.kept) > LIVE_ROWS)
         self.widget = column(self.shape, row(self.degree, self.ceiling, self.direct), self.widget, self.ranks)
 
     def draw(self, plots: Plots) -> None:
-        state, name = plots.state, self.along.value
+        self.plots, state, name = plots, plots.state, self.along.value
         ranks = ranking(self._curves())
         table = ranks.drop(columns=["rss", "note"]).set_axis(["residual variance", "R²", "equation"], axis=1)
         notes = (text.note(f"{shape}: {note}") for shape, note in ranks["note"].items() if note)
         self.ranks.value = text.table(table) + "".join(notes)
-        curve, original = self.models()
+        curve = self.models()[0]
         if not isinstance(curve, Curve):
             self.chart.draw(
                 Chart(plots.points(plots.place(name)[0], state.observed), x=name, y=curve.outcome, height=300)
@@ -51,7 +54,7 @@ class CurvesPage(FitPage):
             self.residuals.draw(Chart(height=300))
             self.figures.value = text.note(f"Not fitted: {self._curves()[self.shape.value]}.", warning=True)
             return
-        self.chart.draw(self.fit_chart(plots, curve, original, curve.equation))
+        self.predict()
         x, axis = plots.place(name)
         residuals = state.observed - state.spread(curve.everywhere.to_numpy())
         chart = Chart(
@@ -62,7 +65,12 @@ class CurvesPage(FitPage):
             height=300,
         )
         self.residuals.draw(chart)
-        self.figures.value = prediction_figures(curve, self.at({}))
+
+    def predict(self) -> None:
+        curve, original = self.models()
+        if isinstance(curve, Curve):
+            self.chart.draw(self.fit_chart(curve, original, curve.equation))
+            self.figures.value = prediction_figures(curve, self.at({}))
 
     def models(self) -> tuple[Coefficients, Coefficients | None]:
         state, curve = self.view.state, self._curves()[self.shape.value]

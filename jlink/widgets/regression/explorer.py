@@ -34,12 +34,13 @@ class RegressionView(View):
         self._slow = original.problem.matrix.size > SLOW_CELLS
 
         labels = original.design.formula.labels
-        self.terms = {label: ipywidgets.Checkbox(True, description=label) for label in labels}
+        self.terms: dict[str, ipywidgets.Checkbox] = {}
+        ticks = self.control_row(labels, self._tick_box)
+        ticks.children = (ipywidgets.Label("Terms"), *ticks.children)
         self.mode = ipywidgets.ToggleButtons(options=["exclude", "select"])
         self.exclude_selected = ipywidgets.Button(description="Exclude selected")
         self.restore = ipywidgets.Button(description="Restore all")
         self._table, self._figures, self._changes, self._selection = (ipywidgets.HTML() for _ in range(4))
-        self.watch(list(self.terms.values()), lambda: self._alter(self.state.kept), self._slow)
         self.watch(self.exclude_selected, lambda: self._alter(self.state.kept & ~self.selected), self._slow)
         self.watch(self.restore, self._restore, self._slow)
 
@@ -48,7 +49,7 @@ class RegressionView(View):
         self.tab = self.tabs({title: partial(self._open, title, kind) for title, kind in kinds.items()})
         turned = self.guard(self.refresh, self._slow)
         self.tab.observe(lambda _: turned(), "selected_index")
-        terms = [row(ipywidgets.Label("Terms"), *self.terms.values())] if self.terms else []
+        terms = [ticks] if self.terms else []
         tools = row(
             ipywidgets.Label("Click or brush points to"), self.mode, self.exclude_selected, self.restore
         )
@@ -97,11 +98,16 @@ class RegressionView(View):
     def pictures(self) -> list[Chart]:
         first = self.pages[self.tab.titles[0]]
         plots = Plots(self.state, self.selected)
-        if isinstance(first, FitPage):
+        if isinstance(first, FitPage) and self.tab.selected_index:
             first.draw(plots)
         if not isinstance(first, FitPage) or isinstance(first, CurvesPage):
             return super().pictures()
         return [first.chart.chart, first.residuals.chart, plots.normal(), plots.influence()]
+
+    def _tick_box(self, label: str) -> ipywidgets.Checkbox:
+        self.terms[label] = box = ipywidgets.Checkbox(True, description=label)
+        self.watch(box, lambda: self._alter(self.state.kept), self._slow)
+        return box
 
     def _open(self, title: str, kind: type[Page]) -> ipywidgets.Widget:
         self.pages[title] = kind(self)

@@ -1,5 +1,8 @@
 """The charts of a regression, as data."""
 
+from dataclasses import replace
+from functools import cached_property
+
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
@@ -17,6 +20,8 @@ class Plots:
         linear = state.fit.family == "gaussian"
         self.residuals = state.residual if linear else state.diagnostic("deviance")
         self.residual_label = "Residual" if linear else "Deviance residual"
+        self._against: dict[str, tuple[Axis, list[Mark]]] = {}  # the response's points, by covariate
+        self._frame: tuple[float, float] | None = None
 
     def points(self, x: np.ndarray, y: np.ndarray, colour: str = BLUE) -> list[Mark]:
         """The fitted rows, and the excluded ones as rings that a click brings back."""
@@ -78,40 +83,43 @@ class Plots:
         self, name: str, grid: np.ndarray, bands: dict[str, np.ndarray], before: np.ndarray | None, title: str
     ) -> Chart:
         """The response against a covariate, under the model's mean and bands along `grid`."""
-        x, axis = self.place(name)
-        level, observed = f"{self.state.fit.level * 100:g}%", self.state.observed
+        if name not in self._against:
+            x, axis = self.place(name)
+            margin = 0.04 * (np.ptp(x) or 1)  # or the curve would push the end points half off the chart
+            axis = replace(axis, limits=(x.min() - margin, x.max() + margin))
+            self._against[name] = axis, self.points(x, self.state.observed)
+        (axis, points), level = self._against[name], f"{self.state.fit.level * 100:g}%"
         marks: list[Mark] = []
         single = [bands[key] for key in ("prediction_low", "prediction_high") if key in bands]
+        mean = bands["low"], bands["high"]
         if axis.categories is None:
-            margin = 0.04 * (np.ptp(x) or 1)  # or the curve would push the end points half off the chart
-            axis = Axis(name, limits=(x.min() - margin, x.max() + margin))
             if single:
                 marks.append(Band(grid, *single, colour=GREY, opacity=0.15, label=f"{level} for a new row"))
-            marks.append(
-                Band(
-                    grid,
-                    bands["low"],
-                    bands["high"],
-                    colour=ORANGE,
-                    opacity=0.35,
-                    label=f"{level} for the mean",
-                )
-            )
-            marks += self.points(x, observed)
-            marks.append(Line(grid, bands["mean"], colour=ORANGE, label="fit"))
+            marks.append(Band(grid, *mean, colour=ORANGE, opacity=0.35, label=f"{level} for the mean"))
+            marks += [*points, Line(grid, bands["mean"], colour=ORANGE, label="fit")]
             if before is not None:
                 marks.append(Line(grid, before, colour=GREY, dashed=True, label="original fit"))
         else:
-            marks += self.points(x, observed)
-            ends = bands["mean"], bands["low"], bands["high"]
-            marks.append(
-                Intervals(*ends, at=grid + 0.3, horizontal=False, colour=ORANGE, label=f"mean, {level}")
+            label = f"mean, {level}"
+            bars = Intervals(
+                bands["mean"], *mean, at=grid + 0.3, horizontal=False, colour=ORANGE, label=label
             )
-        # Near a pole the bands are endless, and would squeeze the data into a line.
-        low, high = np.nanmin(observed), np.nanmax(observed)
-        drawn, room = np.concatenate([bands["low"], bands["high"], *single]), high - low
-        limits = (
-            low - room if (drawn < low - room).any() else None,
-            high + room if (drawn > high + room).any() else None,
-        )
+            marks += [*points, bars]
+        limits = self._hold(bands["mean"], np.concatenate([*mean, *single]))
         return Chart(marks, x=axis, y=Axis(self.state.fit.outcome, limits=limits), title=title, height=300)
+
+    def _hold(self, mean: np.ndarray, bands: np.ndarray) -> tuple[float, float]:
+        """The response's axis. It stays still under the sliders, until one moves the mean off the chart."""
+        low, high = self._observed_range
+        # Near a pole the bands are endless, and would squeeze the data into a line.
+        mean, bands = (values.clip(2 * low - high, 2 * high - low) for values in (mean, bands))
+        frame = self._frame
+        if frame is None or (mean < frame[0]).any() or (mean > frame[1]).any():
+            low, high = np.nanmin([low, *bands]), np.nanmax([high, *bands])
+            margin = (0.05 if frame is None else 0.15) * (high - low or 1)
+            self._frame = frame = low - margin, high + margin
+        return frame
+
+    @cached_property
+    def _observed_range(self) -> tuple[float, float]:
+        return np.nanmin(self.state.observed), np.nanmax(self.state.observed)

@@ -24,20 +24,18 @@ if TYPE_CHECKING:
 GRID = 80
 
 
-def slider(name: str, values: np.ndarray | pd.Categorical) -> ipywidgets.Widget:
-    """A control for a covariate, set at a typical value."""
+def settings(values: np.ndarray | pd.Categorical) -> dict[str, Any]:
+    """Those of a covariate's control, whose `value` is a typical one."""
     if isinstance(values, pd.Categorical):
         counts = np.bincount(values.codes)
         options = [(str(values.categories[code]), int(code)) for code in np.flatnonzero(counts)]
-        return ipywidgets.Dropdown(options=options, value=int(counts.argmax()), description=name)
+        return {"options": options, "value": int(counts.argmax())}
     low, high, typical = values.min(), values.max(), values[:: len(values) // 10_000 + 1]
     step = 10.0 ** math.floor(math.log10((high - low or 1) / 50))
     step = max(step, 1) if (typical == typical.round()).all() else step
     readout = f".{max(-round(math.log10(step)), 0)}f" if 1e-6 < step < 1e6 else ".3e"
-    start = round(np.median(typical) / step) * step
-    return ipywidgets.FloatSlider(
-        start, min=low, max=high, step=step, description=name, readout_format=readout
-    )
+    start = float(np.clip(round(np.median(typical) / step) * step, low, high))
+    return {"value": start, "min": low, "max": high, "step": step, "readout_format": readout}
 
 
 def prediction_figures(model: Coefficients, variables: Variables) -> str:
@@ -60,29 +58,41 @@ class FitPage(Page):
         super().__init__(view)
         self.along = ipywidgets.Dropdown(options=self.covariates, description="Plot against")
         fitted = view.state.original.sample.variables.columns
-        self.sliders = {name: slider(name, fitted[name]) for name in self.covariates}
+        self._controls = {name: settings(fitted[name]) for name in self.covariates}
+        self.sliders: dict[str, ipywidgets.Widget] = {}
+        sliders = view.control_row(self.covariates, self._slider)
         self.chart, self.residuals, self.figures = view.point_chart(), view.point_chart(), ipywidgets.HTML()
-        view.redraw_on(self.along, *self.sliders.values())
+        view.redraw_on(self.along)
         hint = ipywidgets.HTML(text.note("The fit is drawn with the other covariates as set below."))
         chooser = [row(self.along, hint)] if len(self.covariates) > 1 else []
-        self.widget = column(
-            *chooser, row(self.chart, self.residuals), row(*self.sliders.values()), self.figures
-        )
+        self.widget = column(*chooser, row(self.chart, self.residuals), sliders, self.figures)
+
+    def _slider(self, name: str) -> ipywidgets.Widget:
+        kind = ipywidgets.Dropdown if "options" in self._controls[name] else ipywidgets.FloatSlider
+        self.sliders[name] = slider = kind(description=name, **self._controls[name])
+        self.view.watch(slider, self.predict)
+        return slider
+
+    def _value(self, name: str) -> Any:
+        return self.sliders[name].value if name in self.sliders else self._controls[name]["value"]
 
     def draw(self, plots: Plots) -> None:
-        self.chart.draw(self.fit_chart(plots, *self.models()))
+        self.plots = plots
+        self.predict()
         self.residuals.draw(replace(plots.against_fitted(), height=300))
-        self.figures.value = prediction_figures(plots.state.fit, self.at({}))
 
-    def fit_chart(
-        self, plots: Plots, model: Coefficients, original: Coefficients | None, title: str = ""
-    ) -> Chart:
-        name = self.along.value
+    def predict(self) -> None:
+        """All that follows the sliders. It refits nothing and moves no point, so it is quick at any size."""
+        self.chart.draw(self.fit_chart(*self.models()))
+        self.figures.value = prediction_figures(self.plots.state.fit, self.at({}))
+
+    def fit_chart(self, model: Coefficients, original: Coefficients | None, title: str = "") -> Chart:
+        name, plots = self.along.value, self.plots
         values = plots.state.fit.sample.variables.columns[name]
         if isinstance(values, pd.Categorical):
             grid, setting = np.unique(values.codes), []
         else:
-            grid, setting = np.linspace(values.min(), values.max(), GRID), [Rule(x=self.sliders[name].value)]
+            grid, setting = np.linspace(values.min(), values.max(), GRID), [Rule(x=self._value(name))]
         variables, before = self.at({name: grid}), None
         bands = dict.fromkeys(("mean", "low", "high"), np.full(len(grid), np.nan))
         with suppress(JlinkError):  # a slider stands at a level whose rows are all excluded, say
@@ -98,8 +108,9 @@ class FitPage(Page):
         """Rows with the given values, and every other covariate where its control stands."""
         size = max(map(len, given.values()), default=1)
         columns: dict[str, Any] = {}
-        for name, control in self.sliders.items():
-            values, known = given.get(name, np.full(size, control.value)), self.view.state.rows.columns[name]
+        for name in self.covariates:
+            values = given.get(name, np.full(size, self._value(name)))
+            known = self.view.state.rows.columns[name]
             is_category = isinstance(known, pd.Categorical)
             columns[name] = pd.Categorical.from_codes(values, dtype=known.dtype) if is_category else values
         return Variables(columns, pd.RangeIndex(size))
