@@ -1,0 +1,194 @@
+"""What features.py times, and the inputs that it makes in the kernel."""
+
+import time
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+import jlink
+
+MILLION = 1_000_000
+LISTS, LINKED, SURVEY = "a, b = lists(n)", "people = linkage(n)", "table = survey(n)"
+FORMULA = "x1 + x2 + x3 + x4 + x5"
+
+
+class Case(NamedTuple):
+    """`setup` makes the inputs of size `n`. `cell` is a magic's line, or else shows a result."""
+
+    name: str  # its first word selects it on the command line
+    setup: str
+    call: str
+    cell: str = ""
+    sizes: tuple[int, int] = (1000, MILLION)
+    unit: str = "rows"
+
+
+def _link(method, large):
+    call, cell = f"jlink.link(a, b, id='id', method={method!r})", f"%link a b --id id --method {method}"
+    return Case(f"link {method}", LISTS, call, cell, (1000, large), "rows a list")
+
+
+def _regress(name, formula, *, setup=SURVEY, family="gaussian", **sizes):
+    call, cell = (
+        f"jlink.regress({formula!r}, table, {family!r})",
+        f'%regress "{formula}" table --family {family}',
+    )
+    return Case(f"regress {name}", setup, call, cell, **sizes)
+
+
+def _on_linkage(name, call, cell="", setup=LINKED):
+    return Case(name, setup, call, cell, unit="rows a list")
+
+
+CASES = [
+    Case("read CSV", "path = csv(n)", "jlink.read(path)"),
+    Case("profile", LISTS, "jlink.profile(a, b, id='id')", unit="rows a list"),
+    _link("em", MILLION),
+    _link("rules", MILLION),
+    _link("bayes", 100_000),
+    _link("hierarchical", 10_000),
+    _on_linkage("save", "people.save('saved.jlink')"),
+    _on_linkage("load", "jlink.load(path)", setup="path = saved(n)"),
+    _on_linkage("export CSV", "people.export('linked.csv')"),
+    _on_linkage("report", "people.report('report.html')"),
+    _on_linkage("fsfit", "jlink.fsfit(people)", "%fsfit people"),
+    Case("fsfit patterns", "table = patterns(n)", "jlink.fsfit(table)", "%fsfit table", unit="pairs"),
+    Case(
+        "capture_recapture counts",
+        "m = n // 2",
+        "jlink.capture_recapture(n1=n, n2=n, m=m)",
+        "%capture_recapture --n1 {n} --n2 {n} --m {half}",
+        unit="a list",
+    ),
+    Case(
+        "capture_recapture 4 lists",
+        "table = histories(n)",
+        "jlink.capture_recapture(table)",
+        "%capture_recapture table",
+        unit="people",
+    ),
+    Case(
+        "capture_recapture strata",
+        "table = strata(n)",
+        "jlink.capture_recapture(table)",
+        "%capture_recapture table",
+        (10, 1000),
+        "strata",
+    ),
+    _on_linkage("capture_recapture linkage", "jlink.capture_recapture(people)", "%capture_recapture people"),
+    _regress("linear, 5 terms", f"y ~ {FORMULA}"),
+    _regress("logistic, 5 terms", f"ill ~ {FORMULA}", family="binomial"),
+    _regress("one term, with curves", "y ~ x1"),
+    _regress("linkage", "income ~ age", setup="table = linkage(n)", unit="rows a list"),
+    _regress("imputation, m = 5", f"y ~ {FORMULA}", setup="table = imputation(n)", sizes=(1000, 100_000)),
+    Case(
+        "likelihood binomial",
+        "k = n // 2",
+        "jlink.likelihood('binomial', successes=k, n=n)",
+        "%likelihood binomial --successes {half} --n {n}",
+        unit="trials",
+    ),
+    Case("likelihood normal", "y = survey(n).y", "jlink.likelihood('normal', y)", "%likelihood normal y"),
+    Case("likelihood Cauchy", "y = cauchy(n)", "jlink.likelihood('cauchy', y)", "%likelihood cauchy y"),
+    Case(
+        "likelihood logistic, 5 terms",
+        f"fit = jlink.regress('ill ~ {FORMULA}', survey(n), 'binomial')",
+        "jlink.likelihood(fit)",
+        "%likelihood fit",
+    ),
+    Case(
+        "ecological",
+        SURVEY,
+        "jlink.ecological(table, 'x1', 'y', 'area')",
+        "%ecological table --x x1 --y y --by area",
+    ),
+    Case(
+        "impute 6 columns, m = 5",
+        "table = holed(n)",
+        "jlink.impute(table, m=5)",
+        "%impute table --m 5",
+        (1000, 100_000),
+    ),
+    Case("simulate", "", "jlink.simulate(runs=n)", "jlink.show(result)", (2, 20), "runs"),
+]
+
+
+def seconds(call, variables):
+    """Results compute on demand, so the summary that a user would see is part of the call."""
+    start = time.perf_counter()
+    variables["result"] = eval(call, variables)
+    repr(variables["result"])
+    return time.perf_counter() - start
+
+
+kept = lru_cache(maxsize=2)
+
+
+@kept
+def lists(rows):
+    return jlink.datasets.people(rows, seed=9).lists
+
+
+@kept
+def _linkage(rows):
+    return jlink.link(*lists(rows), id="id")
+
+
+def linkage(rows):
+    """A new one each time, so that no timing gains from what an earlier one left in it."""
+    first = _linkage(rows)
+    return jlink.Linkage(first.inputs, replace(first.base_fit), first.left_out, first.options)
+
+
+@kept
+def saved(rows):
+    linkage(rows).save(path := f"{rows}.jlink")
+    return path
+
+
+@kept
+def csv(rows):
+    lists(rows)[0].to_csv(path := f"{rows}.csv", index=False)
+    return path
+
+
+@kept
+def survey(rows):
+    rng = np.random.default_rng(9)
+    x = rng.normal(10, 1, (rows, 5)) + rng.normal(0, 0.5, (rows, 1))
+    signal = (x - 10) @ [0.5, -0.4, 0.3, 0.2, 0]
+    table = pd.DataFrame(x, columns=FORMULA.split(" + "))
+    ill = (rng.logistic(1, 1, rows) < signal).astype(int)
+    return table.assign(y=20 + signal + rng.normal(size=rows), ill=ill, area=rng.integers(0, 200, rows))
+
+
+def holed(rows):
+    table = survey(rows).drop(columns=["ill", "area"])
+    return table.mask(np.random.default_rng(9).random(table.shape) < 0.1)
+
+
+def imputation(rows):
+    return jlink.impute(holed(rows), m=5)
+
+
+def cauchy(rows):
+    return np.random.default_rng(9).standard_cauchy(rows)
+
+
+def histories(people):
+    seen = np.random.default_rng(9).random((people, 4)) < 0.4
+    return pd.DataFrame(seen[seen.any(axis=1)].astype(int), columns=list("ABCD"))
+
+
+def strata(count):
+    return pd.DataFrame({"n1": 900, "n2": 800, "m": np.random.default_rng(9).integers(300, 700, count)})
+
+
+def patterns(pairs):
+    rng = np.random.default_rng(9)
+    chances = np.where(rng.random((pairs, 1)) < 0.1, 0.9, np.linspace(0.02, 0.3, 6))
+    agree = pd.DataFrame((rng.random(chances.shape) < chances).astype(int), columns=list("abcdef"))
+    return agree.value_counts().reset_index()
