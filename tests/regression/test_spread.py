@@ -80,3 +80,10 @@ def test_pooled_fits_share_one_kind_of_errors():
         assert_allclose(origin[["low", "high"]].iloc[0], fit.conf_int().loc["Intercept"])
         kinds.add(fit.errors)
     assert kinds == {"classical", "robust"}
+
+
+def test_prediction_intervals_follow_the_spread():
+    fit, new = regress("y ~ x", fanned(0, 1000)), fanned(1, 20_000)
+    at = fit.prediction(new)
+    inside = (at.prediction_low < new.y) & (new.y < at.prediction_high)
+    assert_allclose(inside.groupby(pd.cut(abs(new.x), [0, 0.5, 1.5, 9])).mean(), 0.95, atol=0.025)

@@ -43,7 +43,7 @@ def decomposition(fit: "Regression") -> pd.DataFrame:
         effects = (fit.solution.triangle @ fit.solution.coefficients) ** 2
         left = [fit.deviance + effects[end:].sum() for end in ends]
     else:
-        left = [_deviance_with(fit, np.arange(end)) for end in progress(ends, "Deviances")]
+        left = [_deviance_with(fit, np.arange(len(terms)) < end) for end in progress(ends, "Deviances")]
     amounts = np.array([*-np.diff(left), fit.deviance, left[0]])
     name = "sum_of_squares" if fit.problem.family is GAUSSIAN else "deviance"
     columns = {
@@ -115,6 +115,10 @@ def _on_rows_of(fit: "Regression", other: "Regression") -> "Regression":
 
 def _deviance_with(fit: "Regression", columns: np.ndarray) -> float:
     """With only these of the fit's columns, starting from where a quadratic likelihood would peak."""
+    if columns.all():
+        return fit.deviance
+    if fit.design.formula.intercept and not columns[1:].any() and columns[0]:
+        return fit.null_deviance
     triangle = fit.solution.triangle
     basis, smaller = np.linalg.qr(triangle[:, columns])
     start = np.linalg.solve(smaller, basis.T @ triangle @ fit.solution.coefficients)

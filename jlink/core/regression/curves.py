@@ -18,6 +18,7 @@ from jlink.core.regression.result import Regression
 from jlink.core.regression.sandwich import uncertainty
 from jlink.core.regression.shapes import SHAPES
 from jlink.core.regression.solve import Problem, Solution, least_squares
+from jlink.core.regression.spread import Noise
 from jlink.core.regression.variables import Variables, name_rows
 
 METHODS = ("auto", "linearised", "direct")
@@ -187,8 +188,10 @@ class Curve(Coefficients):
         matrix, found = self.design.matrix(variables), self._uncertainty
         eta, spread = matrix @ self._linear, np.linalg.norm(matrix @ found.root, axis=1)
         quantile = critical_value(level, found.df_of(matrix))
-        noise = critical_value(level, found.most_df) * np.sqrt(self._fit.scale)
-        mean, se = self._back(eta), spread * np.abs(self._top * self._shape.slope(eta))
+        slope = self._top * self._shape.slope(eta)
+        tangent = matrix * slope[:, None] if self.method == "direct" else matrix
+        noise = critical_value(level, found.most_df) * Noise(self._fit, found.kind != "robust").at(tangent)
+        mean, se = self._back(eta), spread * np.abs(slope)
 
         def band(margin: np.ndarray) -> np.ndarray:
             ends = np.sort([self._back(eta - margin), self._back(eta + margin)], axis=0)

@@ -8,9 +8,8 @@ from scipy.special import chdtrc, fdtrc
 
 from jlink.core.regression import spread
 from jlink.core.regression.coefficients import figure
-from jlink.core.regression.families import GAUSSIAN
+from jlink.core.regression.families import BLOCK, GAUSSIAN
 from jlink.core.regression.fitted import Fitted
-from jlink.core.regression.solve import BLOCK
 from jlink.core.wording import counted, listed
 
 if TYPE_CHECKING:

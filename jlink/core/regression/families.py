@@ -11,6 +11,9 @@ from jlink.core.errors import JlinkError, require_choice
 from jlink.core.regression.design import finite_numbers
 from jlink.core.regression.expressions import Expression
 from jlink.core.regression.variables import Variables, listed, name_rows
+from jlink.core.work import spans
+
+BLOCK = 8192  # rows that stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -47,14 +50,22 @@ class Family:
     def variance(self, eta: np.ndarray) -> np.ndarray:
         return np.ones_like(eta)
 
+    def bends(self, eta: np.ndarray) -> tuple[np.ndarray | float, np.ndarray | float]:
+        """The first and second derivatives of the variance, as multiples of it."""
+        return 0, 0
+
     def residual(self, y: np.ndarray, eta: np.ndarray) -> np.ndarray:
-        return y - self.mean(eta)
+        return self.residual_and_variance(y, eta)[0]
+
+    def residual_and_variance(self, y: np.ndarray, eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return y - eta, np.ones_like(eta)
 
     def unit_deviance(self, y: np.ndarray, eta: np.ndarray) -> np.ndarray:
         return (y - eta) ** 2
 
     def deviance(self, response: Response, eta: np.ndarray) -> float:
-        return float(response.weights @ self.unit_deviance(response.values, eta))
+        y, weights = response.values, response.weights
+        return float(sum(weights[r] @ self.unit_deviance(y[r], eta[r]) for r in spans(len(y), BLOCK)))
 
     def start(self, response: Response) -> np.ndarray:
         """The link of each observed value, kept finite."""
@@ -101,14 +112,19 @@ class Binomial(Family):
         odds = np.exp(-np.minimum(np.abs(eta), 600))
         return odds / (1 + odds) ** 2
 
-    def residual(self, y: np.ndarray, eta: np.ndarray) -> np.ndarray:
-        odds = np.exp(-np.abs(eta))  # 1 - expit(eta) would round to 0, and hide a separation
-        return (y - ~np.signbit(eta)) + np.copysign(odds / (1 + odds), eta)
+    def bends(self, eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        first = 1 - 2 * expit(eta)
+        return first, 1.5 * first**2 - 0.5
+
+    def residual_and_variance(self, y: np.ndarray, eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        odds = np.exp(-np.minimum(np.abs(eta), 600))
+        rarer = odds / (1 + odds)  # 1 - expit(eta) would round to 0, and hide a separation
+        return (y - ~np.signbit(eta)) + np.copysign(rarer, eta), rarer * (1 - rarer)
 
     def unit_deviance(self, y: np.ndarray, eta: np.ndarray) -> np.ndarray:
         loss = np.log1p(np.exp(-np.abs(eta))) + ((eta > 0) - y) * eta
-        shares = np.flatnonzero((y > 0) & (y < 1))
-        loss[shares] += xlogy(y[shares], y[shares]) + xlogy(1 - y[shares], 1 - y[shares])
+        if len(shares := np.flatnonzero((y > 0) & (y < 1))):
+            loss[shares] += xlogy(y[shares], y[shares]) + xlogy(1 - y[shares], 1 - y[shares])
         return 2 * np.maximum(loss, 0)
 
     def start(self, response: Response) -> np.ndarray:
@@ -141,6 +157,13 @@ class Poisson(Family):
 
     def variance(self, eta: np.ndarray) -> np.ndarray:
         return self.mean(eta)
+
+    def bends(self, eta: np.ndarray) -> tuple[float, float]:
+        return 1, 1
+
+    def residual_and_variance(self, y: np.ndarray, eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        mean = self.mean(eta)
+        return y - mean, mean
 
     def unit_deviance(self, y: np.ndarray, eta: np.ndarray) -> np.ndarray:
         return 2 * np.maximum(y * (np.log(np.maximum(y, 1e-300)) - eta) - y + self.mean(eta), 0)

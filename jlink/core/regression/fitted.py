@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from jlink.core.regression.families import GAUSSIAN
-from jlink.core.regression.solve import BLOCK, Problem, Solution
+from jlink.core.regression.families import BLOCK, GAUSSIAN
+from jlink.core.regression.solve import Problem, Solution
 from jlink.core.work import spans
 
 

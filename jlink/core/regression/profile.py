@@ -4,48 +4,61 @@ from dataclasses import replace
 
 import numpy as np
 
+from jlink.core.regression.families import BLOCK
+from jlink.core.regression.fitted import Fitted
 from jlink.core.regression.solve import Problem, Solution, climb
-from jlink.core.work import in_threads
+from jlink.core.work import in_threads, spans
 
-# Limits are found in fewer steps the less any row's linear predictor moves on the way to them.
-ONE_STEP = 0.5
-MIRRORED = 0.05
 SIDES = np.array([-1, 1])
+FEW_ROWS = 200  # for which a search takes no time
 
 
-def profile_limits(problem: Problem, solution: Solution, which: list[int], z: float) -> np.ndarray:
+def profile_limits(fit: Fitted, which: list[int], z: float) -> np.ndarray:
     """Shape (len(which), 2): where the deviance, with the other coefficients refitted, has risen by z²."""
-    best, root = solution.coefficients, solution.root
-    eta = problem.predictor(best)
-    lowest = problem.family.deviance(problem.response, eta)
+    problem, solution = fit.problem, fit.solution
+    errors = np.linalg.norm(solution.root[which], axis=1)
+    directions = solution.root[which] / errors[:, None]
+    distances, sure = _by_series(fit, directions, z)
 
-    def rise(change: np.ndarray) -> float:
-        return problem.family.deviance(problem.response, eta + change) - lowest
+    def searched(k: int) -> list[float]:
+        path = z * solution.root @ directions[k]  # to the upper Wald limit, as the others follow
+        return [_search(problem, solution, which[k], side * path, fit.deviance, z) for side in SIDES]
 
-    def refitted_rise(change: np.ndarray, direction: np.ndarray) -> float:
-        score = root.T @ problem.score(eta + change)
-        return rise(change) - (score @ score - (score @ direction) ** 2)
+    if rest := [k for k in range(len(which)) if fit.nobs <= FEW_ROWS or not sure[k]]:
+        small = problem.matrix.size * len(rest) < 3_000_000
+        distances[rest] = (
+            list(map(searched, rest)) if small else in_threads(searched, rest, "Profile intervals")
+        )
+    return solution.coefficients[which, None] + SIDES * distances * z * errors[:, None]
 
-    def both(at: int) -> np.ndarray:
-        direction = root[at] / np.linalg.norm(root[at])
-        path = z * root @ direction  # to the upper Wald limit, as the others follow
-        change = problem.matrix @ path
-        longest = np.abs(change).max() if len(eta) > 200 else np.inf
-        if longest > ONE_STEP:
-            distances = np.array([_search(problem, solution, at, side * path, lowest, z) for side in SIDES])
-        else:
-            if longest < MIRRORED:
-                bends = SIDES * (np.sqrt(max(rise(change), 0)) / z - 1)
-            else:
-                bends = (
-                    np.sqrt(np.maximum([refitted_rise(side * change, direction) for side in SIDES], 0)) / z
-                    - 1
-                )
-            distances = 2 / (1 + np.sqrt(1 + 4 * bends.clip(-0.2, 0.2)))  # solves d * (1 + bend * d) = 1
-        return best[at] + SIDES * distances * path[at]
 
-    small = problem.matrix.size * len(which) < 3_000_000
-    return np.array([both(at) for at in which] if small else in_threads(both, which, "Profile intervals"))
+def _by_series(fit: Fitted, directions: np.ndarray, z: float) -> tuple[np.ndarray, np.ndarray]:
+    """The limits as multiples of Wald's, from the deviance's series up to the fourth power, in one pass.
+
+    Also says for which of them the fifth power is too small to matter.
+    """
+    root = fit.solution.root
+    paths = z * directions @ root.T
+    third, fourth, fifth = np.zeros((3, len(paths)))
+    pull = np.zeros_like(paths)
+    with np.errstate(all="ignore"):
+        for rows in spans(fit.nobs, BLOCK // 4):
+            block, weights = fit.problem.matrix[rows], fit.weights[rows]
+            first, second = fit.problem.family.bends(fit.eta[rows])
+            change = paths @ block.T
+            square = change * change
+            pull += square @ (block * (weights * first)[:, None])
+            cube = square * change
+            third += cube @ (weights * first)
+            fourth += (cube * change) @ (weights * second)
+            fifth += np.abs(cube * square) @ weights
+        pull = pull @ root / 2
+        regained = np.sum(pull**2, axis=1) - np.sum(pull * directions, axis=1) ** 2  # by refitting the others
+        cubic, quartic = np.outer(third / 3, SIDES) / z**2, (fourth / 12 - regained)[:, None] / z**2
+        distances = np.ones_like(cubic)
+        for _ in range(8):
+            distances = (1 + cubic * distances + quartic * distances**2) ** -0.5
+    return distances, (fifth / 60 < 1e-4 * z**2) & np.isfinite(distances).all(axis=1)
 
 
 def _refit(problem: Problem, root: np.ndarray, at: int, start: np.ndarray) -> np.ndarray:

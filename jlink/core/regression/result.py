@@ -19,6 +19,7 @@ from jlink.core.regression.profile import profile_limits
 from jlink.core.regression.sample import Sample
 from jlink.core.regression.sandwich import clustered, uncertainty
 from jlink.core.regression.solve import Problem, fit_model
+from jlink.core.regression.spread import Noise
 from jlink.core.regression.variables import Variables
 
 if TYPE_CHECKING:
@@ -175,13 +176,17 @@ class Regression(Fitted, Coefficients):
     def _diagnostics(self) -> pd.DataFrame:
         return diagnostics.by_row(self)
 
+    @cached_property
+    def _noise(self) -> Noise:
+        return Noise(self, equal=self.errors != "robust")
+
     def _limits(self, level: float, which: list[int] | None = None) -> np.ndarray:
         if self._family is GAUSSIAN or self.errors != "classical":
             return super()._limits(level, which)
         which = list(range(len(self.params))) if which is None else which
-        new = [at for at in which if (level, at) not in self._profiles]
-        limits = profile_limits(self.problem, self.solution, new, float(critical_value(level, np.inf)))
-        self._profiles |= {(level, at): pair for at, pair in zip(new, limits, strict=True)}
+        if new := [at for at in which if (level, at) not in self._profiles]:
+            limits = profile_limits(self, new, float(critical_value(level, np.inf)))
+            self._profiles |= {(level, at): pair for at, pair in zip(new, limits, strict=True)}
         return np.array([self._profiles[level, at] for at in which])
 
     def _spread(self, matrix: np.ndarray) -> np.ndarray:
@@ -194,7 +199,9 @@ class Regression(Fitted, Coefficients):
     def bands(self, variables: Variables, level: float) -> dict[str, np.ndarray]:
         columns = super().bands(variables, level)
         if self._family is GAUSSIAN:
-            noise = critical_value(level, self.uncertainty.most_df) * np.sqrt(self.scale)
+            noise = critical_value(level, self.uncertainty.most_df) * self._noise.at(
+                self.design.matrix(variables)
+            )
             margin = np.hypot(columns["high"] - columns["mean"], noise)
             columns |= {
                 "prediction_low": columns["mean"] - margin,

@@ -6,15 +6,16 @@ from functools import cached_property
 
 import numpy as np
 from scipy.linalg import solve_triangular
-from scipy.linalg.lapack import dgeqrf
+from scipy.linalg.lapack import dgeqrf, dpotrf, dtrtri
 
 from jlink.core.errors import JlinkError
-from jlink.core.regression.families import BINOMIAL, GAUSSIAN, POISSON, Family, Response
+from jlink.core.regression.families import BINOMIAL, BLOCK, GAUSSIAN, POISSON, Family, Response
 from jlink.core.wording import counted, listed
+from jlink.core.work import spans
 
 EPSILON = np.finfo(float).eps
 LARGEST_CONDITION = 1e12  # of the design with columns of unit length; beyond it under four digits are right
-BLOCK = 8192  # rows that stay in the processor's cache
+MILD_CONDITION = 1e3  # up to which cross-products, which square it, keep ten digits
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Problem:
     def deviance_of(self, matrix: np.ndarray, start: np.ndarray) -> float:
         """The least deviance that another design reaches, from a `start` that is exact for a linear model."""
         other = replace(self, matrix=matrix)
-        coefficients = start if self.family is GAUSSIAN else climb(other, start, enough=1e-3)[0]
+        coefficients = start if self.family is GAUSSIAN else climb(other, start, enough=0.02)[0]
         return self.family.deviance(self.response, other.predictor(coefficients))
 
     def loglike(self, deviance: float) -> float:
@@ -104,7 +105,7 @@ def fit_model(problem: Problem, names: Sequence[str]) -> Solution:
     if problem.family is GAUSSIAN:
         return first
     coefficients, step = climb(problem, first.coefficients)
-    root = _root(matrix, problem.weights(problem.predictor(coefficients)))
+    root = _newton(problem, problem.predictor(coefficients))[0]
     if root is None or np.abs(matrix @ step).max() > 0.01:
         pull = np.abs(step) * np.abs(matrix).max(axis=0)
         pull[[name == "Intercept" for name in names]] = 0
@@ -117,25 +118,27 @@ def fit_model(problem: Problem, names: Sequence[str]) -> Solution:
 
 
 def climb(problem: Problem, start: np.ndarray, enough: float = 1e-6) -> tuple[np.ndarray, np.ndarray]:
-    """Newton's method, until a step moves no linear predictor by `enough`; the error left is its square.
+    """Newton's method, until the error left in any linear predictor is under the square of `enough`.
 
     Gives the coefficients and their last step, which stays long if the maximum is at infinity.
     """
     matrix, response, family = problem.matrix, problem.response, problem.family
     coefficients, step, eta = start, np.ones_like(start), problem.predictor(start)
-    root, deviance, longest = None, None, np.inf
+    root, deviance, drift = None, None, np.inf
     for _ in range(100 if len(start) else 0):
-        if longest > 1e-3:  # after a shorter step the weights are as good as unchanged
-            root = _root(matrix, problem.weights(eta))
-        if root is None:
-            break
         with np.errstate(over="ignore", invalid="ignore"):
-            score = root.T @ problem.score(eta)
+            if drift < 10 * enough:  # the weights are as good as unchanged since the root was found
+                score = problem.score(eta)
+            else:
+                (root, score), drift = _newton(problem, eta), 0.0
+            if root is None:
+                break
+            score = root.T @ score
             gain, change = score @ score, matrix @ (root @ score)
         if not np.isfinite(longest := np.abs(change).max()):
             break
         step = root @ score
-        if longest < enough or gain < 1e-13:
+        if longest * (longest + drift) < enough**2 or gain < 1e-13:
             return coefficients + step, step
         share = min(1.0, 1000 / longest)
         if longest > 0.5:  # a shorter step alters the weights too little to overshoot
@@ -144,7 +147,7 @@ def climb(problem: Problem, start: np.ndarray, enough: float = 1e-6) -> tuple[np
                 deviance := family.deviance(response, eta + share * change)
             ) > before and share * longest > 0.5:
                 share /= 2
-        coefficients, eta = coefficients + share * step, eta + share * change
+        coefficients, eta, drift = coefficients + share * step, eta + share * change, drift + share * longest
     return coefficients, step
 
 
@@ -165,6 +168,23 @@ def _triangle(matrix: np.ndarray, y: np.ndarray | None, weights: np.ndarray | No
             fresh *= np.sqrt(weights[rows])[:, None]
         triangle = np.triu(dgeqrf(block, lwork=64 * width, overwrite_a=True)[0][:width])
     return triangle
+
+
+def _newton(problem: Problem, eta: np.ndarray) -> tuple[np.ndarray | None, np.ndarray]:
+    """A root of the inverse information, or None if there is none, and the score."""
+    response, width = problem.response, problem.matrix.shape[1]
+    information, score = np.zeros((width, width)), np.zeros(width)
+    for rows in spans(len(eta), BLOCK):
+        block, weights = problem.matrix[rows].T, response.weights[rows]
+        residual, variance = problem.family.residual_and_variance(response.values[rows], eta[rows])
+        information += (block * (weights * variance)) @ block.T
+        score += block @ (weights * residual)
+    triangle, failed = dpotrf(information)
+    if not failed:
+        root = dtrtri(triangle)[0]
+        if np.sum(root**2, axis=1) @ information.diagonal() < MILD_CONDITION**2:
+            return root, score
+    return _root(problem.matrix, problem.weights(eta)), score
 
 
 def _root(matrix: np.ndarray, weights: np.ndarray) -> np.ndarray | None:

@@ -7,6 +7,8 @@ from jlink.core.regression.families import GAUSSIAN
 from jlink.core.regression.fitted import Fitted
 
 FEW_RESIDUALS = 10  # degrees of freedom, too few to estimate more than one variance from
+MOST_ROWS = 100_000  # enough to learn a pattern of spread from
+LEAST_NOISE = 0.3  # as a share of the mean, where a straight line would fall to nothing
 
 
 def needs_robust(fit: Fitted) -> bool:
@@ -51,3 +53,33 @@ def _understatement(fit: Fitted) -> tuple[np.ndarray, np.ndarray]:
     df = 1 / concentration.clip(1 / fit.df_resid, 1)
     part, rest = np.minimum(ratios * df / fit.df_resid, 1), fit.df_resid - df
     return ratios, np.where(rest < 1, 1, betaincc(df / 2, np.maximum(rest, 1) / 2, part))
+
+
+class Noise:
+    """The standard deviation of a new row, which may rise along each term or away from its mean."""
+
+    def __init__(self, fit: Fitted, equal: bool) -> None:
+        self.unit, self.slopes = np.sqrt(fit.scale), np.zeros(0)
+        if equal or fit.is_exact:
+            return
+        rows = np.flatnonzero(~np.isnan(fit.slack))[:: 1 + fit.nobs // MOST_ROWS]
+        matrix, sizes = fit.problem.matrix[rows], np.abs(fit.pearson[rows]) / np.sqrt(fit.slack[rows])
+        self.means, self.extents = matrix.mean(axis=0), np.abs(matrix).max(axis=0).clip(1e-300)
+        features, excess = self._features(matrix), sizes / (sizes.mean() or 1) - 1
+        self.centre = features.mean(axis=0)
+        features -= self.centre
+        slopes, _, rank, _ = np.linalg.lstsq(features.T @ features, excess @ features, rcond=1e-12)
+        explained = np.sum((features @ slopes) ** 2)
+        by_chance = rank * (excess @ excess - explained) / max(len(rows) - rank - 1, 1)
+        if explained > max(by_chance, 0) and len(rows) > rank + FEW_RESIDUALS:
+            self.slopes = slopes * (1 - by_chance / explained)
+            self.unit *= np.sqrt(np.mean((sizes / self.at(matrix)) ** 2))
+
+    def at(self, matrix: np.ndarray) -> np.ndarray | float:
+        if not len(self.slopes):
+            return self.unit
+        return self.unit * np.maximum(1 + (self._features(matrix) - self.centre) @ self.slopes, LEAST_NOISE)
+
+    def _features(self, matrix: np.ndarray) -> np.ndarray:
+        scaled = (matrix - self.means) / self.extents
+        return np.hstack([scaled, np.abs(scaled)])
