@@ -2,7 +2,8 @@
 
     python tests/benchmarks/coverage_population.py [RUNS] [DESIGN ...]
 
-The designs named weak_keys and small_area come from ../shared/bench, and are skipped without it.
+The designs named weak_keys and small_area come from ../shared/bench, and are skipped without it. So is
+labelled, which sets the interval for the number of matches beside the truth on the sets of ../shared/linkage.
 """
 
 import sys
@@ -15,13 +16,16 @@ import pandas as pd
 import jlink
 
 BENCH = Path(__file__).resolve().parents[3] / "shared" / "bench"
+ADDRESS = ["street", "postcode", "town"]
 SHORT_HIERARCHICAL = {"method": "hierarchical", "sweeps": 500, "chains": 2}  # a quarter of the default
 
 
-def simulated(seed, rows=2000, weak=True, block=None, method="em", **design):
+def simulated(seed, rows=2000, weak=True, spoil=None, block=None, method="em", **design):
     """With weak keys, the lists keep a first name, an initial, sex, year of birth and town."""
     made = jlink.datasets.people(rows, **{"error": 2} | design, seed=seed)
     tables = list(made)
+    if spoil:
+        tables[1] = spoil(tables[1].copy(), np.random.default_rng([seed, 1]))
     if weak:
         tables = [
             table[["id", "first_name", "sex", "town"]].assign(
@@ -30,6 +34,49 @@ def simulated(seed, rows=2000, weak=True, block=None, method="em", **design):
             for table in tables
         ]
     return jlink.link(*tables, id="id", block=block, method=method), made.population
+
+
+def borrow(table, rng, rows, *columns):
+    """Give these rows the values of other people."""
+    others = rng.integers(len(table), size=rows.sum())
+    for column in columns:
+        table.loc[rows, column] = table[column].to_numpy()[others]
+    return table
+
+
+def garbled(table, rng):
+    """In 4% of records, each field is as likely as not to be someone else's."""
+    rows = rng.random(len(table)) < 0.04
+    for columns in (["first_name"], ["surname"], ["sex"], ["birth_date"], ADDRESS):
+        borrow(table, rng, rows & (rng.random(len(table)) < 0.5), *columns)
+    return table
+
+
+def married(table, rng):
+    """8% of people change their surname and move, and a quarter of those go by another first name."""
+    rows = rng.random(len(table)) < 0.08
+    borrow(borrow(table, rng, rows, "surname"), rng, rows, *ADDRESS)
+    return borrow(table, rng, rows & (rng.random(len(table)) < 0.25), "first_name")
+
+
+def hearsay(table, rng):
+    """A neighbour answers for 5% of people: the birth date is a guess, and half the first names are wrong."""
+    rows = (rng.random(len(table)) < 0.05) & table.birth_date.notna().to_numpy()
+    off = pd.to_timedelta(rng.normal(0, 5 * 365, rows.sum()).round(), "D")
+    table.loc[rows, "birth_date"] = (pd.to_datetime(table.birth_date[rows]) + off).dt.strftime("%Y-%m-%d")
+    return borrow(table, rng, rows & (rng.random(len(table)) < 0.5), "first_name")
+
+
+def misaligned(table, rng):
+    """In 2% of rows, the birth date and address have slipped from another row."""
+    return borrow(table, rng, rng.random(len(table)) < 0.02, "birth_date", *ADDRESS)
+
+
+def aliases(table, rng):
+    """2% of people give a false first name and surname, and half of those a false address too."""
+    rows = rng.random(len(table)) < 0.02
+    borrow(table, rng, rows, "first_name", "surname")
+    return borrow(table, rng, rows & (rng.random(len(table)) < 0.5), *ADDRESS)
 
 
 def categorical(seed, size, listed, error, categories=(40, 12, 6)):
@@ -59,6 +106,13 @@ DESIGNS = {
     "many_errors": partial(simulated, error=4),
     "low_overlap": partial(simulated, coverage=0.3),
     "high_overlap": partial(simulated, coverage=0.95),
+    "garbled": partial(simulated, error=1, spoil=garbled),
+    "garbled_high": partial(simulated, error=1, coverage=0.95, spoil=garbled),
+    "garbled_strong": partial(simulated, error=1, coverage=0.95, spoil=garbled, weak=False),
+    "married_high": partial(simulated, error=1, coverage=0.95, spoil=married),
+    "hearsay_high": partial(simulated, error=1, coverage=0.95, spoil=hearsay),
+    "misaligned": partial(simulated, error=1, coverage=0.9, spoil=misaligned),
+    "aliases": partial(simulated, error=1, coverage=0.9, spoil=aliases),
     "small": partial(simulated, rows=200),
     "large": partial(simulated, rows=20_000, weak=False),
     "strong": partial(simulated, weak=False),
@@ -88,7 +142,22 @@ def study(design, runs):
     return f"{design:13}{runs:4} runs  " + "; ".join(figures)
 
 
+def labelled():
+    sys.path.insert(0, str(BENCH))
+    read = __import__("score").read_table
+    for folder in sorted(path.parent for path in BENCH.parent.glob("linkage/*/b.*")):
+        linkage = jlink.link(read(folder, "a"), read(folder, "b"), id="rec_id")
+        low, middle, high = np.quantile(linkage.draws().matches, [0.025, 0.5, 0.975])
+        print(
+            f"{folder.name:13} true matches {read(folder, 'truth').entity.duplicated().sum():,}, expected "
+            f"{linkage.expected_matches:,.0f}, drawn {middle:,.0f} ({low:,.0f} to {high:,.0f})"
+        )
+
+
 if __name__ == "__main__":
-    for design in sys.argv[2:] or DESIGNS:
-        if BENCH.exists() or DESIGNS[design].func is not scenario:
+    for design in sys.argv[2:] or [*DESIGNS, "labelled"]:
+        if design == "labelled":
+            if BENCH.exists():
+                labelled()
+        elif BENCH.exists() or DESIGNS[design].func is not scenario:
             print(study(design, int(sys.argv[1]) if sys.argv[1:] else 200), flush=True)

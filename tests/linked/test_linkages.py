@@ -1,7 +1,6 @@
 """Regression on a linkage."""
 
 from dataclasses import replace
-from itertools import repeat
 
 import numpy as np
 import pandas as pd
@@ -35,7 +34,7 @@ def test_confusable_couples_give_the_reference_means():
     """Another implementation found 1.362 by refitting, 2.002 by Lahiri-Larsen and 1.997 jointly."""
     own = np.arange(200)
     rows, right = np.column_stack([np.tile(own, 2), np.append(own, own ^ 1)]), np.repeat([0.8, 0.2], 200)
-    candidates = Candidates(rows, right, right, 400, 0, lambda _: repeat(1e6 * np.sqrt(right)))
+    candidates = Candidates(rows, right, right, 400, 0, lambda _: lambda _: 1e6 * np.sqrt(right))
     slopes, options = [], Options(GAUSSIAN)
     for seed in range(12):
         x, y = confusable(seed)

@@ -1,6 +1,6 @@
 """The pairs between two tables that may be matches, and those that only look like them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,7 +17,8 @@ SURE = 1e-4  # a probability this near to 0 or 1 is not sampled
 LEAST_LIKENESS = 0.02
 MOST_LOOKALIKES = 10_000
 
-Odds = Callable[[np.random.Generator], Iterator[np.ndarray]]
+# Started with a generator, it draws the keys' odds again and again, given what the variables say of each pair.
+Odds = Callable[[np.random.Generator], Callable[[np.ndarray], np.ndarray]]
 
 
 class Sides:
@@ -122,11 +123,14 @@ def _of_two_lists(sides: Sides) -> tuple[np.ndarray, np.ndarray, Odds]:
     fit = sides.fit
     doubt = doubt_of(fit, sides.linkage.known)
 
-    def odds(rng: np.random.Generator) -> Iterator[np.ndarray]:
+    def odds(rng: np.random.Generator) -> Callable[[np.ndarray], np.ndarray]:
         chain = AgreementChain(fit, doubt).started(rng)
-        while True:
-            chain.step()
-            yield chain.odds() * chain.misfit.draw(rng)[0]
+
+        def drawn(evidence: np.ndarray) -> np.ndarray:
+            chain.step(evidence)
+            return chain.odds() * chain.misfit.factor(rng)
+
+        return drawn
 
     return doubt.doubtful, doubt.certain, odds
 
@@ -139,9 +143,4 @@ def _of_people(sides: Sides) -> tuple[np.ndarray, np.ndarray, Odds]:
     ends = _slots(rows)
     doubtful = ~np.isin(ends, ends[sure]).any(axis=1)
     fitted, misfit = odds_behind(ends[doubtful], probability[doubtful]), Misfit(sides.fit)
-
-    def odds(rng: np.random.Generator) -> Iterator[np.ndarray]:
-        while True:
-            yield fitted * misfit.draw(rng)[0]
-
-    return pairs[doubtful], pairs[sure], odds
+    return pairs[doubtful], pairs[sure], lambda rng: lambda evidence: fitted * misfit.factor(rng)

@@ -85,7 +85,10 @@ def _kernel_density(residuals: np.ndarray, weights: np.ndarray) -> LogDensity:
     mass = np.bincount(place, weights + 1e-12, len(GRID))
     quartiles = np.interp([0.25, 0.75], np.cumsum(mass) / mass.sum(), GRID)
     width = max(0.8 * (quartiles[1] - quartiles[0]) * size**-0.2, spacing)
-    mass = np.exp(-(((GRID[:, None] - GRID) / width) ** 2) / 2) @ mass
+    blur = np.exp(-(((GRID[:, None] - GRID) / width) ** 2) / 2)
+    # Smoothing fattens the tails, where false links would hide. Jones, Linton and Nielsen's second pass undoes it.
+    rough = blur @ mass + 1e-300
+    mass = rough * (blur @ (mass / rough))
     points = np.sinh(GRID)
     wider = np.sqrt(mass @ points**2 / mass.sum())  # smoothing adds variance, which is taken out again
     tails = 1 / np.cosh(GRID) ** 3 / (2 * size)

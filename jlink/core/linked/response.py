@@ -65,7 +65,9 @@ class ResponseEvidence:
             scale = max(before, 1e-300) / false.sum() if has_scale(problem) else 1
             kept = believed((before - after) / scale * false.sum() / (false @ false), width)
             eta = eta + kept * change
-        noise = Noise.of(problem, eta, false + (1 - kept) * likeness * true, self.smooth, len(self.places))
+        # Matches may help only while eta ignores their partners, or its bands would learn the regression.
+        weights = false if kept else false + likeness * true
+        noise = Noise.of(problem, eta, weights, self.smooth, len(self.places))
         return noise.log_density(self.doubtful, eta[: len(self.places)])
 
     def log_ratios(self, linked: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -39,7 +39,7 @@ def link_draws(
         yield from np.zeros((count, 0), bool)
         return
     matching, drawn_odds, recent = Matching(candidates.ends), candidates.odds(rng), [share]
-    odds = next(drawn_odds)
+    odds = drawn_odds(np.ones(len(share)))
     matching.sweep(odds, rng, 5)
     for step in progress(range(WARM_UP + count * spacing), "Drawing links"):
         if step in LESSONS:
@@ -51,9 +51,10 @@ def link_draws(
             recent.append(matching.linked.copy())
         elif (step - WARM_UP) % spacing == 0:
             yield matching.linked.copy()
+        ratios = np.exp(logs.clip(-STRONGEST, STRONGEST))
         if step % 2 == 0:  # the links need two sweeps to catch up with new odds
-            odds = next(drawn_odds)
-        matching.sweep(odds * np.exp(logs.clip(-STRONGEST, STRONGEST)), rng)
+            odds = drawn_odds(ratios)
+        matching.sweep(odds * ratios, rng)
 
 
 def believed(statistic: float, df: int) -> float:

@@ -55,7 +55,7 @@ class AgreementChain(Chain):
         super().__init__(fit, doubt)
         self.quantities = ("matches", *(f"m {field.name}" for field in fit.fields))
         share, teaches = _fitted_on(fit)
-        taught = teaches[doubt.doubtful]
+        self.taught = taught = teaches[doubt.doubtful]
         self.pattern, levels = patterns_of(fit.pairs.levels[doubt.doubtful])
         known, own_pattern = np.unique(self.pattern[taught], return_inverse=True)
         self.whole, self.own_pattern, ends = share == 1, own_pattern, doubt.ends[taught]
@@ -121,14 +121,16 @@ class AgreementChain(Chain):
         chain.teachers.sweep(self.own_odds * np.exp(lean), rng, 5)
         return chain
 
-    def step(self) -> None:
+    def step(self, evidence: np.ndarray | None = None) -> None:
+        """`evidence` is a factor on each doubtful pair's odds, from variables other than the keys."""
         extra = np.bincount(self.own_pattern, self.teachers.linked, len(self.expected)) - self.expected
         drawn = gamma(self.shapes + self.by_cell @ extra, self.rng)
         self.m = drawn[: len(self.row)]
         self.m *= self.row_shapes / np.bincount(self.row, self.m)[self.row]
         self.logs = np.log(drawn / self.shapes)
         factors = self.base * np.exp(self.own_powers @ self.logs)
-        self.teachers.sweep(self.own_odds * factors.take(self.own_pattern), self.rng)
+        odds = self.own_odds * factors.take(self.own_pattern)
+        self.teachers.sweep(odds if evidence is None else odds * evidence[self.taught], self.rng)
 
     def odds(self) -> np.ndarray:
         return self.doubt.odds * (self.base * np.exp(self.powers @ self.logs)).take(self.pattern)
@@ -142,7 +144,7 @@ class AgreementChain(Chain):
         if not self.whole:
             self.matching.sweep(self.odds(), self.rng)
         agreeing = np.bincount(self.field, self.m * self.exact) / np.bincount(self.field, self.m)
-        return np.append(sum(self.count(self.matching, self.lost())), agreeing)
+        return np.append(sum(self.count(self.matching.linked, self.lost())), agreeing)
 
 
 def _fitted_on(fit: Fit) -> tuple[float, np.ndarray]:

@@ -5,9 +5,11 @@ from copy import copy
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from jlink.core.linkage.bayes.doubt import Doubt
 from jlink.core.linkage.bayes.draws import LinkDraws
+from jlink.core.linkage.bayes.freedom import Unlinked
 from jlink.core.linkage.bayes.matching import Matching
 from jlink.core.linkage.bayes.misfit import Misfit
 from jlink.core.linkage.fitting.fit import Fit
@@ -22,7 +24,8 @@ class Chain(ABC):
 
     def __init__(self, fit: Fit, doubt: Doubt) -> None:
         self.fit, self.doubt, self.matching = fit, doubt, Matching(doubt.ends)
-        self.misfit, self.lost_odds = Misfit(fit), 1 / fit.seen_share - 1
+        unlinked = Unlinked.of(fit, doubt.verdicts) if fit.scope.one_to_one else None
+        self.misfit, self.lost_odds = Misfit(fit, unlinked), 1 / fit.seen_share - 1
 
     def started(self, rng: np.random.Generator, lean: float = 0) -> Self:
         """`lean` starts the chain with too many links, or too few."""
@@ -47,25 +50,27 @@ class Chain(ABC):
     def lost(self) -> float:
         """The matches expected outside the fit's pairs, under the present parameters."""
 
-    def count(self, matching: Matching, lost: float) -> tuple[int, int]:
-        """The links, and a draw of the lost matches."""
-        links = len(self.doubt.certain) + np.count_nonzero(matching.linked)
-        room = self.fit.scope.sizes.min() - links if self.fit.scope.one_to_one else np.inf
-        return int(links), int(min(self.rng.poisson(lost), room))
+    def count(self, linked: np.ndarray, lost: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        """The links of one draw or of several, and a draw of their lost matches."""
+        links = len(self.doubt.certain) + np.count_nonzero(linked, axis=-1)
+        drawn = self.rng.poisson(lost)
+        return links, np.minimum(
+            drawn, self.fit.scope.sizes.min() - links
+        ) if self.fit.scope.one_to_one else drawn
 
-    def draw(self) -> tuple[np.ndarray, int]:
-        """Links for later analyses. They are kept apart from the chain's own, which learn no misfit."""
-        factor, hidden = self.misfit.draw(self.rng)
+    def draw(self) -> tuple[np.ndarray, float]:
+        """Links for later analyses, and the matches expected outside them. The chain's own learn no misfit."""
+        factor = self.misfit.factor(self.rng)
         self.drawn.sweep(self.odds() * factor, self.rng, 2)
-        return self.drawn.linked.copy(), self.count(self.drawn, factor * self.lost() + hidden)[1]
+        return self.drawn.linked.copy(), factor * self.lost()
 
-
-def gathered(doubt: Doubt, draws: list[tuple[np.ndarray, int]]) -> LinkDraws:
-    chosen, lost = (np.array(part) for part in zip(*draws, strict=True))
-    always, ever = chosen.all(axis=0), chosen.any(axis=0)
-    varies = ever & ~always
-    certain = np.sort(np.append(doubt.certain, doubt.doubtful[always]))
-    return LinkDraws(certain, doubt.doubtful[varies], chosen.compress(varies, axis=1), lost)
+    def gathered(self, draws: list[tuple[np.ndarray, float]]) -> LinkDraws:
+        chosen, lost = (np.array(part) for part in zip(*draws, strict=True))
+        lost = self.count(chosen, lost + self.misfit.hidden(len(draws), self.rng))[1]
+        always, ever = chosen.all(axis=0), chosen.any(axis=0)
+        varies = ever & ~always
+        certain = np.sort(np.append(self.doubt.certain, self.doubt.doubtful[always]))
+        return LinkDraws(certain, self.doubt.doubtful[varies], chosen.compress(varies, axis=1), lost)
 
 
 def gamma(shapes: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -19,6 +19,7 @@ class Doubt(NamedTuple):
     ends: np.ndarray  # (doubtful, 2) slots
     odds: np.ndarray  # (doubtful,)
     probability: np.ndarray  # (doubtful,)
+    verdicts: np.ndarray  # of all of fit.pairs
 
 
 def doubt_of(fit: Fit, known: Known, rounding: bool = True) -> Doubt:
@@ -43,7 +44,8 @@ def doubt_of(fit: Fit, known: Known, rounding: bool = True) -> Doubt:
     taken[ends[certain]] = True
     doubtful = np.flatnonzero(~sure)
     doubtful = doubtful[~taken[ends[doubtful]].any(axis=1)]
-    return Doubt(np.flatnonzero(certain), doubtful, ends[doubtful], odds[doubtful], probability[doubtful])
+    parts = ends[doubtful], odds[doubtful], probability[doubtful]
+    return Doubt(np.flatnonzero(certain), doubtful, *parts, verdicts)
 
 
 def odds_behind(ends: np.ndarray, probability: np.ndarray) -> np.ndarray:

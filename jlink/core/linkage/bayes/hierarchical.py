@@ -92,7 +92,7 @@ class HierarchicalChain(Chain):
 
     def sweep(self) -> np.ndarray:
         self.step()
-        both, (first, second) = self.count(self.matching, 0)[0], self.fit.scope.sizes
+        both, (first, second) = self.count(self.matching.linked, 0)[0], self.fit.scope.sizes
         caught = max(self.rng.beta(both + 1, first - both + 1), 1e-9)
         unseen = self.rng.negative_binomial(second - both + 1, caught)
         return np.array([both, first + second - both + unseen, *self.accuracy])

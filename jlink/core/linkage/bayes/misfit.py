@@ -1,36 +1,59 @@
-"""Two ways in which any linkage model may be wrong, however many records it has seen.
-
-The data cannot measure either, so their sizes are priors. Their effect still follows the data: both vanish
-when the fields are clean and leave no pair in doubt.
-"""
+"""How far a linkage model may be wrong, however many records it has seen."""
 
 import numpy as np
 
-from jlink.core.linkage.comparing import levels as lv
-from jlink.core.linkage.comparing.compare import Compared
+from jlink.core.linkage.bayes.freedom import Unlinked
+from jlink.core.linkage.bayes.hidden import hidden_matches
 from jlink.core.linkage.fitting.fit import Fit
+from jlink.core.linkage.fitting.sample import patterns_of
 
-ODDS_OFF = 0.15  # the standard deviation of the log of a factor by which all the odds may be off
-GARBLED = 0.05  # two fields garbled at once, such as swapped names, for each error in a typical field
-IMAGINED = 4_000
+LEAST_OFF = 0.15  # the standard deviation of the log odds' error, where no misfit shows
+PRIOR_FREE = 10  # the weight, in free records, of the belief that look-alikes are as often free as any record
+IMAGINED = 20_000
+FEWEST, AMPLE = 5, 100  # matches in a pattern: for it to be judged, and for it to count in full
 
 
 class Misfit:
-    def __init__(self, fit: Fit) -> None:
-        self.hidden = GARBLED * fit.probability.sum() * _hidden_share(fit) if fit.fields else 0.0
+    """All the odds are off by a log-normal factor, and some matches are `hidden`."""
 
-    def draw(self, rng: np.random.Generator) -> tuple[float, float]:
-        """The factor on the odds, and how many garbled matches pass unnoticed: mostly few, at times many."""
-        return rng.lognormal(0, ODDS_OFF), self.hidden * rng.chisquare(1)
+    def __init__(self, fit: Fit, unlinked: Unlinked | None = None) -> None:
+        self.fit, self.unlinked = fit, unlinked
+        self.shift = 0.0 if unlinked is None else _fewer_rivals(fit, unlinked)
+        self.spread = float(np.linalg.norm([LEAST_OFF, self.shift, _stray(fit)]))
+
+    def factor(self, rng: np.random.Generator) -> float:
+        return rng.lognormal(self.shift, self.spread)
+
+    def hidden(self, draws: int, rng: np.random.Generator) -> np.ndarray:
+        return rng.permutation(hidden_matches(self.fit, self.unlinked, draws))
 
 
-def _hidden_share(fit: Fit) -> float:
-    """A typical field's error rate, times the chance that a match with two garbled fields is missed."""
-    model, rng = fit.model, np.random.default_rng(0)
-    levels = model.simulate(IMAGINED, 0)[0]
-    np.put_along_axis(levels, rng.random(levels.shape).argsort(axis=1)[:, :2], lv.DIFFERENT, axis=1)
-    usual = np.array([factor.commonness for factor in model.factors], np.float32)
-    nobody = np.zeros(IMAGINED, np.int32)
-    ratios = model.ratios(Compared(nobody, nobody, levels, usual[np.arange(len(usual)), levels]))
-    errors = np.median([1 - factor.overall_m[lv.EXACT] for factor in model.factors])
-    return float(errors * np.mean(1 / (1 + ratios * fit.scope.mean(model.odds))))
+def _fewer_rivals(fit: Fit, unlinked: Unlinked) -> float:
+    """The log of how much rarer it is for both records of a look-alike to be free than the model supposes.
+
+    That happens where part of a list resembles nobody on the other, and two free look-alikes then mean more.
+    """
+    found = fit.probability.sum()
+    # Records whose matches were lost may be among the look-alikes, or be kept from them by the same blocking.
+    bounds = np.maximum(1 - np.outer([found / fit.seen_share, found], 1 / fit.scope.sizes), 0)
+    free = unlinked.records * [np.clip(unlinked.usual, *bounds), unlinked.usual] + PRIOR_FREE
+    return float(np.log(free[0] / free[1]).sum())
+
+
+def _stray(fit: Fit) -> float:
+    """By what share the matches found in a pattern stray from the model's count, beyond chance."""
+    if not fit.fields:
+        return 0.0
+    found, per_imagined = fit.pattern_matches, fit.pattern_matches.sum() / IMAGINED
+    imagined = fit.model.states_of(fit.model.simulate(IMAGINED, 0)[0])
+    pattern, distinct = patterns_of(np.concatenate([imagined, fit.patterns.states[found > 0]]))
+    expected = per_imagined * np.bincount(pattern[:IMAGINED], minlength=len(distinct))
+    judged = expected >= FEWEST * (1 + per_imagined)
+    expected, found = (
+        expected[judged],
+        np.bincount(pattern[IMAGINED:], found[found > 0], len(distinct))[judged],
+    )
+    mean = (found + expected) / 2
+    squares = ((found - expected) ** 2 - (1 + per_imagined) * expected) / mean**2
+    weights = np.minimum(expected, AMPLE)
+    return float(np.sqrt(max(squares @ weights / (weights.sum() + AMPLE), 0)))

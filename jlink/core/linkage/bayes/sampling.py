@@ -7,7 +7,7 @@ import numpy as np
 
 from jlink.core.errors import JlinkError, require_count, require_seed
 from jlink.core.linkage.bayes.agreement import AgreementChain
-from jlink.core.linkage.bayes.chain import Chain, gathered
+from jlink.core.linkage.bayes.chain import Chain
 from jlink.core.linkage.bayes.doubt import closed, doubt_of
 from jlink.core.linkage.bayes.draws import LinkDraws
 from jlink.core.linkage.bayes.hierarchical import HierarchicalChain
@@ -46,7 +46,7 @@ def draw_links(linkage: "Linkage", count: int = 200, seed: int = 0) -> LinkDraws
         for _ in range(SPACING if draw else WARM_UP):
             chain.step()
         drawn.append(chain.draw())
-    draws = gathered(doubt, drawn)
+    draws = chain.gathered(drawn)
     return draws if fit.scope.one_to_one else closed(fit, linkage.known, draws)
 
 
@@ -113,7 +113,7 @@ def _sampled(chain: Chain, sweeps: int, chains: int, seed: int) -> tuple[Sampled
     probability[doubt.certain], probability[doubt.doubtful] = 1, links / (chains * sweeps)
     seen_share = min((probability.sum() + 1e-9) / (traces[0].mean() + 1e-9), 1)
     fit = replace(fit, probability=probability, seen_share=max(seen_share, 0.01))
-    return SampledFit.of(fit, Posterior(gathered(doubt, drawn), chain.quantities, traces)), runs
+    return SampledFit.of(fit, Posterior(runs[0].gathered(drawn), chain.quantities, traces)), runs
 
 
 def _with_own_weights(fit: SampledFit, chain: HierarchicalChain) -> SampledFit:
