@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from inspect import ismodule
+from operator import call
 from typing import Any, TypeVar
+from uuid import uuid4
 
 from jlink.core.errors import JlinkError
 
@@ -108,18 +110,29 @@ def in_threads(task: Callable[[Item], Result], items: Iterable[Item], label: str
 
 
 def on_cluster(
-    client: Any, task: Callable[[Any, Item], Result], shared: object, items: Iterable[Item], label: str
+    client: Any, task: Callable[[Item], Result], items: Iterable[Item], label: str
 ) -> list[Result]:
-    """`task(shared, item)` on a dask.distributed client, which sends `shared` once and retries lost work."""
+    """The same on a dask.distributed client, which sends the task once and retries lost work."""
+    sent = held(client, task)
+    return gathered(
+        client, [client.submit(call, sent, item, key=f"{label}-{uuid4()}") for item in items], label
+    )
+
+
+def held(client: Any, value: object) -> Any:
+    """A future of the value. It is part of the graph rather than scattered, so it outlives any worker."""
     from dask import delayed
 
-    # Part of the graph rather than scattered, so that it outlives any worker that holds it.
-    held = client.compute(delayed([shared], traverse=False)[0])
-    futures = [client.submit(task, held, item, pure=False) for item in items]
+    return client.compute(delayed([value], traverse=False)[0])
+
+
+def gathered(client: Any, futures: list[Any], label: str) -> list[Any]:
+    """Their results. An interrupt or an error stops those that remain."""
     try:
         return [future.result() for future in progress(futures, label)]
-    finally:
-        client.cancel([held, *futures])
+    except BaseException:
+        client.cancel(futures)
+        raise
 
 
 def spans(total: int, size: int) -> list[slice]:

@@ -30,7 +30,7 @@ def profile(
     fields: dict[str, Field] = {}
     left_out = {column.name: "cannot tell the records apart" for column in columns}
     with suppress(JlinkError):  # no column is of use; any other fault is met again below
-        records, left_out = prepare(columns, inputs.sizes, inputs.labels, {}, {}, on is not None, 0)
+        records, left_out = prepare(inputs, columns, {}, {}, on is not None, 0)
         fields = {field.name: field for field in records.fields}
     rows = [
         _row(fields.get(column.name) or _encoded(column, inputs), inputs, left_out.get(column.name))

@@ -67,15 +67,18 @@ def link(
         on, recode = on or earlier.options.get("on"), recode or earlier.options.get("recode")
         compare = {**earlier.options.get("compare", {}), **(compare or {})}
 
-    inputs = Inputs.of([a, *([] if b is None else [b]), *more], id, names)
-    columns = choose_columns(inputs.without_ids(), inputs.labels, on)
+    inputs = Inputs.of([a, *([] if b is None else [b]), *more], id, names, executor)
+    if inputs.spread and method not in ("em", "bayes"):
+        raise JlinkError(
+            f"method {method!r} needs the tables in memory; leave `executor` out, or use 'em' or 'bayes'"
+        )
+    columns = choose_columns(inputs.without_ids(sampled=True), inputs.labels, on)
     if earlier is not None:
         require_fields(earlier.fit, {column.name for column in columns}, {})
         compare = {field.name: field.kind for field in earlier.fit.fields} | dict(compare or {})
     records, left_out = prepare(
+        inputs,
         columns,
-        inputs.sizes,
-        inputs.labels,
         compare or {},
         recode or {},
         on is not None,
@@ -104,7 +107,7 @@ def link(
         lower = upper if lower is None else lower
 
     if on is None:
-        left_out |= unpaired(inputs.without_ids(), inputs.labels, columns)
+        left_out |= unpaired(inputs.without_ids(sampled=True), inputs.labels, columns)
     linkage = Linkage(inputs, fit, left_out, given)
     return linkage.set_cutoffs(lower, upper, scale=scale, false_rate=false_rate, missed_rate=missed_rate)
 

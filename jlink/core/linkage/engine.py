@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from jlink.core.errors import JlinkError
-from jlink.core.linkage.blocking.candidates import Rule, block, is_among, pack, union, unpack
+from jlink.core.linkage.blocking.candidates import Candidates, Rule, block, is_among, pack, union, unpack
 from jlink.core.linkage.blocking.coverage import agreement, guessed_agreement
 from jlink.core.linkage.blocking.rules import (
     Budget,
@@ -18,7 +19,7 @@ from jlink.core.linkage.blocking.rules import (
     parse_rules,
 )
 from jlink.core.linkage.blocking.scope import Scope
-from jlink.core.linkage.comparing.compare import CHUNK, Compared, compare
+from jlink.core.linkage.comparing.compare import Compared, compare
 from jlink.core.linkage.encoding.records import Records
 from jlink.core.linkage.fitting.clusters import in_clusters
 from jlink.core.linkage.fitting.em import EM
@@ -26,7 +27,7 @@ from jlink.core.linkage.fitting.fit import FieldFacts, Fit, RuleFacts
 from jlink.core.linkage.fitting.known import Known, settled
 from jlink.core.linkage.fitting.model import Model
 from jlink.core.linkage.fitting.rivals import Graph
-from jlink.core.work import in_threads, on_cluster, require_memory, spans
+from jlink.core.work import in_threads, on_cluster, require_memory
 
 MAX_CANDIDATES = 500_000_000
 PAIR_BYTES = 24  # of a candidate, while the rules' pairs are merged
@@ -38,7 +39,7 @@ Block = Rules | np.ndarray | None  # an array holds packed pairs
 
 
 class Blocked(NamedTuple):
-    candidates: np.ndarray
+    candidates: Candidates
     rules: list[RuleFacts]
     reached: np.ndarray  # which of the imagined matches would be candidates
     kept: float  # the share of such matches that really are
@@ -59,7 +60,7 @@ def search(
     least = scope.mean(scope.least_ratio(model.odds))
 
     if isinstance(blocking, np.ndarray):
-        blocked = _given_pairs(em, scope, blocking)
+        blocked = _given_pairs(em, scope, blocking, known)
     else:
         blocked = _by_rules(
             em,
@@ -69,11 +70,9 @@ def search(
             _budget(scope, budget)._replace(matches=found.sum()),
             levels,
             ratios > 100 * least,
+            known,
         )
-    candidates = blocked.candidates
-    if len(known.pairs):
-        candidates = union([candidates, known.pairs[scope.holds(*unpack(known.pairs))]])
-    pairs, pair_ratios = _score(Scorer(records, scope, model, known), candidates, executor)
+    pairs, pair_ratios = _score(records, Scorer(scope, model, known), blocked.candidates, executor)
     seen_share = max(blocked.kept * (blocked.reached & (ratios > least)).mean(), 0.01)
     # A large sample has settled the prior odds, unless so few records are left free that they matter.
     plenty_free = (found / em.seen_share < 0.8 * np.minimum.outer(scope.sizes, scope.sizes)).all()
@@ -98,7 +97,7 @@ def search(
         seen_share=float(seen_share),
         blocking_recall=float(blocked.kept * blocked.reached.mean()),
         rules=blocked.rules,
-        candidates=len(candidates),
+        candidates=len(blocked.candidates),
         fitted_on=float(em.probability.sum()),
         trace=em.trace,
         converged=em.converged,
@@ -108,12 +107,11 @@ def search(
     return fit if scope.one_to_one else in_clusters(records, fit, known)
 
 
-def _given_pairs(em: EM, scope: Scope, pairs: np.ndarray) -> Blocked:
-    candidates = union([pairs[scope.holds(*unpack(pairs))]])
-    kept = _share(em, is_among(pack(em.pairs.left, em.pairs.right), candidates))
-    return Blocked(
-        candidates, [RuleFacts("given pairs", len(candidates), kept)], np.ones(IMAGINED, bool), kept
-    )
+def _given_pairs(em: EM, scope: Scope, pairs: np.ndarray, known: Known) -> Blocked:
+    given, also = (union([some[scope.holds(*unpack(some))]]) for some in (pairs, known.pairs))
+    kept = _share(em, is_among(pack(em.pairs.left, em.pairs.right), given))
+    facts = [RuleFacts("given pairs", len(given), kept)]
+    return Blocked(Candidates(union([given, also])), facts, np.ones(IMAGINED, bool), kept)
 
 
 def _by_rules(
@@ -124,6 +122,7 @@ def _by_rules(
     budget: Budget,
     imagined: np.ndarray,
     wanted: np.ndarray,
+    known: Known,
 ) -> Blocked:
     """Rules are chosen to reach the `wanted` ones of the `imagined` matches, and then errors not yet seen."""
     keys = em.keys
@@ -133,36 +132,39 @@ def _by_rules(
     else:
         rules, budget = parse_rules(keys, given), budget._replace(block=len(keys.records))
         _require_affordable(counter, scope, rules)
-    candidates, counts = block(keys, scope, rules, budget.block)
+    candidates = block(keys, scope, rules, budget.block, known.pairs)
     keys.make(set())
     found = em.coverage.found(imagined, rules)
-    facts = zip(rules, counts, found.mean(axis=1).tolist(), strict=True)
+    facts = zip(rules, candidates.counts, found.mean(axis=1).tolist(), strict=True)
     described = [RuleFacts(describe_rule(keys, rule), count, recall) for rule, count, recall in facts]
     return Blocked(candidates, described, np.any(found, axis=0), _kept_in_split_blocks(em, rules, candidates))
 
 
 @dataclass(frozen=True)
 class Scorer:
-    records: Records
     scope: Scope
     model: Model
     known: Known
 
-    def plausible(self, candidates: np.ndarray) -> tuple[Compared, np.ndarray]:
+    def plausible(self, records: Records, candidates: np.ndarray) -> tuple[Compared, np.ndarray]:
         """The candidates worth keeping, and their likelihood ratios."""
-        pairs = compare(self.records, *unpack(candidates))
+        pairs = compare(records, *unpack(candidates))
         ratios, least = self.model.ratios(pairs), self.scope.least_ratio(self.model.odds)
         kept = ratios > least.take(self.scope.blocks(pairs.left, pairs.right))
         kept |= self.known.verdicts(pairs.left, pairs.right) != 0
         return pairs[kept], ratios[kept]
 
 
-def _score(scorer: Scorer, candidates: np.ndarray, executor: Any) -> tuple[Compared, np.ndarray]:
-    chunks = [candidates[rows] for rows in spans(len(candidates), CHUNK)]
-    if executor is None:
-        parts = in_threads(scorer.plausible, chunks, "Comparing")
+def _score(
+    records: Records, scorer: Scorer, candidates: Candidates, executor: Any
+) -> tuple[Compared, np.ndarray]:
+    chunks, task = candidates.chunks(records), partial(scorer.plausible, records)
+    if records.remote:
+        parts = records.remote.on_pairs(records, scorer.plausible, chunks)
+    elif executor is None:
+        parts = in_threads(task, chunks, "Comparing")
     else:
-        parts = on_cluster(executor, Scorer.plausible, scorer, chunks, "Comparing")
+        parts = on_cluster(executor, task, chunks, "Comparing")
     return Compared.join([pairs for pairs, _ in parts]), np.concatenate([ratios for _, ratios in parts])
 
 
@@ -193,9 +195,9 @@ def _share(em: EM, chosen: np.ndarray) -> float:
     return float((em.probability[chosen].sum() + 1e-9) / (em.probability.sum() + 1e-9))
 
 
-def _kept_in_split_blocks(em: EM, rules: Sequence[Rule], candidates: np.ndarray) -> float:
+def _kept_in_split_blocks(em: EM, rules: Sequence[Rule], candidates: Candidates) -> float:
     """Of the sample's matches that agree on a rule, the share that became candidates."""
-    lost = ~is_among(pack(em.pairs.left, em.pairs.right), candidates) & (em.probability > 0.01)
+    lost = ~candidates.hold(pack(em.pairs.left, em.pairs.right)) & (em.probability > 0.01)
     lost[lost] = covered(agreement(em.keys, em.pairs.left[lost], em.pairs.right[lost]).T, rules).any(axis=0)
     return _share(em, ~lost)
 

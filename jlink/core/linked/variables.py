@@ -24,7 +24,7 @@ def suffixes(inputs: Inputs) -> list[str]:
 def homes_of(inputs: Inputs) -> dict[str, list[Home]]:
     """Every name that a formula may use. One that several tables share can be told apart by a suffix."""
     homes: dict[str, list[Home]] = {}
-    for source, table in enumerate(inputs.tables):
+    for source, table in enumerate(inputs.samples):
         for name in column_names(table):
             homes.setdefault(name, []).append((source, name))
     shared = [home for found in homes.values() if len(found) > 1 for home in found]
@@ -49,8 +49,9 @@ class Placed:
         chosen, notes = _choose(formula, labels, homes, inputs)
         tables = {}
         for source in sorted({source for source, _ in chosen.values()}):
-            table, own = inputs.tables[source], {n: c for n, (at, c) in chosen.items() if at == source}
-            frame = table.iloc[:, [column_names(table).index(column) for column in own.values()]]
+            table, own = inputs.samples[source], {n: c for n, (at, c) in chosen.items() if at == source}
+            names = [table.columns[column_names(table).index(column)] for column in own.values()]
+            frame = inputs.columns(source, names)
             frame = frame.set_axis(list(own), axis=1).reindex(columns=list(chosen))
             columns = formula_variables(formula, frame, labels).columns
             tables[source] = Variables({name: columns[name] for name in own}, inputs.ids[source])

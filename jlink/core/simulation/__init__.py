@@ -59,5 +59,5 @@ def simulate(
     if executor is None:
         rows = [run_once(plan, each) for each in progress(seeds, "Simulating")]
     else:
-        rows = on_cluster(executor, run_once, plan, seeds, "Simulating")
+        rows = on_cluster(executor, partial(run_once, plan), seeds, "Simulating")
     return Simulation(pd.DataFrame([row for run in rows for row in run]), level)

@@ -1,15 +1,30 @@
 """Tables from files and from memory."""
 
-from os import PathLike
+import os
+from typing import Any
 
 import pandas as pd
 
 from jlink.core.tables.files import read
 from jlink.core.tables.frames import from_memory
 
-__all__ = ["as_table", "read"]
+__all__ = ["as_table", "is_dask", "is_folder", "read"]
 
 
-def as_table(source: object, name: str) -> pd.DataFrame:
-    """The DataFrame for a path or a table in memory; `name` is what messages call the latter."""
-    return read(source) if isinstance(source, str | PathLike) else from_memory(source, name)
+def as_table(source: Any, name: str) -> pd.DataFrame:
+    """The DataFrame for a path, a table in memory or a Dask DataFrame; `name` is what messages call the latter."""
+    if isinstance(source, str | os.PathLike):
+        return read(source)
+    return from_memory(source.compute() if is_dask(source) else source, name)
+
+
+def is_dask(source: object) -> bool:
+    return (
+        type(source).__module__.startswith("dask")
+        and hasattr(source, "to_delayed")
+        and hasattr(source, "index")
+    )
+
+
+def is_folder(source: object) -> bool:
+    return isinstance(source, str | os.PathLike) and os.path.isdir(os.path.expanduser(source))

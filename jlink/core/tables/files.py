@@ -14,6 +14,7 @@ import pandas as pd
 from jlink.core.errors import JlinkError, require_choice, suggest
 from jlink.core.tables.columns import Options
 from jlink.core.tables.dates import ORDERS
+from jlink.core.tables.folders import read_folder
 from jlink.core.tables.layout import table
 from jlink.core.tables.stored import PACKAGES, PARQUET, read_stored
 
@@ -33,7 +34,7 @@ def read(
     missing: str | Iterable[str] | None = None,
     text: str | Iterable[str] = (),
 ) -> pd.DataFrame:
-    """Read a CSV or other text file, a workbook, or a Parquet, Stata, SPSS or SAS file.
+    """Read a CSV or other text file, a workbook, a Parquet, Stata, SPSS or SAS file, or a Parquet folder.
 
     Columns become numbers, dates or booleans wherever that loses nothing. Options are needed only where a
     file is ambiguous, and the error then names the one to use.
@@ -51,6 +52,12 @@ def read(
     """
     file = _located(path)
     suffix = file.suffix.lower()
+    if file.is_dir():
+        if (sheet, header, separator, encoding, decimal, dates, missing) != (None,) * 7 or skip or text:
+            raise JlinkError(
+                f"{file.name} is a folder, whose Parquet files are read as stored; leave out the options"
+            )
+        return read_folder(path)
     if decimal is not None:
         require_choice("decimal mark", decimal, ",.")
     if dates is not None:
@@ -103,9 +110,7 @@ def _located(path: object) -> Path:
             f"{given} is an address, and jlink uses no network; download the file and give its path"
         )
     file = Path(os.path.expanduser(given))
-    if os.path.isdir(file):
-        raise JlinkError(f"{given!r} is a folder; give the path of a file in it")
-    if not os.path.isfile(file):
+    if not (os.path.isfile(file) or os.path.isdir(file)):
         nearest = ""
         with suppress(OSError, ValueError):
             nearest = "; " + suggest(file.name, sorted(n for n in os.listdir(file.parent) if n[0] != "."))

@@ -1,20 +1,26 @@
 """The pairs that blocking rules make. A pair is one integer: left << 32 | right."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
 
 import numpy as np
 
 from jlink.core.linkage.blocking.keys import Keys
 from jlink.core.linkage.blocking.scope import Scope
-from jlink.core.work import in_threads, inner_kernel, tight_kernel
+from jlink.core.linkage.comparing.compare import CHUNK
+from jlink.core.linkage.encoding.records import Records
+from jlink.core.work import in_threads, inner_kernel, spans, tight_kernel
 
 Rule = tuple[int, ...]  # keys that must all agree; with none, every pair is a candidate
 
 MAX_KEYS = 8  # in one rule
 NEIGHBOURS = 32  # an oversized block pairs each record with this fraction of the limit, on either side
+NO_PAIRS = np.zeros(0, np.int64)
 
 
-def pack(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+def pack(left: np.ndarray, right: np.ndarray | int) -> np.ndarray:
     return left.astype(np.int64) << 32 | right
 
 
@@ -23,7 +29,7 @@ def unpack(pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def union(parts: Sequence[np.ndarray]) -> np.ndarray:
-    pairs = np.concatenate([np.zeros(0, np.int64), *parts])
+    pairs = np.concatenate([NO_PAIRS, *parts])
     half = len(pairs) // 2
     if half > 100_000:
         pairs.partition(half)
@@ -37,53 +43,112 @@ def is_among(pairs: np.ndarray, ordered: np.ndarray) -> np.ndarray:
     return np.append(ordered, -1)[np.searchsorted(ordered, pairs)] == pairs
 
 
-def block(keys: Keys, scope: Scope, rules: Sequence[Rule], limit: int) -> tuple[np.ndarray, list[int]]:
-    """The pairs that any rule makes, in order, and how many each makes. Blocks above `limit` records are split."""
+@dataclass(frozen=True)
+class Candidates:
+    pairs: np.ndarray  # in order
+    counts: Sequence[int] = ()  # how many each rule makes
+
+    def __len__(self) -> int:
+        return len(self.pairs)
+
+    def hold(self, pairs: np.ndarray) -> np.ndarray:
+        return is_among(pairs, self.pairs)
+
+    def chunks(self, records: Records) -> list[Any]:
+        """Of a size for one task."""
+        if records.remote:
+            return records.remote.chunks(self.pairs)
+        return [self.pairs[rows] for rows in spans(len(self), CHUNK)]
+
+
+def block(keys: Keys, scope: Scope, rules: Sequence[Rule], limit: int, also: np.ndarray = NO_PAIRS) -> Any:
+    """The Candidates that any rule makes, and `also` those. Blocks above `limit` records are split."""
+    also = also[scope.holds(*unpack(also))]
+    if keys.records.remote:
+        return _spread().block(keys.records.remote, keys, scope, rules, limit, also)
     keys.make({key for rule in rules for key in rule})
     # Most matches meet most rules. Remembering a pair for each record spares the final sort those repeats, and
     # since it only ever skips a pair that is already listed, it does not matter how the threads interleave.
     listed = np.zeros(len(keys.records), np.int32)
-    parts = in_threads(lambda rule: _pairs_of(keys, scope, rule, limit, listed), rules, "Blocking")
-    return union([pairs for pairs, _ in parts]), [count for _, count in parts]
+
+    def pairs_of(rule: Rule) -> tuple[np.ndarray, int]:
+        entries, mask = _blocks_of(keys, scope, rule), mask_of(scope)
+        crowd = in_crowds(entries, mask, rule, limit)
+        orders = sort_keys(keys.records, open_fields(keys, rule), entries[crowd] & mask)
+        entries[crowd] = by_likeness(entries[crowd], mask, orders)
+        return pairs_in(entries, scope, rule, limit, len(crowd), listed)
+
+    parts = in_threads(pairs_of, rules, "Blocking")
+    return Candidates(union([also, *(pairs for pairs, _ in parts)]), [count for _, count in parts])
 
 
-def blocks_of(keys: Keys, scope: Scope, rule: Rule) -> tuple[np.ndarray, int]:
-    """Records sorted into blocks, and a mask: an entry's bits under it are the record, and the rest its block.
+def over_blocks(
+    keys: Keys, scope: Scope, rule: Rule, summary: Callable[[np.ndarray], Any]
+) -> Callable[[Callable[[Any], Any]], list[Any]]:
+    """A way to run tasks on a `summary` of the rule's entries; on a cluster, on that of each bucket of blocks."""
+    if keys.records.remote:
+        return _spread().over_blocks(keys.records.remote, keys, scope, rule, summary)
+    made = summary(_blocks_of(keys, scope, rule))
+    return lambda task: [task(made)]
+
+
+def _blocks_of(keys: Keys, scope: Scope, rule: Rule) -> np.ndarray:
+    """Records sorted into blocks: an entry's bits under the `mask_of` the scope are the record, the rest its block.
 
     Blocks with no anchor may be left out.
     """
-    count, anchors = len(keys.records), len(scope.anchor_rows)
-    mask = (1 << count.bit_length()) - 1
+    tables = list(zip(scope.starts, scope.starts[:-1] + scope.anchors, scope.starts[1:], strict=False))
+    stretches = [(start, anchored, True) for start, anchored, _ in tables]
+    stretches += [(anchored, stop, False) for start, anchored, stop in tables if start >= scope.first_partner]
+    entries = labelled(keys, rule, stretches, mask_of(scope), bitmap_for(scope))
+    entries.sort()
+    return entries
+
+
+def _spread() -> Any:
+    """It builds on this module, and needs Dask."""
+    return import_module("jlink.core.linkage.spread.blocking")
+
+
+def mask_of(scope: Scope) -> int:
+    return (1 << int(scope.starts[-1]).bit_length()) - 1
+
+
+def bitmap_for(scope: Scope) -> np.ndarray:
+    """With few anchors, a bitmap of their blocks keeps most records out of the sort. Otherwise it is full."""
+    anchors = int(scope.anchors.sum())
+    few = 4 * anchors < scope.starts[-1]
+    return np.zeros(1 << (anchors // 2).bit_length(), np.int64) if few else np.full(1, -1)
+
+
+def labelled(
+    keys: Keys, rule: Rule, stretches: Sequence[tuple[int, int, bool]], mask: int, seen: np.ndarray
+) -> np.ndarray:
+    """Entries for stretches of the records in memory: from, to, and whether they are anchors, which mark `seen`."""
+    count = len(keys.records.codes)
     columns = [keys.column(key) for key in rule] or [np.ones(count, np.int32)]
     padded = tuple((columns * MAX_KEYS)[:MAX_KEYS])
-    # With few anchors, a bitmap of their blocks keeps most records out of the sort.
-    seen = np.zeros(1 << (anchors // 2).bit_length(), np.int64) if 4 * anchors < count else np.full(1, -1)
     entries, scratch, kept = np.empty(count + 1, np.int64), np.empty(1024, np.int64), 0
-    for as_anchors in (True, False):
-        for start, anchored, stop in zip(
-            scope.starts, scope.starts[:-1] + scope.anchors, scope.starts[1:], strict=False
-        ):
-            if as_anchors or start >= scope.first_partner:
-                span = (start, anchored) if as_anchors else (anchored, stop)
-                kept = _label(padded, len(columns), *span, as_anchors, mask, seen, scratch, entries, kept)
-    entries[:kept].sort()
-    return entries[:kept], mask
+    for stretch in stretches:
+        kept = _label(padded, len(columns), *stretch, mask, seen, scratch, entries, kept)
+    return entries[:kept]
 
 
-def _pairs_of(keys: Keys, scope: Scope, rule: Rule, limit: int, listed: np.ndarray) -> tuple[np.ndarray, int]:
-    entries, mask = blocks_of(keys, scope, rule)
+def pairs_in(
+    entries: np.ndarray, scope: Scope, rule: Rule, limit: int, crowded: int, listed: np.ndarray
+) -> tuple[np.ndarray, int]:
+    """The pairs not yet `listed`, and the number of all. `crowded` entries are in blocks that are split."""
     limit = min(limit, len(entries)) if rule else len(entries)
-    window, crowd = max(2, limit // NEIGHBOURS), _in_oversized_blocks(entries, mask, limit)
-    if len(crowd):
-        order = np.lexsort((*_neighbourhood(keys, rule, entries[crowd] & mask), entries[crowd] & ~mask))
-        entries[crowd] = entries[crowd[order]]
+    mask, window = mask_of(scope), max(2, limit // NEIGHBOURS)
     tables = scope.starts, scope.starts[:-1] + scope.anchors
-    pairs = np.empty(_most_pairs(entries, mask, *tables, limit) + len(crowd) * 2 * window + 1, np.int64)
+    pairs = np.empty(_most_pairs(entries, mask, *tables, limit) + crowded * 2 * window + 1, np.int64)
     written, count = _pair_up(entries, mask, *tables, scope.compared, limit, window, listed, pairs)
     return pairs[:written].copy(), count
 
 
-def _in_oversized_blocks(entries: np.ndarray, mask: int, limit: int) -> np.ndarray:
+def in_crowds(entries: np.ndarray, mask: int, rule: Rule, limit: int) -> np.ndarray:
+    """The places of the entries whose blocks are to be split."""
+    limit = limit if rule else len(entries)
     step = max(limit // 2, 1)  # an oversized block holds two entries that are this far apart
     probes = entries[::step] & ~mask
     labels = np.unique(probes[1:][probes[1:] == probes[:-1]])
@@ -92,11 +157,20 @@ def _in_oversized_blocks(entries: np.ndarray, mask: int, limit: int) -> np.ndarr
     return np.repeat(last - np.cumsum(sizes), sizes) + np.arange(sizes.sum())
 
 
-def _neighbourhood(keys: Keys, rule: Rule, rows: np.ndarray) -> list[np.ndarray]:
-    """Sort keys, the main one last, that bring alike records together: those of two fields the rule leaves open."""
+def open_fields(keys: Keys, rule: Rule) -> list[int]:
+    """The two that best tell apart the records of one of the rule's blocks."""
     settled = {keys.all[key].field for key in rule if not keys.all[key].part}
-    fields = [index for index in range(len(keys.records.fields)) if index not in settled][:2]
-    return [keys.records.fields[index].order(keys.records.codes[rows, index]) for index in reversed(fields)]
+    return [index for index in range(len(keys.records.fields)) if index not in settled][:2]
+
+
+def sort_keys(records: Records, fields: Sequence[int], rows: np.ndarray) -> list[np.ndarray]:
+    codes = records.codes_of(rows)
+    return [records.fields[index].order(codes[:, index]) for index in fields]
+
+
+def by_likeness(crowd: np.ndarray, mask: int, orders: Sequence[np.ndarray]) -> np.ndarray:
+    """With alike records together in each block, by the `sort_keys` of the `open_fields`."""
+    return crowd[np.lexsort((*orders[::-1], crowd & ~mask))]
 
 
 @tight_kernel
@@ -167,6 +241,8 @@ def _pair_up(
                     pairs[total] = left << 32 | right
                     total += (left < right) & compared[table, _table(starts, right)]
         start = stop
+    if not len(listed):
+        return total, total
     written = 0
     for pair in pairs[:total]:  # a loop without branches, so that its cache misses overlap
         left, right = pair >> 32, pair & 0xFFFFFFFF

@@ -31,7 +31,7 @@ class Coverage:
                     np.resize(np.flatnonzero(column == level)[:DONORS], DONORS)
                 ][:, own].T
         self.donors[lv.MISSING], self.donors[lv.DIFFERENT] = False, False
-        plain = np.array([not field.commonplace[:-1].any() for field in keys.records.fields])
+        plain = np.array([field.usage.commonplace == np.inf for field in keys.records.fields])
         self.donors[lv.EXACT] |= plain[keys.fields] & [key.part != "rare" for key in keys.all]
         self._bits = np.ascontiguousarray(self.donors.reshape(-1, len(keys.all)).T)
 
@@ -55,7 +55,7 @@ class Coverage:
 
 def agreement(keys: Keys, left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Shape (pairs, keys)."""
-    first, second = keys.of_records(left), keys.of_records(right)
+    first, second = np.hsplit(keys.of_records(np.append(left, right)), 2)
     return ((first == second) & (first != 0)).T
 
 

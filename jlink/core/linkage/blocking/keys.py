@@ -52,10 +52,15 @@ class Keys:
         name = self.records.fields[field].name
         return f"{part}({name})" if part else name
 
+    def among(self, rows: np.ndarray) -> "Keys":
+        """Keys that have at least these records in memory."""
+        return Keys(self.records.among(rows)) if self.records.remote else self
+
     def of_records(self, rows: np.ndarray) -> np.ndarray:
         """Shape (keys, rows)."""
-        codes = self.records.codes.take(rows, axis=0).T
-        return np.stack([self._of_codes(key, codes[key.field]) for key in self.all])
+        some = self.among(rows)
+        codes = some.records.codes_of(rows).T
+        return np.stack([some._of_codes(key, codes[key.field]) for key in self.all])
 
     def make(self, wanted: set[int]) -> None:
         """Have these keys ready for all the records, and free the memory of the others."""
@@ -63,17 +68,19 @@ class Keys:
         in_threads(self.column, sorted(wanted - set(self._columns)), "Making keys")
 
     def column(self, index: int) -> np.ndarray:
-        """One key for all the records."""
+        """One key for all the records in memory."""
         if index not in self._columns:
             key = self.all[index]
             every = self._of_codes(key, np.append(np.arange(len(self.records.fields[key.field].values)), -1))
-            column = np.empty(len(self.records), np.int32)
+            column = np.empty(len(self.records.codes), np.int32)
             _look_up(every, self.records.codes, key.field, column)
             self._columns[index] = column
         return self._columns[index]
 
     def _of_codes(self, key: Key, codes: np.ndarray) -> np.ndarray:
         field, codes = self.records.fields[key.field], codes.astype(np.int32)
+        if not len(field.values):  # a few records may all lack the field
+            return np.zeros(len(codes), np.int32)
         if key.part in _GRIDS:
             width, offset = _GRIDS[key.part]
             hashes = np.floor(field.numbers.take(codes) / width + offset) % 2**30
@@ -86,14 +93,11 @@ class Keys:
                 _slices(field.data, field.values, codes, *_SLICES[key.part], hashes)
         else:
             hashes = field.values[codes, t.SOUND if key.part == "sound" else t.HASH]
-        blocked = ~field.commonplace
-        if (
-            key.part == "rare"
-        ):  # the whole name, unless it is among the commonest that a fifth of the records hold
-            counts = field.values[:, t.COUNT]
-            held = np.cumsum(np.bincount(counts, counts))
-            blocked[:-1] &= counts <= np.searchsorted(held, 0.8 * held[-1])
-        return ((hashes.astype(np.int32) << 1) | 1) * blocked.take(codes)
+        counts, usage = field.values[codes, t.COUNT], field.usage
+        blocked = (codes >= 0) & (
+            counts < min(usage.commonplace, usage.rare + 1 if key.part == "rare" else np.inf)
+        )
+        return ((hashes.astype(np.int32) << 1) | 1) * blocked
 
 
 @tight_kernel

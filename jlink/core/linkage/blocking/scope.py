@@ -55,12 +55,6 @@ class Scope:
         )
 
     @cached_property
-    def is_anchor(self) -> np.ndarray:
-        is_anchor = np.zeros(self.starts[-1], bool)
-        is_anchor[self.anchor_rows] = True
-        return is_anchor
-
-    @cached_property
     def first_partner(self) -> int:
         """No record before this one is ever the right of a pair."""
         return int(self.starts[self.compared.any(axis=0).argmax()])
@@ -69,12 +63,10 @@ class Scope:
         return sum((rows >= start for start in self.starts[1:-1]), np.zeros(len(rows), np.int16))
 
     def holds(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        table = self.table(left)
-        return (
-            (left < right)
-            & (left - self.starts[table] < self.anchors[table])
-            & self.compared[table, self.table(right)]
-        )
+        return (left < right) & self.anchored(left) & self.compared[self.table(left), self.table(right)]
+
+    def anchored(self, rows: np.ndarray) -> np.ndarray:
+        return rows < (self.starts[:-1] + self.anchors).take(self.table(rows))
 
     def blocks(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         """Each pair's two tables, as a place in a flattened (tables, tables) array."""

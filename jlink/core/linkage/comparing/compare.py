@@ -37,20 +37,25 @@ class Compared:
 
 
 def compare_all(records: Records, left: np.ndarray, right: np.ndarray) -> Compared:
-    chunks = spans(len(left), CHUNK)
+    chunks = spans(len(left), len(left) + 1 if records.remote else CHUNK)
     return Compared.join(
         in_threads(lambda rows: compare(records, left[rows], right[rows]), chunks, "Comparing")
     )
 
 
 def compare(records: Records, left: np.ndarray, right: np.ndarray) -> Compared:
+    if records.remote:
+        return records.remote.compare(records, left, right)
     left, right = left.astype(np.int32), right.astype(np.int32)
     shape = len(left), len(records.fields)
     pairs = Compared(left, right, np.empty(shape, np.uint8), np.empty(shape, np.float32))
-    codes_left, codes_right = records.codes.take(left, axis=0), records.codes.take(right, axis=0)
+    codes_left, codes_right = records.codes_of(left), records.codes_of(right)
     masks, todo = np.zeros(128, np.int64), np.empty(len(left), np.int32)
     level, common = np.empty(len(left), np.uint8), np.empty(len(left), np.float32)
     for index, (field, ladder) in enumerate(zip(records.fields, records.ladders, strict=True)):
+        if not len(field.values):  # a few records may all lack the field
+            pairs.levels[:, index], pairs.commonness[:, index] = lv.MISSING, 1
+            continue
         x, y = np.ascontiguousarray(codes_left[:, index]), np.ascontiguousarray(codes_right[:, index])
         unsettled = _screen(
             x, y, ladder.method, records.smoothing[index], field.values, field.sketches, level, common, todo

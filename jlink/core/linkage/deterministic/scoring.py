@@ -171,7 +171,7 @@ def _among_candidates(keys: Keys, scheme: Scheme, fit: Fit, blocking: Block, flo
     if isinstance(blocking, np.ndarray):
         candidates = union([blocking[fit.scope.holds(*unpack(blocking))]])
     else:
-        candidates = block(keys, fit.scope, parse_rules(keys, blocking or []), len(keys.records))[0]
+        candidates = block(keys, fit.scope, parse_rules(keys, blocking or []), len(keys.records)).pairs
     parts = [candidates[at] for at in spans(len(candidates), BATCH)]
     parts = in_threads(lambda part: part[scheme.reach(*unpack(part), floor)], parts, "Applying the rule")
     if sum(map(len, parts)) > MAX_HELD:

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from operator import itemgetter
+from typing import Any, cast
 
 import pandas as pd
 from anyascii import anyascii
@@ -16,6 +18,7 @@ MAX_FIELDS = 200
 
 Pairing = str | Sequence[str] | Callable[[pd.DataFrame], Any]
 On = str | Iterable[Pairing] | Mapping[str, Pairing] | None
+Reader = Callable[[pd.DataFrame], pd.Series]
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,15 @@ class Column:
 
     name: str
     series: tuple[pd.Series | None, ...]
+    readers: tuple[Reader | None, ...]  # give it from any rows of a table
+
+    @classmethod
+    def read(cls, name: str, readers: Sequence[Reader | None], tables: Sequence[pd.DataFrame]) -> "Column":
+        series = (reader and reader(table) for reader, table in zip(readers, tables, strict=True))
+        return cls(name, tuple(series), tuple(readers))
+
+    def of(self, source: int, rows: pd.DataFrame) -> pd.Series:
+        return cast(Reader, self.readers[source])(rows)
 
 
 def plain(name: object) -> str:
@@ -54,8 +66,9 @@ def unpaired(
 ) -> dict[str, str]:
     """The columns that found no partner, which the user may have expected to."""
     paired = {plain(column.name) for column in columns}
-    named = zip(_with_whole_dates(tables), labels, strict=True)
-    alone = [(name, label) for table, label in named for name in table.columns]
+    alone = [
+        (name, label) for readers, label in zip(_readers(tables), labels, strict=True) for name in readers
+    ]
     return {str(name): f"is only in {label}" for name, label in alone if plain(name) not in paired}
 
 
@@ -67,21 +80,21 @@ def _lookup(table: pd.DataFrame, name: object) -> pd.Series | None:
 
 
 def _common_columns(tables: Sequence[pd.DataFrame], labels: Sequence[str]) -> list[Column]:
-    found: dict[str, list[Any]] = {}
-    tables = _with_whole_dates(tables)
-    spellings = [pd.Series([plain(name) for name in table.columns]) for table in tables]
+    found: dict[str, tuple[str, list[Reader | None]]] = {}
+    readers = _readers(tables)
+    spellings = [pd.Series([plain(name) for name in table]) for table in readers]
     clashing = {name for names in spellings for name in names[names.duplicated()]}
-    for position, (table, names) in enumerate(zip(tables, spellings, strict=True)):
-        for column, name in zip(table.columns, names, strict=True):
+    for position, (table, names) in enumerate(zip(readers, spellings, strict=True)):
+        for (column, reader), name in zip(table.items(), names, strict=True):
             key = repr(column) if name in clashing else name
-            found.setdefault(key, [None] * len(tables))[position] = table[column]
-    held = [(series, [one for one in series if one is not None]) for series in found.values()]
+            found.setdefault(key, (str(column), [None] * len(tables)))[1][position] = reader
+    least = min(2, len(tables))
     columns = [
-        Column(str(some[0].name), tuple(series)) for series, some in held if len(some) >= min(2, len(tables))
+        Column.read(name, some, tables) for name, some in found.values() if sum(map(bool, some)) >= least
     ]
     for position, label in enumerate(labels):
         if all(column.series[position] is None for column in columns):
-            names = ", ".join(map(repr, tables[position].columns[:8])) or "only its id"
+            names = ", ".join(map(repr, list(readers[position])[:8])) or "only its id"
             raise JlinkError(
                 f"{label} has no column in common with another table (it has {names}); "
                 "pair columns with `on`, as in on='cognome=surname'"
@@ -113,20 +126,22 @@ def _paired(name: str, pairing: Pairing, tables: Sequence[pd.DataFrame], labels:
         raise JlinkError(
             f"`on` gives {len(sources)} columns for {name!r}; give one for each of the {len(tables)} tables"
         )
-    series: list[pd.Series | None] = []
+    readers: list[Reader | None] = []
     for source, table, label in zip(sources, tables, labels, strict=True):
-        if source is None:
-            series.append(None)
-        elif callable(source):
-            derived = pd.Series(source(table.copy(deep=False)))
-            if len(derived) != len(table):
-                raise JlinkError(
-                    f"field {name!r} gave {len(derived)} values for the {len(table)} rows of {label}"
-                )
-            series.append(derived)
+        if callable(source):
+            readers.append(partial(_derived, name, source, label))
         else:
-            series.append(find_column(table, source, label))
-    return Column(name, tuple(series))
+            readers.append(None if source is None else itemgetter(find_column(table, source, label).name))
+    return Column.read(name, readers, tables)
+
+
+def _derived(
+    name: str, function: Callable[[pd.DataFrame], Any], label: str, table: pd.DataFrame
+) -> pd.Series:
+    derived = pd.Series(function(table.copy(deep=False)))
+    if len(derived) != len(table):
+        raise JlinkError(f"field {name!r} gave {len(derived)} values for the {len(table)} rows of {label}")
+    return derived
 
 
 # Names only nominate the parts of a split date; the values must bear them out.
@@ -137,25 +152,29 @@ _DATE_PARTS = {
 }
 
 
-def _with_whole_dates(tables: Sequence[pd.DataFrame]) -> list[pd.DataFrame]:
-    """Join year, month and day where one table splits a date that another holds whole."""
+def _readers(tables: Sequence[pd.DataFrame]) -> list[dict[Any, Reader]]:
+    """Of each table's columns, with year, month and day joined where another table holds the date whole."""
+    readers: list[dict[Any, Reader]] = [
+        {name: itemgetter(name) for name in table.columns} for table in tables
+    ]
     common = set.intersection(*({plain(name) for name in table.columns} for table in tables))
     parts = [_split_date(table, common) for table in tables]
     if not any(parts):
-        return list(tables)
+        return readers
     wholes = [_whole_dates(table, common) for table in tables]
     if not all(split or len(whole) == 1 for split, whole in zip(parts, wholes, strict=True)):
-        return list(tables)
-    name = next((whole[0] for split, whole in zip(parts, wholes, strict=True) if not split), "date")
-    joined = []
-    for table, split, whole in zip(tables, parts, wholes, strict=True):
-        if split:
-            year, month, day = (_numbers(table[part]).round().astype("Int64").astype("str") for part in split)
-            date = year + "-" + month.fillna("0").str.zfill(2) + "-" + day.fillna("0").str.zfill(2)
-            joined.append(table.drop(columns=split).assign(**{str(name): date}))
-        else:
-            joined.append(table.rename(columns={whole[0]: str(name)}))
-    return joined
+        return readers
+    name = str(next((whole[0] for split, whole in zip(parts, wholes, strict=True) if not split), "date"))
+    for own, split, whole in zip(readers, parts, wholes, strict=True):
+        for replaced in split or whole:
+            del own[replaced]
+        own[name] = partial(_joined_date, name, split) if split else itemgetter(whole[0])
+    return readers
+
+
+def _joined_date(name: str, parts: list[Any], table: pd.DataFrame) -> pd.Series:
+    year, month, day = (_numbers(table[part]).round().astype("Int64").astype("str") for part in parts)
+    return (year + "-" + month.fillna("0").str.zfill(2) + "-" + day.fillna("0").str.zfill(2)).rename(name)
 
 
 def _numbers(series: pd.Series) -> pd.Series:

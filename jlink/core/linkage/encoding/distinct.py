@@ -1,8 +1,7 @@
 """A column of any type as its distinct texts."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,16 +13,23 @@ from jlink.core.linkage.encoding.text import Texts, number_hashes
 SAMPLE = 300
 
 
-@dataclass(frozen=True)
-class Distinct:
+class Distinct(NamedTuple):
     texts: pa.Array
     rows: np.ndarray  # each row's place in `texts`, or -1 where it is missing
 
-    def sample(self) -> pa.Array:
-        """A few of the texts that are not blank, the same ones in any row order."""
+    @classmethod
+    def missing(cls, rows: int) -> "Distinct":
+        return cls(pa.array([], pa.large_string()), np.full(rows, -1))
+
+    def lowest(self, count: int) -> pa.Array:
+        """The texts with the lowest hashes: a sample that is the same in any row order, and that can be merged."""
         hashes = Texts.of(self.texts).hashes()
-        chosen = np.argpartition(hashes, SAMPLE)[:SAMPLE] if len(hashes) > SAMPLE else np.arange(len(hashes))
-        texts = pc.utf8_trim_whitespace(self.texts.take(chosen[np.argsort(hashes[chosen])]))
+        chosen = np.argpartition(hashes, count)[:count] if len(hashes) > count else np.arange(len(hashes))
+        return self.texts.take(chosen[np.argsort(hashes[chosen])])
+
+    def sample(self) -> pa.Array:
+        """A few of the texts that are not blank."""
+        texts = pc.utf8_trim_whitespace(self.lowest(SAMPLE))
         return texts.filter(pc.not_equal(texts, ""))
 
     def recoded(self, classes: Mapping[Any, Any]) -> "Distinct":

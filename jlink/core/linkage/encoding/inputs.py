@@ -6,15 +6,16 @@ from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from string import ascii_lowercase
+from typing import Any, ClassVar, cast
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from jlink.core.errors import JlinkError
-from jlink.core.linkage.encoding.columns import find_column
+from jlink.core.linkage.encoding.columns import Column, find_column
 from jlink.core.linkage.encoding.text import Texts
-from jlink.core.tables import as_table
+from jlink.core.tables import as_table, is_dask, is_folder
 from jlink.core.work import in_threads
 
 MAX_TABLES = 26
@@ -22,48 +23,61 @@ MAX_TABLES = 26
 
 @dataclass(frozen=True)
 class Inputs:
-    tables: list[pd.DataFrame]
+    tables: Sequence[pd.DataFrame]
     labels: list[str]
     ids: list[pd.Index]
     id_columns: list[object]  # None where rows go by their index
 
+    spread: ClassVar[bool] = False  # the tables lie on a cluster, and using `tables` brings them here
+
     @classmethod
     def of(
-        cls, sources: Sequence[object], id: str | Sequence[str] | None, labels: Sequence[str] | None = None
+        cls,
+        sources: Sequence[object],
+        id: str | Sequence[str] | None,
+        labels: Sequence[str] | None = None,
+        executor: Any = None,
     ) -> "Inputs":
-        if len(sources) > MAX_TABLES:
-            raise JlinkError(
-                f"{len(sources)} tables were given, and the limit is {MAX_TABLES}; stack those that are alike"
-            )
-        if labels is None:
-            names = zip(sources, ascii_lowercase, strict=False)
-            labels = [
-                Path(source).name if isinstance(source, str | PathLike) else name for source, name in names
-            ]
-        if len(set(labels)) != len(sources):
-            labels = list(ascii_lowercase[: len(sources)])
+        labels, wanted = _named(sources, id, labels)
+        if executor is not None and any(is_dask(source) or is_folder(source) for source in sources):
+            from jlink.core.linkage.spread.inputs import SpreadInputs
+
+            return SpreadInputs.on(executor, sources, labels, wanted)
         tables = [as_table(source, label) for source, label in zip(sources, labels, strict=True)]
-        wanted = list(id) if isinstance(id, list | tuple) else [id] * len(tables)
-        if len(wanted) != len(tables):
-            raise JlinkError(
-                f"`id` names {len(wanted)} columns for {len(tables)} tables; name one, or one for each"
-            )
         found = in_threads(
-            lambda given: _ids(*given), zip(tables, wanted, labels, strict=True), "Checking ids"
+            lambda given: identified(*given), zip(tables, wanted, labels, strict=True), "Checking ids"
         )
-        return cls(tables, list(labels), [ids for ids, _ in found], [column for _, column in found])
+        return cls(tables, labels, [ids for ids, _ in found], [column for _, column in found])
 
     @property
     def sizes(self) -> list[int]:
-        return [len(table) for table in self.tables]
+        return [len(ids) for ids in self.ids]
+
+    @property
+    def samples(self) -> Sequence[pd.DataFrame]:
+        """The tables or, if they are spread, some rows of each."""
+        return self.tables
+
+    def columns(self, source: int, names: list[Any]) -> pd.DataFrame:
+        return self.tables[source][names]
+
+    def fetch(self, rows: Sequence[int]) -> None:
+        """Be ready to give the `value`s of some stacked rows."""
+
+    def value(self, column: Column, source: int, row: int) -> object:
+        return cast(pd.Series, column.series[source]).array[row]
+
+    def again(self) -> tuple[Sequence[object], Any]:
+        """The tables and the executor to link them once more."""
+        return self.tables, None
 
     @cached_property
     def starts(self) -> np.ndarray:
         """Of each table, when they are stacked."""
         return np.cumsum([0, *self.sizes])
 
-    def without_ids(self) -> list[pd.DataFrame]:
-        tables = zip(self.tables, self.id_columns, strict=True)
+    def without_ids(self, sampled: bool = False) -> list[pd.DataFrame]:
+        tables = zip(self.samples if sampled else self.tables, self.id_columns, strict=True)
         return [table if column is None else table.drop(columns=[column]) for table, column in tables]
 
     def source(self, rows: np.ndarray) -> np.ndarray:
@@ -106,8 +120,34 @@ class Inputs:
         return sides[0], sides[1]
 
 
-def _ids(table: pd.DataFrame, name: object, label: str) -> tuple[pd.Index, object]:
-    if name is None or (name == table.index.name and name not in list(table.columns)):
+def _named(
+    sources: Sequence[object], id: str | Sequence[str] | None, labels: Sequence[str] | None
+) -> tuple[list[str], list[Any]]:
+    """What each table and its id column are called."""
+    if len(sources) > MAX_TABLES:
+        raise JlinkError(
+            f"{len(sources)} tables were given, and the limit is {MAX_TABLES}; stack those that are alike"
+        )
+    if labels is None:
+        names = zip(sources, ascii_lowercase, strict=False)
+        labels = [Path(source).name if isinstance(source, str | PathLike) else name for source, name in names]
+    if len(set(labels)) != len(sources):
+        labels = list(ascii_lowercase[: len(sources)])
+    wanted = list(id) if isinstance(id, list | tuple) else [id] * len(sources)
+    if len(wanted) != len(sources):
+        raise JlinkError(
+            f"`id` names {len(wanted)} columns for {len(sources)} tables; name one, or one for each"
+        )
+    return list(labels), wanted
+
+
+def goes_by_index(table: pd.DataFrame, name: object) -> bool:
+    return name is None or (name == table.index.name and name not in list(table.columns))
+
+
+def identified(table: pd.DataFrame, name: object, label: str) -> tuple[pd.Index, object]:
+    """The ids, and their column."""
+    if goes_by_index(table, name):
         return (table.index.to_flat_index() if table.index.is_unique else pd.RangeIndex(len(table))), None
     series = find_column(table, name, label)
     if series.isna().any():

@@ -51,6 +51,24 @@ def are_years(numbers: np.ndarray) -> bool:
     return bool(len(numbers) and ((numbers >= YEARS[0]) & (numbers <= YEARS[1])).mean() > 0.8)
 
 
+def whole_range(part: Distinct) -> tuple[float, float]:
+    """The least and the greatest value, if each row holds a different whole number; otherwise NaN."""
+    if not len(part.texts):
+        return np.inf, -np.inf
+    numbers = parse_numbers(part.texts) if len(part.texts) == len(part.rows) else np.full(1, np.nan)
+    return (
+        (numbers.min(), numbers.max())
+        if np.isfinite(numbers).all() and not (numbers % 1).any()
+        else (np.nan,) * 2
+    )
+
+
+def are_row_numbers(ranges: Sequence[tuple[float, float]], rows: int) -> bool:
+    """From the `whole_range` of each part of a table. An empty column does not speak against it."""
+    low, high = np.min(ranges, axis=0)[0], np.max(ranges, axis=0)[1]
+    return bool(low > high or (high - low == rows - 1 and (rows > 9 or low <= 1)))
+
+
 def _kind_of_strings(texts: list[str]) -> str:
     if np.mean(["@" in text for text in texts]) > 0.5:
         return "text"

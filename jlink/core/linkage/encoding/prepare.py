@@ -1,7 +1,7 @@
 """From the user's columns to records that can be compared."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -11,21 +11,21 @@ from jlink.core.errors import JlinkError, require_choice
 from jlink.core.linkage.encoding.columns import Column
 from jlink.core.linkage.encoding.distinct import Distinct, distinct
 from jlink.core.linkage.encoding.fields import Field, encode
-from jlink.core.linkage.encoding.kinds import KINDS, kind_of
+from jlink.core.linkage.encoding.inputs import Inputs
+from jlink.core.linkage.encoding.kinds import KINDS, are_row_numbers, kind_of, whole_range
 from jlink.core.linkage.encoding.records import Likeness, Records, arrange
 from jlink.core.linkage.encoding.repeats import without_repeats
-from jlink.core.tables.numbers import parse_numbers
 from jlink.core.work import in_threads, require_memory
 
 Comparison = str | Callable[[Any, Any], float]
+Recode = Mapping[str, Mapping[Any, Any]]
 
 
 def prepare(
+    inputs: Inputs,
     columns: Sequence[Column],
-    sizes: Sequence[int],
-    labels: Sequence[str],
     compare: Mapping[str, Comparison],
-    recode: Mapping[str, Mapping[Any, Any]],
+    recode: Recode,
     chosen: bool,
     seed: int,
     reused: bool = False,
@@ -39,28 +39,21 @@ def prepare(
     for comparison in compare.values():
         if not callable(comparison):
             require_choice("comparison", comparison, KINDS)
+    sizes, labels = inputs.sizes, inputs.labels
     what = f"linking {sum(sizes):,} records on {len(columns)} columns"
-    require_memory(
-        sum(sizes) * (130 + 20 * len(columns)), what, "choose columns with `on`, or link region by region"
-    )
+    if inputs.spread:
+        from jlink.core.linkage.spread.fields import fields_of
 
-    def make_field(column: Column) -> tuple[Field, str]:
-        parts = [
-            Distinct(pa.array([], pa.large_string()), np.full(size, -1))
-            if series is None
-            else distinct(series)
-            for series, size in zip(column.series, sizes, strict=True)
-        ]
-        if column.name in recode:
-            parts = [part.recoded(recode[column.name]) for part in parts]
-        kind = compare.get(column.name)
-        field = encode(column.name, kind if isinstance(kind, str) else kind_of(parts), parts, labels)
-        return field, "" if reused and field.present else _why_useless(field, parts, chosen)
-
-    def weight(column: Column) -> int:
-        return sum(series.array.nbytes for series in column.series if series is not None)
-
-    made = in_threads(make_field, sorted(columns, key=weight, reverse=True), "Reading columns")
+        require_memory(sum(sizes) * (50 + 6 * len(columns)), f"the result of {what}", "link region by region")
+        found = fields_of(cast(Any, inputs), columns, compare, recode)
+    else:
+        remedy = "choose columns with `on`, or give folders of Parquet files and a Dask cluster as `executor`"
+        require_memory(sum(sizes) * (130 + 20 * len(columns)), what, remedy)
+        found = _fields_of(inputs, columns, compare, recode)
+    made = [
+        (field, "" if reused and field.present else _why_useless(field, numbering and not chosen))
+        for field, numbering in found
+    ]
     pa.default_memory_pool().release_unused()
     functions = [(column, compare.get(column.name)) for column in columns]
     custom = {column.name: _likeness(column, how, sizes) for column, how in functions if callable(how)}
@@ -77,27 +70,35 @@ def prepare(
     return records, left_out | dropped
 
 
-def _why_useless(field: Field, parts: Sequence[Distinct], chosen: bool) -> str:
-    filled = [(codes >= 0).any() for codes in np.split(field.codes, field.splits)]
-    if sum(filled) < min(2, len(parts)):
-        return "is empty in a table" if any(filled) else "is empty"
-    if len(field.values) == 1 and field.present > 8:
+def _fields_of(
+    inputs: Inputs, columns: Sequence[Column], compare: Mapping[str, Comparison], recode: Recode
+) -> list[tuple[Field, bool]]:
+    """Each field, and whether it only numbers the rows."""
+
+    def make_field(column: Column) -> tuple[Field, bool]:
+        parts = [
+            Distinct.missing(size) if series is None else distinct(series)
+            for series, size in zip(column.series, inputs.sizes, strict=True)
+        ]
+        if column.name in recode:
+            parts = [part.recoded(recode[column.name]) for part in parts]
+        kind = compare.get(column.name)
+        field = encode(column.name, kind if isinstance(kind, str) else kind_of(parts), parts, inputs.labels)
+        numbering = (are_row_numbers([whole_range(part)], len(part.rows)) for part in parts)
+        return field, field.kind in ("number", "code") and all(numbering)
+
+    def weight(column: Column) -> int:
+        return sum(series.array.nbytes for series in column.series if series is not None)
+
+    return in_threads(make_field, sorted(columns, key=weight, reverse=True), "Reading columns")
+
+
+def _why_useless(field: Field, numbering: bool) -> str:
+    if np.count_nonzero(field.usage.filled) < min(2, len(field.usage.filled)):
+        return "is empty in a table" if field.present else "is empty"
+    if field.usage.distinct == 1 and field.present > 8:
         return "is constant"
-    if not chosen and field.kind in ("number", "code") and all(map(_numbers_the_rows, parts)):
-        return "is a row number"
-    return ""
-
-
-def _numbers_the_rows(part: Distinct) -> bool:
-    if len(part.texts) < len(part.rows):
-        return not len(part.texts)
-    numbers = parse_numbers(part.texts)
-    return bool(
-        np.isfinite(numbers).all()
-        and not (numbers % 1).any()
-        and np.ptp(numbers) == len(numbers) - 1
-        and (len(numbers) > 9 or numbers.min() <= 1)
-    )
+    return "is a row number" if numbering else ""
 
 
 def _likeness(column: Column, function: Callable[[Any, Any], float], sizes: Sequence[int]) -> Likeness:

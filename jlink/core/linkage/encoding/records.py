@@ -3,13 +3,17 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from jlink.core.linkage.comparing import levels as lv
 from jlink.core.linkage.encoding.fields import Field
-from jlink.core.linkage.encoding.text import COUNT, HASH, mix
+from jlink.core.linkage.encoding.text import HASH, mix
 from jlink.core.work import in_threads, tight_kernel
+
+if TYPE_CHECKING:
+    from jlink.core.linkage.spread.records import Parts
 
 Likeness = Callable[[np.ndarray, np.ndarray], np.ndarray]  # of two arrays of rows, between 0 and 1
 
@@ -31,9 +35,21 @@ class Records:
     codes: np.ndarray  # (records, fields)
     custom: Mapping[str, Likeness]
     signed: bool = True
+    remote: "Parts | None" = None  # the records, where they are on a cluster; `codes` is then empty
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return int(self.starts[-1])
+
+    def among(self, rows: np.ndarray) -> "Records":
+        """Records that have at least these in memory."""
+        return self.remote.among(self, rows) if self.remote else self
+
+    def places(self, rows: np.ndarray) -> np.ndarray:
+        """Where some records stand in `codes`."""
+        return rows
+
+    def codes_of(self, rows: np.ndarray) -> np.ndarray:
+        return self.codes.take(self.places(rows), axis=0)
 
     @property
     def sizes(self) -> np.ndarray:
@@ -57,18 +73,15 @@ class Records:
 
     @cached_property
     def smoothing(self) -> list[float]:
-        """What to add to a value's count: much where counts differ by chance alone, as for birth dates."""
-        return [
-            _gamma_shape(field, self.codes[self.starts[-2] :, index])
-            for index, field in enumerate(self.fields)
-        ]
+        return [field.usage.smoothing[self.sources[-1]] for field in self.fields]
 
     @cached_property
     def swaps(self) -> dict[int, int]:
         """For each name or text, the other such field whose values it most often holds."""
         worded = [index for index, ladder in enumerate(self.ladders) if ladder.method in (lv.NAME, lv.TEXT)]
-        sample = self.codes[:: max(1, len(self) // 20_000)]
-        held = {i: set(self.fields[i].values[sample[sample[:, i] >= 0, i], HASH].tolist()) for i in worded}
+        some = self.among(rows := np.arange(0, len(self), max(1, len(self) // 20_000)))
+        sample = some.codes_of(rows)
+        held = {i: set(some.fields[i].values[sample[sample[:, i] >= 0, i], HASH].tolist()) for i in worded}
         swaps = {}
         for index in worded:
             overlap = {other: len(held[index] & held[other]) for other in worded if other != index}
@@ -78,7 +91,8 @@ class Records:
 
     def with_field(self, index: int, field: Field) -> "Records":
         codes = self.codes.copy()
-        codes[:, index] = field.codes[self.rows]
+        if not self.remote:
+            codes[:, index] = field.codes[self.rows]
         return replace(self, fields=[*self.fields[:index], field, *self.fields[index + 1 :]], codes=codes)
 
 
@@ -86,25 +100,33 @@ def arrange(
     fields: Sequence[Field], sizes: Sequence[int], custom: Mapping[str, Likeness], seed: int
 ) -> Records:
     fields = sorted(fields, key=lambda field: (round(field.chance, 12), field.name.casefold()))
-    starts = np.cumsum([0, *sizes])
+    starts, pieces = np.cumsum([0, *sizes]), fields[0].remote
 
     def shuffle(source: int) -> tuple[int, np.ndarray, np.ndarray]:
         rows = slice(starts[source], starts[source + 1])
-        hashes = np.full(sizes[source], seed, np.int64)
-        codes = np.empty((sizes[source], len(fields)), np.int32)
-        for index, field in enumerate(fields):
-            _add_field(field.codes[rows], field.values, index, hashes, codes)
+        hashes, codes = pieces.hashed(fields, source, seed) if pieces else hashed(fields, rows, seed)
         mask, positions = (1 << len(hashes).bit_length()) - 1, np.arange(len(hashes))
         packed = np.sort(hashes & ~mask | positions)  # far faster than argsort
         if _scatter_copies(packed, mask):
             packed.sort()
         order = packed & mask
-        return int(hashes.sum()), (order + starts[source]).astype(np.int32), codes.take(order, axis=0)
+        codes = codes if pieces else codes.take(order, axis=0)
+        return int(hashes.sum()), (order + starts[source]).astype(np.int32), codes
 
     tables = in_threads(shuffle, range(len(sizes)), "Arranging")
     sources = sorted(range(len(sizes)), key=lambda source: (sizes[source], tables[source][0]))
     rows, codes = (np.concatenate([tables[source][part] for source in sources]) for part in (1, 2))
-    return Records(fields, np.array(sources), np.cumsum([0, *np.take(sizes, sources)]), rows, codes, custom)
+    starts, remote = np.cumsum([0, *np.take(sizes, sources)]), pieces.placed(rows) if pieces else None
+    return Records(fields, np.array(sources), starts, rows, codes, custom, remote=remote)
+
+
+def hashed(fields: Sequence[Field], rows: slice, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """A hash of each row's values, and its codes."""
+    hashes = np.full(len(fields[0].codes[rows]), seed, np.int64)
+    codes = np.empty((len(hashes), len(fields)), np.int32)
+    for index, field in enumerate(fields):
+        _add_field(field.codes[rows], field.values, index, hashes, codes)
+    return hashes, codes
 
 
 @tight_kernel
@@ -126,16 +148,3 @@ def _scatter_copies(packed: np.ndarray, mask: int) -> bool:
         if copy:
             packed[place], scattered = mix(previous + copy) & ~mask | packed[place] & mask, True
     return scattered
-
-
-def _gamma_shape(field: Field, codes: np.ndarray) -> float:
-    """Of the values' true frequencies, from the factorial moments of their counts in one table."""
-    least, most = 0.7, 50.0
-    if field.kind in ("name", "text"):
-        return least
-    counts = np.bincount(codes + 1)[1:].astype(float)
-    first, second, third = counts.sum(), counts @ (counts - 1), (counts * (counts - 1)) @ (counts - 2)
-    if second < 50:
-        return most if field.values[:, COUNT].max(initial=0) < 10 else least
-    excess = third * first / second**2 - 1
-    return float(np.clip(1 / max(excess, 1e-9) - 1, least, most))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from jlink.core.linkage.encoding.distinct import Distinct
-from jlink.core.linkage.encoding.fields import Field, encode
+from jlink.core.linkage.encoding.fields import Field
 from jlink.core.linkage.encoding.records import Records
 from jlink.core.linkage.encoding.text import HASH, LENGTH, SPACE, START, Texts, hash_bytes
 from jlink.core.work import inner_kernel, tight_kernel
@@ -19,7 +19,7 @@ def without_repeats(records: Records, labels: Sequence[str]) -> tuple[dict[str, 
     rows = records.rows[:: max(1, len(records) // 200)]
 
     def words_of(field: Field) -> list[set[str]]:
-        return [set(field.text(code).split()) for code in field.codes[rows]]
+        return [set(text.split()) for text in field.texts_at(rows)]
 
     fields = {field.name: field for field in records.fields if field.name not in records.custom}
     words = {name: words_of(field) for name, field in fields.items()}
@@ -27,11 +27,14 @@ def without_repeats(records: Records, labels: Sequence[str]) -> tuple[dict[str, 
     # The shortest texts first, and of two copies the one that comes later.
     for name in reversed(sorted(fields, key=lambda name: -sum(map(len, words[name])))):  # noqa: C413
         field = fields.pop(name)
-        copied = [other for other in fields if words[other] == words[name] and _equal(field, fields[other])]
+        alike = [other for other in fields if words[other] == words[name] and len(records) > 8]
+        copied = [other for other in alike if _equal(field, fields[other])]
         held = [other for other in fields if field.kind == "text" and _within(words[other], words[name])]
         others = " and ".join(map(repr, copied[:1] or held))
         rest = (
-            _without_words(field, [fields[other] for other in held], labels) if held and not copied else field
+            field.rewritten(_without_words, [fields[other] for other in held], labels)
+            if held and not copied
+            else field
         )
         if copied or rest.present < 0.02 * field.present:
             dropped[name] = f"repeats {others}"
@@ -44,8 +47,10 @@ def without_repeats(records: Records, labels: Sequence[str]) -> tuple[dict[str, 
 
 
 def _equal(field: Field, other: Field) -> bool:
+    if field.remote:
+        return all(field.remote.each(_equal, [field, other]))
     first, second = (np.append(one.values[:, HASH], 0)[one.codes] for one in (field, other))
-    return len(first) > 8 and np.array_equal(first, second)
+    return np.array_equal(first, second)
 
 
 def _within(parts: list[set[str]], wholes: list[set[str]]) -> bool:
@@ -53,14 +58,14 @@ def _within(parts: list[set[str]], wholes: list[set[str]]) -> bool:
     return len(inside) >= 5 and sum(inside) > 0.8 * len(inside)
 
 
-def _without_words(field: Field, others: list[Field], labels: Sequence[str]) -> Field:
+def _without_words(field: Field, *others: Field) -> list[Distinct]:
     offsets = np.append(0, np.cumsum(np.append(field.values[:, LENGTH], 0)[field.codes]))
     rests = Texts(np.empty(offsets[-1], np.uint8), offsets)
     _spell_out(field.data, field.values, field.codes, *rests)
     for other in others:
         _blank_words(other.data, other.values, other.codes, *rests)
     rows = np.split(np.arange(len(field.codes)), field.splits)
-    return encode(field.name, "text", [Distinct(rests.arrow(), table).used() for table in rows], labels)
+    return [Distinct(rests.arrow(), table).used() for table in rows]
 
 
 @tight_kernel

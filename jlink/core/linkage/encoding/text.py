@@ -196,8 +196,10 @@ def sketch(data: np.ndarray, values: np.ndarray, words: np.ndarray, sketches: np
 
 
 @tight_kernel
-def split_words(data: np.ndarray, values: np.ndarray, words: np.ndarray, counts: np.ndarray) -> None:
-    """Fill in the table of words, with the number of records that hold each where its BITS will be."""
+def split_words(
+    data: np.ndarray, values: np.ndarray, words: np.ndarray, counts: np.ndarray, counting: bool
+) -> None:
+    """Fill in the table of words, with the records that hold each where its BITS will be, `counting` them first."""
     mask = len(counts) - 1
     for value in range(len(values)):
         start = np.int64(values[value, START])
@@ -208,7 +210,7 @@ def split_words(data: np.ndarray, values: np.ndarray, words: np.ndarray, counts:
                 end += 1
             words[word, START], words[word, LENGTH] = start, end - start
             words[word, HASH] = hash_bytes(data, start, end)
-            counts[words[word, HASH] & mask] += values[value, COUNT]
+            counts[words[word, HASH] & mask] += values[value, COUNT] * counting
             start = end + 1
     for word in range(len(words)):
         words[word, BITS] = counts[words[word, HASH] & mask]

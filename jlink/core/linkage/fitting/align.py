@@ -1,6 +1,7 @@
 """Learn from likely matches how two tables code the same thing: age ten years on, or M and F for 1 and 2."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -8,11 +9,13 @@ import pyarrow as pa
 
 from jlink.core.linkage.comparing.compare import Compared
 from jlink.core.linkage.encoding.distinct import Distinct
-from jlink.core.linkage.encoding.fields import Field, encode
+from jlink.core.linkage.encoding.fields import Field
 from jlink.core.linkage.encoding.records import Records
 from jlink.core.linkage.fitting.model import Model
 
 LEAST_PAIRS = 8
+
+Respell = Callable[[str], str]
 
 
 def align(records: Records, pairs: Compared, model: Model, labels: Sequence[str]) -> Records:
@@ -28,33 +31,31 @@ def align(records: Records, pairs: Compared, model: Model, labels: Sequence[str]
                 & (records.table[pairs.right] == table)
                 & (ratios > records.sizes[table])
             )
-            first, second = (records.codes[side[likely], index] for side in (pairs.left, pairs.right))
+            some = records.among(np.append(pairs.left[likely], pairs.right[likely]))
+            first, second = (some.codes_of(side[likely])[:, index] for side in (pairs.left, pairs.right))
             first, second = first[(first >= 0) & (second >= 0)], second[(first >= 0) & (second >= 0)]
             source = records.sources[table]
             if len(first) >= LEAST_PAIRS and (
-                found := (_shift if field.whole else _relabel)(field, first, second)
+                found := (_shift if field.whole else _relabel)(some.fields[index], first, second)
             ):
-                field = _respelt(field, source, found[0], labels)
-                field.notes.append(f"{found[1]} in {labels[source]}")
+                notes = [*field.notes, f"{found[1]} in {labels[source]}"]
+                field = field.rewritten(partial(_respelt, source, found[0]), [], labels)
+                field.notes = notes
                 records = records.with_field(index, field)
     return records
 
 
-def _shift(field: Field, first: np.ndarray, second: np.ndarray) -> tuple[dict[int, str], str] | None:
+def _shift(field: Field, first: np.ndarray, second: np.ndarray) -> tuple[Respell, str] | None:
     gaps = pd.Series(field.numbers[second] - field.numbers[first])
     counts = gaps.value_counts().sort_index()
-    shift, by_chance = (
-        counts.idxmax(),
-        (field.numbers[np.sort(second)][::-1] - field.numbers[first] == counts.idxmax()).sum(),
-    )
+    shift = counts.idxmax()
+    by_chance = (np.roll(field.numbers[second], len(second) // 2) - field.numbers[first] == shift).sum()
     if counts[shift] < max(LEAST_PAIRS, 0.15 * len(gaps), 2 * counts.get(0, 0), 3 * by_chance):
         return None
-    return {
-        code: f"{number - shift:.0f}" for code, number in enumerate(field.numbers)
-    }, f"shifted by {-shift:+.0f}"
+    return lambda text: f"{float(text) - shift:.0f}", f"shifted by {-shift:+.0f}"
 
 
-def _relabel(field: Field, first: np.ndarray, second: np.ndarray) -> tuple[dict[int, str], str] | None:
+def _relabel(field: Field, first: np.ndarray, second: np.ndarray) -> tuple[Respell, str] | None:
     cells = pd.DataFrame({"first": first, "second": second}).value_counts().reset_index()
     of_second = cells["count"] / cells.groupby("second")["count"].transform("sum")
     of_first = cells["count"] / cells.groupby("first")["count"].transform("sum")
@@ -67,18 +68,15 @@ def _relabel(field: Field, first: np.ndarray, second: np.ndarray) -> tuple[dict[
     )
     if not sure.any():
         return None
-    texts = {int(old): field.text(new) for new, old in cells.loc[sure, ["first", "second"]].to_numpy()}
-    return texts, f"{len(texts)} labels recoded"
+    texts = {field.text(old): field.text(new) for new, old in cells.loc[sure, ["first", "second"]].to_numpy()}
+    return lambda text: texts.get(text, text), f"{len(texts)} labels recoded"
 
 
-def _respelt(field: Field, source: int, texts: dict[int, str], labels: Sequence[str]) -> Field:
-    by_table = np.split(field.codes, field.splits)
+def _respelt(source: int, respell: Respell, field: Field) -> list[Distinct]:
     old = [field.text(code) for code in range(len(field.values))]
-    new = [texts.get(code, text) for code, text in enumerate(old)]
-    parts = [
-        Distinct(pa.array(new if table == source else old, pa.large_string()), rows).used()
-        for table, rows in enumerate(by_table)
+    return [
+        Distinct(
+            pa.array(list(map(respell, old)) if table == source else old, pa.large_string()), rows
+        ).used()
+        for table, rows in enumerate(np.split(field.codes, field.splits))
     ]
-    respelt = encode(field.name, field.kind, parts, labels)
-    respelt.notes = list(field.notes)
-    return respelt

@@ -51,7 +51,8 @@ class Judge:
     ) -> np.ndarray:
         """Group g of couple c is members[first[c, g]:][:size[c, g]]. The second leaves out `skipped`."""
         skipped = np.full(len(first), -1) if skipped is None else skipped
-        parts = spans(len(first), 10_000)
+        # On a cluster each batch is a pass over all the records.
+        parts = spans(len(first), max(10_000, len(self.records) // 4 if self.records.remote else 0))
         return np.concatenate(
             in_threads(lambda at: self._odds(members, first[at], size[at], skipped[at]), parts, "Clustering")
         )

@@ -69,7 +69,7 @@ def free_of_duplicates(em: EM) -> np.ndarray:
         relatives = em.estimator.traits.like_relatives(model.states_of(pairs.levels))
         return pairs[(model.ratios(pairs) > decisive[scope.table(pairs.right)]) & ~relatives]
 
-    candidates = block(em.keys, scope, em.sample.rules[:5], BUDGET.block)[0]
+    candidates = block(em.keys, scope, em.sample.rules[:5], BUDGET.block).pairs
     within = decisive_among(compare_all(em.keys.records, *unpack(candidates)))
     # Two editions of a book agree decisively, but differ where the matches across tables never do.
     reliable = [factor.overall_m[DIFFERENT] < 0.005 for factor in model.factors]

@@ -1,11 +1,14 @@
 """A weighted sample that stands for every pair in a scope, and holds nearly all its matches."""
 
 from dataclasses import dataclass
+from functools import partial
+from operator import attrgetter, methodcaller
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from jlink.core.linkage.blocking.candidates import Rule, block, blocks_of, is_among, pack, union, unpack
+from jlink.core.linkage.blocking.candidates import Rule, block, is_among, mask_of, over_blocks, pack, unpack
 from jlink.core.linkage.blocking.keys import Keys
 from jlink.core.linkage.blocking.scope import Scope
 from jlink.core.linkage.comparing import levels as lv
@@ -34,13 +37,37 @@ class Sample:
 def draw_sample(
     keys: Keys, scope: Scope, rules: list[Rule], limit: int, also: np.ndarray, seed: int
 ) -> Sample:
-    candidates = union([block(keys, scope, rules, limit)[0], also[scope.holds(*unpack(also))]])
+    candidates = block(keys, scope, rules, limit, also).pairs
     left, right, stands_for = (
         (np.zeros(0, np.int32),) * 3 if () in rules else _draw_rest(keys, scope, candidates, seed)
     )
     left, right = (np.concatenate(sides) for sides in zip(unpack(candidates), (left, right), strict=True))
     stands_for = np.append(np.ones(len(candidates)), stands_for)
     return Sample(compare_all(keys.records, left, right), stands_for, len(candidates), scope, rules)
+
+
+class Partners(NamedTuple):
+    """The records that share each anchor's block; none, for an anchor whose block is elsewhere."""
+
+    rows: np.ndarray
+    first: np.ndarray  # (anchors,) in `rows`
+    size: np.ndarray  # (anchors,)
+
+    @classmethod
+    def of(cls, scope: Scope, entries: np.ndarray) -> "Partners":
+        mask = mask_of(scope)
+        rows = entries & mask
+        own, entries = entries[scope.anchored(rows)], entries[rows >= scope.first_partner]
+        label_of = np.ones(len(scope.anchor_rows), np.int64)  # no block has this label
+        label_of[np.searchsorted(scope.anchor_rows, own & mask)] = own & ~mask
+        labels = entries & ~mask
+        first = np.searchsorted(labels, label_of)
+        return cls(entries & mask, first, np.searchsorted(labels, label_of, side="right") - first)
+
+    def picked(self, anchors: np.ndarray, places: np.ndarray) -> np.ndarray:
+        here, rows = self.size[anchors] > 0, np.zeros(len(anchors), np.int64)
+        rows[here] = self.rows[self.first[anchors[here]] + places[here]]
+        return rows
 
 
 def _draw_rest(
@@ -59,23 +86,18 @@ def _draw_rest(
     def draw(rule: Rule) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Anchors with a partner from their own block, and the size of each anchor's block."""
         rng = np.random.default_rng([seed, *rule])
-        if rule:
-            entries, mask = blocks_of(keys, scope, rule)
-            own, entries = (
-                entries[scope.is_anchor[entries & mask]],
-                entries[entries & mask >= scope.first_partner],
-            )
-            label_of = np.ones(len(anchors), np.int64)  # no block has this label
-            label_of[np.searchsorted(anchors, own & mask)] = own & ~mask
-            labels, rows = entries & ~mask, entries & mask
-            first = np.searchsorted(labels, label_of)
-            size = np.searchsorted(labels, label_of, side="right") - first
-        else:
-            rows = np.arange(scope.first_partner, len(records))
-            first, size = np.zeros(len(anchors), np.int64), np.full(len(anchors), len(rows))
         chosen = rng.integers(len(anchors), size=draws[rule])
+        if not rule:
+            size = np.full(len(anchors), len(records) - scope.first_partner)
+            return chosen, scope.first_partner + rng.integers(size[chosen]), size
+        on_blocks = over_blocks(keys, scope, rule, partial(Partners.of, scope))
+        size = np.sum(on_blocks(attrgetter("size")), axis=0)
         chosen = chosen[size[chosen] > 0]
-        return chosen, rows[first[chosen] + rng.integers(size[chosen])], size
+        return (
+            chosen,
+            np.sum(on_blocks(methodcaller("picked", chosen, rng.integers(size[chosen]))), axis=0),
+            size,
+        )
 
     drawn = dict(zip(draws, in_threads(draw, draws, "Sampling pairs"), strict=True))
     chosen, right = (np.concatenate([parts[part] for parts in drawn.values()]) for part in (0, 1))
@@ -83,8 +105,10 @@ def _draw_rest(
     kept = scope.holds(*unpack(pairs)) & ~is_among(pairs, candidates)
     (left, right), chosen = unpack(pairs[kept]), chosen[first[kept]]
     expected = np.zeros(len(left))  # how often all the draws together would give this pair
+    some = keys.among(np.append(left, right))
+    one, other = some.records.places(left), some.records.places(right)
     for rule, (_, _, size) in drawn.items():
-        agree = np.all([(keys.column(key)[left] == keys.column(key)[right]) for key in rule], axis=0)
+        agree = np.all([some.column(key)[one] == some.column(key)[other] for key in rule], axis=0)
         expected += agree * (size[chosen] > 0) * draws[rule] / len(anchors) / np.maximum(size[chosen], 1)
     return left, right, 1 / -np.expm1(-expected)
 

@@ -13,7 +13,6 @@ import numpy as np
 from jlink.core.linkage.comparing import levels as lv
 from jlink.core.linkage.encoding.columns import plain
 from jlink.core.linkage.encoding.fields import Field
-from jlink.core.linkage.encoding.kinds import are_years
 
 _GIVEN = (
     r"first|given|fore|^[fg]name|christian|^nome$|^nombre|for?namn|tilltal|vorname|prenom|voornaam|^ming$"
@@ -30,14 +29,14 @@ class Traits:
         self.given = np.array([field.kind in ("name", "text") and _named(field, _GIVEN) for field in fields])
         self.sex = np.array(
             [
-                field.kind == "category" and len(field.values) < 6 and 0.4 < field.chance < 0.7
+                field.kind == "category" and field.usage.distinct < 6 and 0.4 < field.chance < 0.7
                 for field in fields
             ]
         )
         titles = (
             np.array([field.kind == "text" and _named(field, _TITLE) for field in fields]) & ~self.given.any()
         )
-        short = np.array([len(field.words) <= 4 * len(field.values) for field in fields])
+        short = np.array([field.usage.words <= 4 * field.usage.distinct for field in fields])
         # Short names that are only partly alike are other names. One-to-one rivals allow more trust.
         self.brief = (titles if one_to_one else titles | self.given) & short
         titles &= short | (not one_to_one)
@@ -64,13 +63,10 @@ def _named(field: Field, hint: str) -> bool:
 
 def _identifies(field: Field) -> bool:
     coded = field.kind == "code" or _named(field, "mail")
-    return coded and len(field.values) > 0.2 * field.present and not _named(field, _SHARED)
+    return coded and field.usage.distinct > 0.2 * field.present and not _named(field, _SHARED)
 
 
 def _dates_birth(field: Field) -> bool:
-    if field.kind != "date" and not field.whole:
-        return False
-    if field.kind == "date" or are_years(field.numbers):
-        low, high = np.quantile(field.numbers, [0.1, 0.9]) / (365 if field.kind == "date" else 1)
-        return bool(high - low > _GENERATION) or _named(field, _BIRTH)
-    return _named(field, _BIRTH) and len(field.values) > _GENERATION
+    if field.usage.years is not None:
+        return bool(field.usage.years > _GENERATION) or _named(field, _BIRTH)
+    return field.whole and _named(field, _BIRTH) and field.usage.distinct > _GENERATION

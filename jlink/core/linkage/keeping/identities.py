@@ -23,15 +23,16 @@ from jlink.core.work import in_threads
 class IdsOnly(Inputs):
     """Tables with no column but their ids, which remember what the full ones were like."""
 
-    columns: list[list[object]]
+    names: list[list[object]]
     digests: list[str]
 
 
 def put_inputs(archive: Archive, inputs: Inputs) -> None:
     if isinstance(inputs, IdsOnly):
-        columns, digests = inputs.columns, inputs.digests
+        columns, digests = inputs.names, inputs.digests
     else:
-        columns, digests = [list(table.columns) for table in inputs.tables], list(map(digest, inputs.tables))
+        columns = [list(table.columns) for table in inputs.samples]
+        digests = [digest_of(inputs, source, names) for source, names in enumerate(columns)]
     described = []
     for source, ids in enumerate(inputs.ids):
         if _is_simple(ids):
@@ -74,11 +75,11 @@ def with_tables(saved: IdsOnly, sources: Sequence[object]) -> Inputs:
     id_columns: list[Any] = saved.id_columns
     given, tables = Inputs.of(sources, id_columns, saved.labels), []
     for source, (label, table) in enumerate(zip(saved.labels, given.tables, strict=True)):
-        for name in saved.columns[source]:
+        for name in saved.names[source]:
             require_column(name, table.columns, f"the table given for {label}")
         if same := len(table) == saved.sizes[source]:
             table = table.take(given.rows_of(saved.ids[source].to_series(), source) - given.starts[source])
-            same = digest(table[saved.columns[source]]) == saved.digests[source]
+            same = digest(table[saved.names[source]]) == saved.digests[source]
         if not same:
             raise JlinkError(
                 f"the table given for {label} does not hold the rows and values that were linked; give the "
@@ -91,6 +92,14 @@ def with_tables(saved: IdsOnly, sources: Sequence[object]) -> Inputs:
 def digest(table: pd.DataFrame) -> str:
     """Part of the file format. It is of the values as text, so that 1 and 1.0 agree."""
     parts = in_threads(_digest, [column for _, column in table.items()], "Checking the tables")
+    return hashlib.sha256(b"".join(parts)).hexdigest()
+
+
+def digest_of(inputs: Inputs, source: int, names: list[Any], rows: np.ndarray | slice = slice(None)) -> str:
+    """The `digest` of some columns and rows. Of a table that is spread, one column at a time is here."""
+    if not inputs.spread:
+        return digest(inputs.columns(source, names).iloc[rows])
+    parts = (_digest(inputs.columns(source, [name]).iloc[rows, 0]) for name in names)
     return hashlib.sha256(b"".join(parts)).hexdigest()
 
 

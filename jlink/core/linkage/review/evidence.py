@@ -1,5 +1,6 @@
 """Which pairs to put before a person, and what to show beside them. A pair is its place in the fit."""
 
+from operator import itemgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 
 from jlink.core.errors import JlinkError
 from jlink.core.linkage.comparing import levels as lv
-from jlink.core.linkage.encoding.columns import Column, choose_columns, plain
+from jlink.core.linkage.encoding.columns import Column, Reader, choose_columns, plain
 from jlink.core.linkage.results.cutoffs import REVIEW
 from jlink.core.linkage.results.spread import as_weight
 from jlink.core.linkage.review import verdicts as vd
@@ -25,21 +26,22 @@ class Values:
 
     def __init__(self, linkage: "Linkage") -> None:
         self.inputs = inputs = linkage.inputs
-        tables = inputs.without_ids()
+        tables = inputs.without_ids(sampled=True)
         try:
             columns = {c.name: c for c in choose_columns(tables, inputs.labels, linkage.options.get("on"))}
         except JlinkError:  # a linkage that was loaded without its tables
             columns = {}
         self.compared = [columns[field.name] for field in linkage.fit.fields if field.name in columns]
         used = {(at, s.name) for c in self.compared for at, s in enumerate(c.series) if s is not None}
-        others: dict[str, list[pd.Series | None]] = {}
+        others: dict[str, tuple[str, list[Reader | None]]] = {}
         for at, table in enumerate(tables):
-            for name, series in table.items():
+            for name in table.columns:
                 if (at, name) not in used:
-                    others.setdefault(plain(name), [None] * len(tables))[at] = series
+                    others.setdefault(plain(name), (str(name), [None] * len(tables)))[1][at] = itemgetter(
+                        name
+                    )
         self.others = [
-            Column(next(str(one.name) for one in series if one is not None), tuple(series))
-            for series in list(others.values())[:MOST_COLUMNS]
+            Column.read(name, readers, tables) for name, readers in list(others.values())[:MOST_COLUMNS]
         ]
 
     def _locate(self, row: int) -> tuple[int, int]:
@@ -53,7 +55,7 @@ class Values:
 
     def of(self, row: int, columns: list[Column]) -> list[str]:
         source, at = self._locate(row)
-        return ["" if (one := c.series[source]) is None else _text(one.array[at]) for c in columns]
+        return ["" if c.series[source] is None else _text(self.inputs.value(c, source, at)) for c in columns]
 
 
 def _text(value: object) -> str:

@@ -117,12 +117,16 @@ class Journal:
 
 def fingerprint(inputs: Inputs) -> str:
     """Changes with any id, column name or value, but not with the order of rows or of columns."""
-    from jlink.core.linkage.keeping.identities import digest
+    from jlink.core.linkage.keeping.identities import digest, digest_of
 
     parts = [getattr(inputs, "digests", [])]  # of the values that a loaded linkage no longer holds
-    for table, ids in zip(inputs.tables, _texts(inputs), strict=True):
+    for source, (table, ids) in enumerate(zip(inputs.samples, _texts(inputs), strict=True)):
         names, order = sorted(table.columns, key=str), ids.argsort()
-        parts += [list(map(str, names)), digest(ids[order].to_frame()), digest(table[names].take(order))]
+        parts += [
+            list(map(str, names)),
+            digest(ids[order].to_frame()),
+            digest_of(inputs, source, names, order),
+        ]
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:20]
 
 

@@ -24,7 +24,8 @@ def linked_again(linkage: "Linkage", **changes: Any) -> "Linkage":
     labels = linkage.verdicts.dropna(subset="match")
     options: dict[str, Any] = linkage.options | {"labels": labels if len(labels) else None} | changes
     options["names"] = linkage.inputs.labels
-    fresh = link(*linkage.inputs.tables, **options)
+    tables, executor = linkage.inputs.again()
+    fresh = link(*tables, executor=executor, **options)
     for later in linkage.passes:
         fresh.second_pass(**later)
     return fresh
