@@ -89,7 +89,9 @@ def field_of(
 ) -> Field:
     """From the cleaned texts of the parts. Where those hold only some of the records, the values are `counted`."""
     hashes = texts.hashes()
-    code_of, spelling = number_values(kind, hashes)
+    code_of, spelling = (
+        t.number_hashes(hashes, np.ones(len(hashes), bool)) if counted else number_values(kind, hashes)
+    )
     firsts = np.cumsum([0, *(len(part.texts) for part in parts)])
     codes = [
         np.append(code_of[first:last], np.int32(-1)).take(part.rows)

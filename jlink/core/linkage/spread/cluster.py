@@ -8,7 +8,7 @@ from typing import Any
 from uuid import uuid4
 
 import numpy as np
-from dask import delayed
+from dask import annotate, delayed
 from dask.delayed import Delayed
 
 from jlink.core.work import gathered, held
@@ -48,7 +48,7 @@ class Cluster:
 
     def started(self, tasks: Sequence[Delayed]) -> list[Any]:
         """Futures, whose results stay on the workers for as long as they are kept here."""
-        return self.client.compute(list(tasks))
+        return self.client.compute(list(tasks), optimize_graph=False)
 
     def results(self, tasks: Sequence[Delayed], label: str) -> list[Any]:
         return gathered(self.client, self.started(tasks), label)
@@ -59,7 +59,8 @@ def exchanged(lists: Sequence[Any], count: int) -> list[list[Delayed]]:
 
     Dask moves and spills the pieces. Its DataFrame shuffles took several times the time or the memory.
     """
-    return [[pieces[place] for pieces in lists] for place in range(count)]
+    with annotate(priority=1):  # or a list waits, is spilled, and is read back for each of its pieces
+        return [[pieces[place] for pieces in lists] for place in range(count)]
 
 
 def cut(ordered: np.ndarray, bounds: np.ndarray) -> list[np.ndarray]:
