@@ -10,8 +10,9 @@ from rapidfuzz.distance import OSA
 from jlink.core.linkage.comparing.compare import compare
 from jlink.core.linkage.comparing.levels import MISSING
 from jlink.core.linkage.comparing.strings import edits
-from jlink.core.linkage.encoding.columns import Column
+from jlink.core.linkage.encoding.columns import choose_columns
 from jlink.core.linkage.encoding.distinct import distinct
+from jlink.core.linkage.encoding.inputs import Inputs
 from jlink.core.linkage.encoding.kinds import kind_of
 from jlink.core.linkage.encoding.prepare import prepare
 
@@ -23,10 +24,12 @@ STREETS = [
 
 def level(first, second, kind=None, others=()):
     """Of two values, each the first of its table."""
-    column = Column("field", (pd.Series([first, *others]), pd.Series([second, *others])))
-    sizes = [len(others) + 1] * 2
-    records, _ = prepare([column], sizes, "ab", {"field": kind} if kind else {}, {}, True, 0, reused=True)
-    left, right = np.sort([np.flatnonzero(records.rows == row) for row in (0, sizes[0])], axis=0)
+    inputs = Inputs.of(
+        [pd.DataFrame({"field": pd.Series([value, *others])}) for value in (first, second)], None
+    )
+    columns, kinds = choose_columns(inputs.tables, "ab", None), {"field": kind} if kind else {}
+    records, _ = prepare(inputs, columns, kinds, {}, True, 0, reused=True)
+    left, right = np.sort([np.flatnonzero(records.rows == row) for row in (0, len(others) + 1)], axis=0)
     code = compare(records, left, right).levels[0, 0]
     return (
         "missing"

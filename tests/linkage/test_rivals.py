@@ -13,6 +13,7 @@ from jlink.core.linkage.blocking.keys import Keys
 from jlink.core.linkage.blocking.rules import parse_rules
 from jlink.core.linkage.blocking.scope import Scope
 from jlink.core.linkage.encoding.columns import choose_columns
+from jlink.core.linkage.encoding.inputs import Inputs
 from jlink.core.linkage.encoding.prepare import prepare
 from jlink.core.linkage.fitting.rivals import Graph
 
@@ -56,12 +57,8 @@ def test_a_table_with_duplicates_may_give_a_record_two_partners():
 
 
 def keys_of(*tables):
-    labels = "ab"[: len(tables)]
-    return Keys(
-        prepare(
-            choose_columns(tables, labels, None), [len(table) for table in tables], labels, {}, {}, True, 0
-        )[0]
-    )
+    inputs = Inputs.of(tables, None)
+    return Keys(prepare(inputs, choose_columns(tables, inputs.labels, None), {}, {}, True, 0)[0])
 
 
 @pytest.mark.parametrize(
@@ -80,18 +77,18 @@ def test_blocking_makes_each_agreeing_pair_once_and_no_block_of_blanks(unique, a
     left, right = np.triu_indices(len(keys.records), 1)
     same = (keys.records.codes[left] == keys.records.codes[right]) & (keys.records.codes[left] >= 0)
     by_rule = [same[:, keys.fields[list(rule)]].all(axis=1) & scope.holds(left, right) for rule in rules]
-    pairs, counts = block(keys, scope, rules, 100)
-    assert counts == [holds.sum() for holds in by_rule]
-    assert np.array_equal(unpack(pairs), [side[np.any(by_rule, axis=0)] for side in (left, right)])
+    found = block(keys, scope, rules, 100)
+    assert found.counts == [holds.sum() for holds in by_rule]
+    assert np.array_equal(unpack(found.pairs), [side[np.any(by_rule, axis=0)] for side in (left, right)])
 
 
 def test_an_oversized_block_keeps_the_neighbours():
     numbers = np.random.default_rng(2).permutation(600) * 10.5
     a = pd.DataFrame({"town": ["Rome", "Oslo"] * 300, "amount": numbers})
     keys = keys_of(a, a.assign(amount=numbers + 0.1))
-    pairs, _ = block(
+    pairs = block(
         keys, Scope.of(keys.records.sizes, np.array([True, True])), parse_rules(keys, "town"), 50
-    )
+    ).pairs
     left, right = (keys.records.rows[side] % 600 for side in unpack(pairs))
     assert (left == right).sum() == 600
     assert len(pairs) <= 4 * 600

@@ -78,7 +78,8 @@ class LinkageView(Following):
         self.cutoffs.refresh()
         self.code.value = self._reproduction()
         moved, self._cut = self._cut != linkage.cutoffs, linkage.cutoffs
-        if moved and self._page and self._page.visits_every_pair and len(linkage.fit.pairs) > LIVE_PAIRS:
+        thorough = self._page and self._page.visits_every_pair and len(linkage.fit.pairs) > LIVE_PAIRS
+        if moved and (thorough or linkage.inputs.spread):  # records from a cluster are slow to come too
             self.later(self._refresh_page)
         else:
             self._refresh_page()

@@ -37,7 +37,7 @@ class NearestPage(Page):
         head = ["probability", "score" if hasattr(linkage.fit, "scores") else "weight", "record"]
         head += records.field_names(values)
         bodies = []
-        for rank, place, pair in zip(ranks, places, pairs_at(linkage, places), strict=True):
+        for rank, place, pair in zip(ranks, places, values.fetch(pairs_at(linkage, places)), strict=True):
             scores = records.chance(linkage.fit.probability[place]), f"{weights[place]:z.1f}"
             bodies.append((rank + 0.5, records.stacked(values, pair, scores)))
         lines = [(low, f"Lower cutoff, {cutoffs.lower:.12g}"), (high, f"Upper cutoff, {cutoffs.upper:.12g}")]

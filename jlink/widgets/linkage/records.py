@@ -85,6 +85,7 @@ def beside(values: Values, row: int, model: int, before: Sequence[str]) -> str:
 def side_by_side(values: Values, pair: Pair, found: dict[str, Contribution] | None = None) -> Markup:
     """A column for each record, and one for how each field compares if that is given."""
     bodies = []
+    values.fetch([pair])
     for columns in (values.compared, values.others):
         rows = []
         for column, one, other in zip(columns, *(values.of(row, columns) for row in pair), strict=True):

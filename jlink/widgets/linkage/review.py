@@ -125,7 +125,7 @@ class ReviewPage(Page):
         if not len(places := evidence.rivals(linkage, pair)):
             return text.note("Neither record has another plausible partner.")
         rows = []
-        for place, rival in zip(places, evidence.pairs_at(linkage, places), strict=True):
+        for place, rival in zip(places, values.fetch(evidence.pairs_at(linkage, places)), strict=True):
             shared, other = rival if rival[0] in pair else rival[::-1]
             before = [records.chance(linkage.fit.probability[place]), records.name_of(values, shared)]
             rows.append(records.beside(values, other, shared, before))

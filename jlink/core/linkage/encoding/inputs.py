@@ -59,7 +59,8 @@ class Inputs:
         return self.tables
 
     def columns(self, source: int, names: list[Any]) -> pd.DataFrame:
-        return self.tables[source][names]
+        table = self.tables[source]
+        return table.iloc[:, [table.columns.get_loc(name) for name in names]]
 
     def fetch(self, rows: Sequence[int]) -> None:
         """Be ready to give the `value`s of some stacked rows."""

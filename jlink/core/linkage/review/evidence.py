@@ -1,5 +1,6 @@
 """Which pairs to put before a person, and what to show beside them. A pair is its place in the fit."""
 
+from collections.abc import Sequence
 from operator import itemgetter
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -52,6 +53,11 @@ class Values:
         """Its table and its id."""
         source, at = self._locate(row)
         return self.inputs.labels[source], str(self.inputs.ids[source][at])
+
+    def fetch(self, pairs: Sequence[vd.Pair]) -> Sequence[vd.Pair]:
+        """The pairs, whose records are now at hand. From a cluster, they come far faster together."""
+        self.inputs.fetch([row for pair in pairs for row in pair])
+        return pairs
 
     def of(self, row: int, columns: list[Column]) -> list[str]:
         source, at = self._locate(row)

@@ -18,7 +18,6 @@ from jlink.core.linkage.spread.cluster import cut, exchanged
 from jlink.core.linkage.spread.pieces import Piece, pieces_of
 from jlink.core.linkage.spread.records import Batch, Parts, Placed, Shard
 
-BUCKET = 25  # entries, over the rows of a part
 UNLISTED = np.zeros(0, np.int32)
 
 
@@ -95,7 +94,7 @@ def _buckets(
         for rule, seen in zip(rules, bitmaps, strict=True):
             local.labelled(anchors, rule, [(0, len(scope.anchor_rows), True)], mask_of(scope), seen)
         entries //= 8 if tight else 1
-    count = 1 + entries // (BUCKET * cluster.part)
+    count = 1 + entries // cluster.bucket
     bounds = np.array(
         [(bucket << 64) // count - (1 << 63) for bucket in range(1, count)], np.int64
     ) & ~mask_of(scope)

@@ -38,6 +38,16 @@ class Cluster:
         fitting = memory / HEADROOM / max(row_bytes, 100)
         return cls(client, max(1, int(min(max(even, FEWEST_ROWS), MOST_ROWS, fitting))))
 
+    @property
+    def chunk(self) -> int:
+        """Pairs to compare in one task, each of which may bring two records."""
+        return self.part // 2 + 1
+
+    @property
+    def bucket(self) -> int:
+        """Entries to pair up in one task, at eight bytes each."""
+        return 25 * self.part
+
     def held(self, value: object) -> Any:
         return held(self.client, value)
 

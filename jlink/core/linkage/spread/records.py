@@ -93,10 +93,8 @@ class Parts:
     def chunks(self, pairs: Any, count: int | None = None) -> list[Delayed]:
         """Of packed pairs, which are here or else a future of `count` of them."""
         if count is None:
-            return [
-                delayed(np.asarray)(pairs[rows]) for rows in spans(len(pairs), self.cluster.part // 2 + 1)
-            ]
-        return [delayed(_copied)(pairs, rows) for rows in spans(count, self.cluster.part // 2 + 1)]
+            return [delayed(np.asarray)(pairs[rows]) for rows in spans(len(pairs), self.cluster.chunk)]
+        return [delayed(_copied)(pairs, rows) for rows in spans(count, self.cluster.chunk)]
 
     def on_pairs(
         self, records: Records, task: Callable[[Records, np.ndarray], Any], chunks: Sequence[Delayed]
