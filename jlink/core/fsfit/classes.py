@@ -101,6 +101,7 @@ class LatentModel(PairModel):
         columns = {"log_odds_ratio": effects, "se": errors, "low": effects - reach, "high": effects + reach}
         return pd.DataFrame(columns, pd.MultiIndex.from_arrays(names, names=["among", "term"]))
 
+    @cached_property
     def scored(self) -> tuple[Scored, float]:
         pairs = self.solution.posterior * self.source.patterns.counts * self.source.scale
         return Scored(self.pattern_weights, pairs[0], pairs[1:].sum(axis=0)), float(pairs[1:].sum())

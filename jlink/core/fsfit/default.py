@@ -99,6 +99,7 @@ class DefaultModel(PairModel):
         )
         return variances[self.source.patterns.field_of]
 
+    @cached_property
     def scored(self) -> tuple[Scored, float]:
         pairs = self.fit.scope.pairs
         return _scored(self.fit, self.source.ranking.listed), float(

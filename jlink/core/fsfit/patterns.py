@@ -108,9 +108,10 @@ class Patterns:
         """For each level, the sum over its field's levels."""
         return np.bincount(self.field_of, by_level)[self.field_of]
 
-    def labels(self) -> pd.DataFrame:
+    @cached_property
+    def labels(self) -> pd.MultiIndex:
         labels = np.array([*self.index.get_level_values("level"), None], object)
-        return pd.DataFrame(labels[self._place], columns=self.fields)
+        return pd.MultiIndex.from_frame(pd.DataFrame(labels[self._place], columns=self.fields))
 
 
 def alike(flags: np.ndarray) -> np.ndarray:

@@ -42,6 +42,7 @@ class PairModel(ABC):
     def sizes(self) -> np.ndarray:
         """(2, levels): the pairs of known status that would tell as much about each m and u."""
 
+    @cached_property
     @abstractmethod
     def scored(self) -> tuple[Scored, float]:
         """The weights that cutoffs divide, and the number of all non-matches."""
@@ -103,7 +104,7 @@ class PairModel(ABC):
         return self._labelled(found.sort_values("residual", key=np.abs, ascending=False))
 
     def _labelled(self, numbers: pd.DataFrame) -> pd.DataFrame:
-        return numbers.set_axis(pd.MultiIndex.from_frame(self.source.patterns.labels().loc[numbers.index]))
+        return numbers.set_axis(self.source.patterns.labels.take(numbers.index).remove_unused_levels())
 
     @property
     def class_names(self) -> list[str]:
@@ -174,7 +175,7 @@ class PairModel(ABC):
     @property
     def best_guess(self) -> tuple[float, float, float]:
         """If the pairs likelier than not are linked: the links, the false ones and the matches missed."""
-        _, true, false = self.scored()[0]
+        _, true, false = self.scored[0]
         true, false = true[true > false].sum(), false[true > false].sum()
         return float(true + false), float(false), float(max(self.matches - true, 0))
 
@@ -188,7 +189,7 @@ class PairModel(ABC):
 
     def error_rates(self, cutoffs: ArrayLike | None = None) -> pd.DataFrame:
         """If the pairs above a weight are linked and the rest are not."""
-        cutoffs, (scored, others) = self._cutoffs(cutoffs), self.scored()
+        cutoffs, (scored, others) = self._cutoffs(cutoffs), self.scored
         true, false = scored.above(cutoffs)
         missed = np.maximum(self.matches - true, 0)
         columns = {"mu": false / (others + 1e-300), "lambda": missed / (self.matches + 1e-300)}

@@ -39,7 +39,7 @@ def judge(model: "PairModel") -> Findings:
         else:
             advice = f"Try adding the interaction {term}, or another class."
         problems.append(f"{_described(flagged)} The weights and the count of matches may be off. {advice}")
-    odd = model.residuals.query("flagged")
+    odd = model.residuals[model.residuals["flagged"]]
     share = odd["matches"].sum() / (model.matches / model.source.scale + 1)
     misfit = (
         f"The model misses the count of {len(odd):,} of the {len(model.residuals):,} common patterns, "

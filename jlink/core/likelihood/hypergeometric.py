@@ -38,12 +38,13 @@ def log_falling(size: ArrayLike, count: ArrayLike) -> np.ndarray:
     """log(size! / (size - count)!), by Stirling's series where two log-gammas would cancel."""
     top = np.asarray(size, dtype=float) + 1
     bottom = top - count
+    large = bottom > 1e4
     with np.errstate(all="ignore"):
+        if not large.any():
+            return gammaln(top) - gammaln(bottom)
         series = count * (np.log(top) - 1) - (bottom - 0.5) * np.log1p(-np.divide(count, top))
         series += (1 / top - 1 / bottom) / 12
-        return (
-            series if np.all(bottom > 1e4) else np.where(bottom > 1e4, series, gammaln(top) - gammaln(bottom))
-        )
+        return series if large.all() else np.where(large, series, gammaln(top) - gammaln(bottom))
 
 
 def log_likelihood(size: ArrayLike, n1: float, n2: float, m: ArrayLike) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The tabs of the model's view. Each draws the view's result as it stands."""
 
+import math
 from typing import TYPE_CHECKING
 
 import ipywidgets
@@ -120,7 +121,13 @@ class Errors(Page):
         self.mixture, self.note = view.chart(), HTML()
         self.second = row(self.calibrated, self.mixture)
         self.widget = column(self.cutoffs, self.text, self.rates, self.second, self.note)
-        view.watch(self.cutoffs, self._follow)
+        self._followed = (0.0, 0.0)
+        view.watch(self.cutoffs, self._slide)
+
+    def _slide(self) -> None:
+        """The browser sends back, a hair off, each value that a slider is given. That is no move."""
+        if math.dist(self.cutoffs.value, self._followed) > 1e-6:
+            self._follow()
 
     def _drag(self, name: str, x: float) -> None:
         lower, upper = self.cutoffs.value
@@ -151,7 +158,8 @@ class Errors(Page):
         self._follow()
 
     def _follow(self) -> None:
-        model, (lower, upper) = self.view.result, self.cutoffs.value
+        model = self.view.result
+        lower, upper = self._followed = self.cutoffs.value
         low, high = (rates for _, rates in model.error_rates([lower, upper]).iterrows())
         figures = {
             "μ, at the upper cutoff": f"{high['mu']:.2g}",

@@ -1,7 +1,7 @@
 """The tab that switches among curves in one covariate, and ranks them."""
 
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 import ipywidgets
@@ -37,7 +37,8 @@ class CurvesPage(FitPage):
         self._key: tuple[object, ...] = ()
         view.watch(self.degree, self._turn_to_polynomial)
         view.redraw_on(self.shape, self.ceiling, self.direct)
-        view.watch(self.degree, view.refresh, slow=len(view.state.kept) > LIVE_ROWS)
+        slow = len(view.state.kept) > LIVE_ROWS
+        view.watch(self.degree, partial(view.later, view.refresh) if slow else view.refresh, slow)
         self.widget = column(self.shape, row(self.degree, self.ceiling, self.direct), self.widget, self.ranks)
 
     def draw(self, plots: Plots) -> None:
