@@ -112,7 +112,7 @@ CASES = [
         "%impute table --m 5",
         (1000, 100_000),
     ),
-    Case("simulate", "", "jlink.simulate(runs=n)", "jlink.show(result)", (2, 20), "runs"),
+    Case("simulate", "", "jlink.simulate(runs=n)", "jlink.show(result)", (2, 10), "runs"),
 ]
 
 

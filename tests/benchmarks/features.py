@@ -58,7 +58,7 @@ def measure(watch, case, size):
             if (answered := move.working or move.painted) > MOST_MILLISECONDS:
                 missed.append(f"{move.control} answers after {answered:.0f} ms{title and f' on tab {title}'}")
     missed += [f"{name} sends {lap.bytes:,} bytes" for name, lap in laps.items() if lap.bytes > MOST_BYTES]
-    watch.run("", quiet=0)
+    watch.clear()
     tabs = [lap.bytes for lap in laps.values()][1:]
     live = [move.painted for move in moves if move.working is None]
     refits = [move for move in moves if move.working is not None]
@@ -84,6 +84,7 @@ def run(watch, cases, sizes):
     watch.run(BARE_SLIDER)
     watch.lab.view().wait_for()
     (floor,) = watch.moves()
+    watch.clear()
     print("|", " | ".join(HEAD), "|\n" + "|---" * len(HEAD) + "|")
     missed = []
     for case in cases:
@@ -91,7 +92,7 @@ def run(watch, cases, sizes):
         if case.cell:
             watch.run(case.cell.format(n=case.sizes[0], half=case.sizes[0] // 2), quiet=0)
             watch.lab.view().wait_for()
-            watch.run("", quiet=0)
+            watch.clear()
         for size in sizes:
             row, misses = measure(watch, case, case.sizes[size])
             print("|", " | ".join(row), "|", flush=True)

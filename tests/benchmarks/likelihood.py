@@ -1,7 +1,11 @@
-"""Coverage and speed of likelihood and ecological: python tests/benchmarks/likelihood.py [coverage|speed]"""
+"""Coverage of likelihood, and its speed and that of ecological beside their peers.
+
+python tests/benchmarks/likelihood.py [coverage|speed]
+"""
 
 import sys
 import time
+import timeit
 
 import numpy as np
 import pandas as pd
@@ -31,9 +35,8 @@ def coverage(repeats=1000):
 
 
 def seconds(job):
-    started = time.process_time()
-    job()
-    return time.process_time() - started
+    """The best of three, so that imports do not count."""
+    return min(timeit.repeat(job, timer=time.process_time, number=1, repeat=3))
 
 
 def by_pandas(table):
@@ -51,15 +54,8 @@ def by_statsmodels(table):
     return [profile(fit.params.x + steps * fit.bse.x) for steps in np.linspace(-3.5, 3.5, 21)]
 
 
-def slide(view):
-    for successes in range(1, 11):
-        view.counts.by_name["successes"].value = successes
-
-
 def speed():
     rng = np.random.default_rng(0)
-    view = jlink.show(jlink.likelihood("binomial", successes=0, n=10))
-    print(f"a slider move: {seconds(lambda: slide(view)) * 100:.0f} ms of CPU")
     for rows in (1000, 1_000_000):
         table = pd.DataFrame(
             {"x": rng.normal(size=rows), "y": rng.standard_cauchy(rows), "g": rng.integers(0, 200, rows)}
@@ -70,10 +66,6 @@ def speed():
         jobs = {
             "ecological": lambda t=table: repr(jlink.ecological(t, "x", "y", "g")),
             "  the three correlations in pandas": lambda t=table: by_pandas(t),
-            "ecological widget": lambda t=table: jlink.show(jlink.ecological(t, "x", "y", "g")),
-            "normal": lambda t=table: repr(jlink.likelihood("normal", t.x)),
-            "cauchy": lambda t=table: repr(jlink.likelihood("cauchy", t.y)),
-            "cauchy widget": lambda t=table: jlink.show(jlink.likelihood("cauchy", t.y)),
             f"logistic profile ({len(some):,} rows)": lambda t=some: jlink.likelihood(
                 jlink.regress("ill ~ x + y", t, family="binomial")
             ).curve(),

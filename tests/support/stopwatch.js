@@ -36,8 +36,10 @@
     stirred = performance.now();
   }
 
-  const isChange = ({ type, target, attributeName, oldValue }) =>
-    type !== "attributes" || target.getAttribute(attributeName) !== oldValue;
+  const isChange = ({ type, target, attributeName, oldValue, addedNodes: added, removedNodes: removed }) =>
+    type === "childList"
+      ? added.length !== removed.length || [...added].some((node, at) => !node.isEqualNode(removed[at]))
+      : type === "characterData" || target.getAttribute(attributeName) !== oldValue;
   const isWorking = (view) => getComputedStyle(view, "::after").content.includes("Working");
 
   function changed(records) {

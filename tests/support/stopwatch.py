@@ -70,8 +70,11 @@ class Stopwatch:
         assert not failures, failures
         return Lap(**lap)
 
+    def clear(self):
+        """Close the widget now, or its closing would count towards the next one."""
+        self.run("pass", quiet=0)
+
     def run(self, cell, quiet=400):
-        """Run this in place of the last cell, which closes that one's widget."""
         self.page.evaluate(f"cell => {NOTEBOOK}.content.widgets[0].model.sharedModel.setSource(cell)", cell)
         return self.time(lambda: self.lab.command("notebook:run-cell"), quiet)
 
