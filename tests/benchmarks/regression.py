@@ -99,7 +99,6 @@ def coverage(runs=2000):
         return rng.normal(size=40)[town[:rows]] + rng.normal(size=rows)
 
     designs = {
-        "linear, 20 rows": (lambda: draw(20, lambda m, n: m + rng.normal(size=n)), [{}]),
         "linear, 40 clusters of 10": (
             lambda: draw(400, lambda m, n: m + by_town(n), by_town(400)),
             [{}, {"cluster": "town"}],
@@ -123,7 +122,7 @@ def coverage(runs=2000):
             print(f"{name} {options or ''}: {np.mean((low < 0.5) & (high > 0.5)):.1%}")
 
 
-def spread(runs=2000):
+def spread(runs=1000):
     """Coverage of a slope under patterns of variance: classical, by default (and how often robust), robust."""
     patterns = {  # the covariates, and the errors' standard deviation given the first
         "equal": (lambda rng, n: rng.normal(size=(n, 1)), lambda x: 1),

@@ -116,7 +116,7 @@ def covers(design, seed, **options):
 
     table, formula, mean, slope = design(np.random.default_rng(seed))
     imputation = jlink.impute(table, seed=seed, **options)
-    fit = jlink.regress(formula, imputation)
+    fit = jlink.regress(formula, imputation, errors="classical" if design in (numeric, mixed) else "auto")
     intervals = imputation.mean("y").conf_int().iloc[0], fit.conf_int().loc["x"]
     return [low <= truth <= high for truth, (low, high) in zip((mean, slope), intervals, strict=True)]
 

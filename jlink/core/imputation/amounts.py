@@ -24,6 +24,14 @@ def _straight(score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return _KNEE * (np.maximum(score, 0) + np.log1p(np.exp(-np.abs(score)))) + _TINY, expit(score)
 
 
+def _squared(score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    root, slope = _straight(score / 2)
+    return root**2, root * slope
+
+
+_LINKS = (_exponential, _squared, _straight)
+
+
 class Amounts:
     """One column's models in one chain. Each fit starts where the last one ended.
 
@@ -54,7 +62,7 @@ class Amounts:
         """The value of a donor with a like mean, moved to the taker's own mean."""
         unit, rng = y.mean(), self.rng
         # The bootstrap picks the shape too, so that doubt about it widens the intervals.
-        fits = {link: self._fit(link, givers, y / unit, weights, prior) for link in (_exponential, _straight)}
+        fits = {link: self._fit(link, givers, y / unit, weights, prior) for link in _LINKS}
         link = max(fits, key=lambda link: weights @ (y / unit * np.log(fits[link]) - fits[link]))
         offered, wanted = unit * fits[link], unit * link(self.starts[link] @ takers)[0]
         wanted = np.minimum(wanted, 2 * y.max())
