@@ -28,7 +28,9 @@ def draw_residuals(regression: Regression, column: Column, rng: np.random.Genera
         logged = regression.predict(logs, rng)
         likelier = np.var(logs - logged.offered) * np.exp(2 * logs.mean()) < np.var(y - plain.offered)
         evener = abs(_fanning(logs, logged)) < abs(_fanning(y, plain))
-        if likelier and (evener or np.var(y - np.exp(logged.offered)) < 0.9 * np.var(y - plain.offered)):
+        # Only a tight fit shows its curve well enough to be extrapolated on that ground alone.
+        tighter = np.var(y - np.exp(logged.offered)) < min(0.9 * np.var(y - plain.offered), 0.2 * y.var())
+        if likelier and (evener or tighter):
             drawn = np.minimum(_with_residuals(regression, logs, logged, rng), logs.max() + 1)
             return column.plausible(np.exp(drawn) - offset)
     return column.plausible(_with_residuals(regression, y, plain, rng))
