@@ -5,7 +5,6 @@ from copy import copy
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from jlink.core.linkage.bayes.doubt import Doubt
 from jlink.core.linkage.bayes.draws import LinkDraws
@@ -50,7 +49,7 @@ class Chain(ABC):
     def lost(self) -> float:
         """The matches expected outside the fit's pairs, under the present parameters."""
 
-    def count(self, linked: np.ndarray, lost: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    def count(self, linked: np.ndarray, lost: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
         """The links of one draw or of several, and a draw of their lost matches."""
         links = len(self.doubt.certain) + np.count_nonzero(linked, axis=-1)
         drawn = self.rng.poisson(lost)
