@@ -1,9 +1,11 @@
 """Long work: compiled kernels, threads and progress."""
 
+import gc
 import os
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from inspect import ismodule
 from operator import call
@@ -22,18 +24,21 @@ def kernel(function: Callable[..., Any], **options: Any) -> Any:
 
     _announce_compiling()
     function.__qualname__ += f"_{_stamp(function):08x}"
-    options |= {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    return njit(**options)(function)
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    try:
+        return njit(cache=True, **options)(function)
+    except RuntimeError:  # neither the package's folder nor the user's cache can be written to
+        return njit(**options)(function)
 
 
 def tight_kernel(function: Callable[..., Any]) -> Any:
     """A kernel that allocates nothing. Threads then share arrays without contending for reference counts."""
-    return kernel(function, _nrt=False)
+    return kernel(function, _nrt=False, no_rewrites=True)
 
 
 def inner_kernel(function: Callable[..., Any]) -> Any:
     """A tight kernel that only other kernels call, and that compiles faster for having no Python entry."""
-    return kernel(function, _nrt=False, no_cpython_wrapper=True)
+    return kernel(function, _nrt=False, no_rewrites=True, no_cpython_wrapper=True)
 
 
 @cache
@@ -47,8 +52,14 @@ def _announce_compiling() -> None:
         def on_start(self, started: event.Event) -> None:
             if not self.said and started.data["dispatcher"].py_func.__module__.startswith("jlink"):
                 self.said = True
+                kept = started.data["dispatcher"].stats.cache_path is not None
+                often = (
+                    "once"
+                    if kept
+                    else "in every new process, unless NUMBA_CACHE_DIR names a folder to write to"
+                )
                 print(
-                    "jlink is compiling its loops for this machine. That takes some seconds, and is done once."
+                    f"jlink is compiling its loops for this machine. That takes some seconds, and is done {often}."
                 )
 
         def on_end(self, ended: event.Event) -> None:
@@ -74,6 +85,17 @@ def _stamp(function: Callable[..., Any]) -> int:
             ]
         ).encode()
     )
+
+
+@contextmanager
+def collecting_seldom() -> Iterator[None]:
+    """Numba makes so many objects, as it starts or compiles, that Python's garbage collector takes a tenth more."""
+    usual = gc.get_threshold()
+    gc.set_threshold(max(usual[0], 500_000) * bool(usual[0]), *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def cores() -> int:

@@ -18,6 +18,7 @@ from jlink.core.linkage.options import Pin, check_options, known_pairs, packed_p
 from jlink.core.linkage.results.linkage import Linkage
 from jlink.core.linkage.reuse import conformed, require_fields, require_same_alignment
 from jlink.core.tables import as_table
+from jlink.core.work import collecting_seldom
 
 # The options that a linkage remembers: enough to make it again from its tables, cutoffs apart.
 RECORDED = (
@@ -26,6 +27,7 @@ RECORDED = (
 )  # fmt: skip
 
 
+@collecting_seldom()
 def link(
     a: object,
     b: object = None,
