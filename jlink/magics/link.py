@@ -26,7 +26,7 @@ def _name_of(table: object, variables: Mapping[str, Any]) -> str | None:
 
 magic = Magic(
     "Link tables that share no key, or find the duplicates in one; then set the cutoffs and review.",
-    Option("tables", "one or more tables, each a variable or the path of a file", TABLE, many=True),
+    Option("tables", "one or more tables, each a variable or the path of a file or Parquet folder", TABLE, many=True),
     Option("--id", "the column that identifies rows, or one for each table", COLUMN, many=True),
     Option(
         "--on",
@@ -59,7 +59,7 @@ magic = Magic(
     Option("--points", "rules: what each field earns, as in surname=7 dob=5", COLUMN, many=True),
     Option("--sweeps", "bayes and hierarchical: the length of each chain", int),
     Option("--chains", "bayes and hierarchical: the number of chains", int),
-    Option("--executor", "a variable that holds an executor to share the work", VARIABLE),
+    Option("--executor", "a variable that holds a Dask client, whose workers share the work", VARIABLE),
     Option("--seed", "of the random samples; 0 if not given", int),
     examples=[
         "%link census.csv survey.xlsx",
