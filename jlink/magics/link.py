@@ -26,7 +26,12 @@ def _name_of(table: object, variables: Mapping[str, Any]) -> str | None:
 
 magic = Magic(
     "Link tables that share no key, or find the duplicates in one; then set the cutoffs and review.",
-    Option("tables", "one or more tables, each a variable or the path of a file or Parquet folder", TABLE, many=True),
+    Option(
+        "tables",
+        "one or more tables, each a variable or the path of a file or Parquet folder",
+        TABLE,
+        many=True,
+    ),
     Option("--id", "the column that identifies rows, or one for each table", COLUMN, many=True),
     Option(
         "--on",

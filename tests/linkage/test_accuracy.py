@@ -1,5 +1,7 @@
 """The whole engine against simulated truth, and against the labelled public sets."""
 
+from itertools import permutations
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -82,6 +84,19 @@ def test_a_sparse_record_does_not_join_two_people():
     table = pd.concat([table.astype({"birth_date": "str"}), family])
     entity = jlink.link(table, id="id").entities.set_index("id")["entity"]
     assert entity["ada"] == entity["ada2"] != entity["tom"] == entity["tom2"]
+
+
+def test_people_who_moved_are_found_by_a_full_name_in_either_order():
+    lists = people(6_000, seed=13)
+    tables = [
+        pd.DataFrame({"id": table["id"], "name": table[first] + " " + table[second]}).assign(
+            address=table["street"] + ", " + table["town"]
+        )
+        for table, (first, second) in zip(lists, permutations(["first_name", "surname"]), strict=True)
+    ]
+    linkage = jlink.link(*tables, id="id")
+    assert f1(linkage, lists.truth) > 0.93
+    assert linkage.expected_matches > 0.92 * len(lists.true_pairs())
 
 
 def test_a_value_that_a_third_share_makes_no_huge_block():

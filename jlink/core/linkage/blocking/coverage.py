@@ -71,8 +71,9 @@ def guessed_agreement(keys: Keys, count: int = 3000) -> np.ndarray:
         (fate < np.where(measured, care / 3, care))[:, keys.fields],
         (fate < 0.4 + 0.6 * care)[:, keys.fields],
     )
-    partial = np.array([bool(key.part) for key in keys.all])
+    # The chance that a key survives an error.
+    partial = np.array([{"": 0, "letters": 0.1}.get(key.part, 0.6) for key in keys.all])
     usable = np.array([key.part != "rare" for key in keys.all])  # the model must learn from common names too
     return (
-        usable & filled[:, keys.fields] & (exact | (close & partial & (rng.random(exact.shape) < 0.6)))
+        usable & filled[:, keys.fields] & (exact | (close & (rng.random(exact.shape) < partial)))
     ).T.copy()

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jlink.core.linkage.blocking.scope import Scope
 from jlink.core.linkage.comparing import levels as lv
 from jlink.core.linkage.encoding import text as t
 from jlink.core.linkage.encoding.records import Records
@@ -18,10 +19,11 @@ _GRIDS = {  # width and offset: close values share a cell in at least one of two
     "fine": (1 / 256, 0), "fine2": (1 / 256, 0.5), "coarse": (1 / 16, 0), "coarse2": (1 / 16, 0.5),
 }  # fmt: skip
 _WORDS = ("word", "word2")  # the rarest and the second rarest word
+_COLUMNS = {"sound": t.SOUND, "letters": t.BAG}  # the second is the same in any order of the words
 
 PARTS = {
     lv.NAME: ("", "rare", "sound", "initial", "start", "end"),
-    lv.TEXT: ("", "word", "word2", "start", "prefix", "suffix"),
+    lv.TEXT: ("", "word", "word2", "start", "prefix", "suffix", "letters"),
     lv.CODE: ("", "start", "end", "prefix", "suffix"),
     lv.DATE: ("", "year", "month", "birthday", "days", "days2"),
     lv.WHOLE: ("", "near", "near2"),
@@ -46,6 +48,7 @@ class Keys:
         ]
         self.fields = np.array([key.field for key in self.all])
         self._columns: dict[int, np.ndarray] = {}
+        self._anchors: dict[tuple[int, ...], Keys] = {}
 
     def label(self, index: int) -> str:
         field, part = self.all[index]
@@ -55,6 +58,12 @@ class Keys:
     def among(self, rows: np.ndarray) -> "Keys":
         """Keys that have at least these records in memory."""
         return Keys(self.records.among(rows)) if self.records.remote else self
+
+    def among_anchors(self, scope: Scope) -> "Keys":
+        """Kept, since every rule needs them, and on a cluster they cost a pass over the records."""
+        if (anchors := tuple(scope.anchors)) not in self._anchors:
+            self._anchors[anchors] = self.among(scope.anchor_rows)
+        return self._anchors[anchors]
 
     def of_records(self, rows: np.ndarray) -> np.ndarray:
         """Shape (keys, rows)."""
@@ -92,7 +101,7 @@ class Keys:
             else:
                 _slices(field.data, field.values, codes, *_SLICES[key.part], hashes)
         else:
-            hashes = field.values[codes, t.SOUND if key.part == "sound" else t.HASH]
+            hashes = field.values[codes, _COLUMNS.get(key.part, t.HASH)]
         counts, usage = field.values[codes, t.COUNT], field.usage
         blocked = (codes >= 0) & (
             counts < min(usage.commonplace, usage.rare + 1 if key.part == "rare" else np.inf)

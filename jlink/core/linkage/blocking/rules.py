@@ -34,10 +34,9 @@ class Counter:
         self.keys = keys
         starts = keys.records.starts
         rest = starts[1] if len(starts) > 2 else starts[1] // 2
-        self.left, self.right = (
-            keys.of_records(np.arange(first, last)[:: max(1, (last - first) // COUNTED)])
-            for first, last in ((0, rest), (rest, starts[-1]))
-        )
+        halves = ((0, rest), (rest, starts[-1]))
+        rows = [np.arange(first, last, max(1, (last - first) // COUNTED)) for first, last in halves]
+        self.left, self.right = map(keys.among(np.concatenate(rows)).of_records, rows)
         self._labels, self._counts = np.zeros(1 << 16, np.int64), np.zeros(1 << 16, np.int32)
         self._shares: dict[tuple[Rule, int], float] = {}
         self.single = np.array([self.share((key,)) for key in range(len(keys.all))])

@@ -17,6 +17,8 @@ from jlink.core.linkage.encoding.records import Likeness, Records, arrange
 from jlink.core.linkage.encoding.repeats import without_repeats
 from jlink.core.work import in_threads, require_memory
 
+MAX_RECORDS = 2**31 - 1  # they are numbered in 32 bits
+
 Comparison = str | Callable[[Any, Any], float]
 Recode = Mapping[str, Mapping[Any, Any]]
 
@@ -41,6 +43,10 @@ def prepare(
             require_choice("comparison", comparison, KINDS)
     sizes, labels = inputs.sizes, inputs.labels
     what = f"linking {sum(sizes):,} records on {len(columns)} columns"
+    if sum(sizes) > MAX_RECORDS:
+        raise JlinkError(
+            f"{sum(sizes):,} records were given, and the limit is {MAX_RECORDS:,}; link region by region"
+        )
     if inputs.spread:
         from jlink.core.linkage.spread.fields import fields_of
 

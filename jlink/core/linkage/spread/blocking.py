@@ -90,7 +90,7 @@ def _buckets(
     records, cluster = keys.records, parts.cluster
     bitmaps, entries = [np.full(1, -1)] * len(rules), len(records) * len(rules)
     if scope.anchors.sum() <= cluster.part and not local.bitmap_for(scope).any():
-        anchors, bitmaps = keys.among(scope.anchor_rows), [local.bitmap_for(scope) for _ in rules]
+        anchors, bitmaps = keys.among_anchors(scope), [local.bitmap_for(scope) for _ in rules]
         for rule, seen in zip(rules, bitmaps, strict=True):
             local.labelled(anchors, rule, [(0, len(scope.anchor_rows), True)], mask_of(scope), seen)
         entries //= 8 if tight else 1
