@@ -2,8 +2,9 @@
 
 import gc
 import os
+import time
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
@@ -113,10 +114,16 @@ def require_memory(size: float, what: str, remedy: str) -> None:
 
 def progress(items: Iterable[Item], label: str, total: int | None = None) -> Iterator[Item]:
     """Iterate, with a bar that appears only once the work has taken a second."""
-    from tqdm.auto import tqdm
+    total = len(items) if isinstance(items, Sized) else total
+    waiting, started = iter(items), time.monotonic()
+    for done, item in enumerate(waiting, 1):
+        yield item
+        # Not tqdm's `delay`: in a notebook, even a bar that never shows sends ten widgets to the browser.
+        if done != total and time.monotonic() - started > 1:
+            from tqdm.auto import tqdm
 
-    with tqdm(items, desc=label, total=total, delay=1, leave=False) as bar:
-        yield from bar
+            with tqdm(waiting, desc=label, total=total, initial=done, leave=False) as bar:
+                yield from bar
 
 
 def in_threads(task: Callable[[Item], Result], items: Iterable[Item], label: str) -> list[Result]:

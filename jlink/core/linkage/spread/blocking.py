@@ -62,8 +62,9 @@ def block(
     bounds = _even_ranges(scope, len(buckets))
     found = [delayed(partial(_pair_up, scope, rules, limit, bounds))(bucket) for bucket in buckets]
     pieces = exchanged(found, len(buckets) + 1)
-    *ranges, paired = cluster.started([*map(delayed(union), pieces[:-1]), delayed(list)(pieces[-1])])
-    (paired,) = cluster.results([paired], "Blocking")
+    tasks = [*map(delayed(union), pieces[:-1]), delayed(list)(pieces[-1])]
+    *ranges, paired = cluster.finished(tasks, "Blocking", after=[*buckets[0], *pieces[-1]])
+    paired = paired.result()
     crowds = [np.sort(np.concatenate(crowd)) for crowd in zip(*(one.crowds for one in paired), strict=True)]
     split = _in_crowds(parts, keys, scope, rules, limit, crowds)
     more = cut(union([also, *(pairs for pairs, _ in split)]), bounds)
@@ -79,7 +80,8 @@ def over_blocks(
 ) -> Callable[[Callable[[Any], Any]], list[Any]]:
     cluster = parts.cluster
     buckets = _buckets(parts, keys, replace(scope), [rule], tight=False)
-    summaries = cluster.started([delayed(summary)(delayed(_sorted)(bucket, 0)) for bucket in buckets])
+    tasks = [delayed(summary)(delayed(_sorted)(bucket, 0)) for bucket in buckets]
+    summaries = cluster.finished(tasks, "Sampling pairs", after=buckets[0])
     return lambda task: cluster.results(list(map(delayed(task), summaries)), "Sampling pairs")
 
 

@@ -60,6 +60,12 @@ class Cluster:
         """Futures, whose results stay on the workers for as long as they are kept here."""
         return self.client.compute(list(tasks), optimize_graph=False)
 
+    def finished(self, tasks: Sequence[Delayed], label: str, after: Sequence[Delayed]) -> list[Any]:
+        """The same, once they are done. The progress shown includes some tasks that come before."""
+        futures = self.started([*tasks, *map(delayed(id), [*after, *tasks])])
+        gathered(self.client, futures[len(tasks) :], label)
+        return futures[: len(tasks)]
+
     def results(self, tasks: Sequence[Delayed], label: str) -> list[Any]:
         return gathered(self.client, self.started(tasks), label)
 
