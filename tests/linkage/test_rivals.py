@@ -9,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jlink.core.linkage.blocking.candidates import block, unpack
+from jlink.core.linkage.blocking.coverage import guessed_agreement
 from jlink.core.linkage.blocking.keys import Keys
-from jlink.core.linkage.blocking.rules import parse_rules
+from jlink.core.linkage.blocking.rules import Budget, Counter, choose_rules, parse_rules
 from jlink.core.linkage.blocking.scope import Scope
 from jlink.core.linkage.encoding.columns import choose_columns
 from jlink.core.linkage.encoding.inputs import Inputs
@@ -92,3 +93,21 @@ def test_an_oversized_block_keeps_the_neighbours():
     left, right = (keys.records.rows[side] % 600 for side in unpack(pairs))
     assert (left == right).sum() == 600
     assert len(pairs) <= 4 * 600
+
+
+def test_the_search_for_rules_is_not_used_up_on_fields_that_go_together():
+    rng = np.random.default_rng(3)
+
+    def names(count):
+        return np.array(["".join(letters) for letters in rng.choice(list("abdegilmnoprstu"), (count, 7))])
+
+    # Both tables have someone in each home. Taken as independent, its fields together would make hardly a pair.
+    homes = pd.DataFrame({name: rng.choice(names(300), 3_000) for name in ("street", "code", "town")})
+    pools = {name: names(40) for name in "pqrs"}
+    keys = keys_of(
+        *(homes.assign(**{name: rng.choice(pool, 3_000) for name, pool in pools.items()}) for _ in "ab")
+    )
+    scope, counter, tried = Scope.of(keys.records.sizes, np.array([True, True])), Counter(keys), []
+    share, counter.share = counter.share, lambda rule, limit: tried.append(rule) or share(rule, limit)
+    rules = choose_rules(counter, scope, [guessed_agreement(keys)], Budget(1_500, 6, 200, matches=0))
+    assert len(tried) <= len(rules) + 2

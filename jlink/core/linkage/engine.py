@@ -174,7 +174,7 @@ def _budget(scope: Scope, pairs: float | None) -> Budget:
     require_memory(PAIR_BYTES * pairs, f"a budget of {pairs:,.0f} pairs", "lower `budget`")
     block = int(max(200, 20 * pairs / scope.anchors.sum()))
     # Each rule costs a pass over the records, so on large tables it must add more to be worth it.
-    return Budget(pairs, 32 if records < 150_000 else 16, block, min(records / 1e10, 1e-4))
+    return Budget(pairs, 32 if records < 150_000 else 20, block, min(records / 1e10, 1e-4))
 
 
 def _require_affordable(counter: Counter, scope: Scope, rules: Sequence[Rule]) -> None:

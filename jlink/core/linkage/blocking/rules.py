@@ -75,6 +75,31 @@ class Counter:
         return given
 
 
+class Counted:
+    """What counting has shown of the rules' costs, which the search otherwise takes from independence."""
+
+    def __init__(self, fields: np.ndarray) -> None:
+        self.fields = fields  # of each key
+        self.costs: dict[Rule, dict[int, float]] = {}  # by the rule less one key, and that key
+        self.floors: list[tuple[np.ndarray, float]] = []  # for the rules made of some keys only
+
+    def add(self, rule: Rule, pairs: float, unforeseen: float) -> None:
+        for key in rule:
+            self.costs.setdefault(tuple(other for other in rule if other != key), {})[key] = pairs
+        # Fields that go together, as a household's do, are dear under any of their keys. Trying each in turn
+        # would use up the search.
+        if unforeseen > 0:
+            self.floors.append((np.isin(self.fields, self.fields[list(rule)]), unforeseen))
+
+    def correct(self, rule: Rule, pairs: np.ndarray) -> None:
+        """The guesses for the rule with each further key."""
+        for among, floor in self.floors:
+            if all(among[key] for key in rule):
+                np.maximum(pairs, floor * among, out=pairs)
+        for key, cost in self.costs.get(rule, {}).items():
+            pairs[key] = cost
+
+
 def choose_rules(counter: Counter, scope: Scope, targets: Sequence[np.ndarray], budget: Budget) -> list[Rule]:
     """Greedy set cover. Each target (keys, matches) says which keys agree in some imagined matches.
 
@@ -88,7 +113,7 @@ def choose_rules(counter: Counter, scope: Scope, targets: Sequence[np.ndarray], 
         max(total * counter.matches, scope.anchors.sum()) if budget.matches is None else 1.2 * budget.matches
     )
     rules: list[Rule] = []
-    counted: dict[Rule, dict[int, float]] = {}  # true costs, by the rule less one key and that key
+    counted = Counted(counter.keys.fields)
     costs: dict[Rule, float] = {}
     for target in targets:
         enough = budget.least_gain * target.shape[1]
@@ -106,8 +131,7 @@ def choose_rules(counter: Counter, scope: Scope, targets: Sequence[np.ndarray], 
                 break
             pairs = total * counter.share(rule, budget.block)
             costs[rule] = pairs = max(pairs - matches, min(guess, pairs))
-            for key in rule:
-                counted.setdefault(tuple(other for other in rule if other != key), {})[key] = pairs
+            counted.add(rule, pairs, unforeseen=pairs - 2 * guess - overhead)
             if pairs <= min(left, 2 * guess + overhead):
                 rules.append(rule)
                 uncovered = uncovered[:, ~covered(uncovered, [rule])[0]]
@@ -135,7 +159,7 @@ def _best_rule(
     total: float,
     left: float,
     overhead: float,
-    counted: dict[Rule, dict[int, float]],
+    counted: Counted,
 ) -> tuple[Rule, float, float] | None:
     """Beam search for the most matches per pair; gives the rule, its matches and its pairs."""
     fields = counter.keys.fields
@@ -149,8 +173,7 @@ def _best_rule(
         gains = np.bitwise_count(covers[:, None] & words).sum(axis=2) * (shares < 0.95)
         pairs = costs[:, None] * shares
         for row, rule in enumerate(rules):
-            for key, cost in counted.get(rule, {}).items():
-                pairs[row, key] = cost
+            counted.correct(rule, pairs[row])
         values = gains / (pairs + overhead) * (pairs <= left)
         row, key = divmod(int(values.argmax()), len(fields))
         if values[row, key] > best_value:
