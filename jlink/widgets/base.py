@@ -15,6 +15,7 @@ from IPython.display import display
 from ipywidgets import HTML, Widget
 
 from jlink.core.errors import JlinkError
+from jlink.widgets.batching import together
 from jlink.widgets.cells import in_notebook
 from jlink.widgets.charts import Chart
 from jlink.widgets.closing import close_widgets
@@ -114,7 +115,11 @@ class View:
                     return
                 self._report("")
                 try:
-                    with self._working.after(0 if slow else PATIENCE):
+                    with (
+                        self._working.after(0 if slow else PATIENCE),
+                        together(self._body),
+                        self._headline.hold_sync(),
+                    ):
                         callback(*arguments)
                 except KeyboardInterrupt:
                     self._report("Interrupted.")

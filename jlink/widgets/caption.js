@@ -34,4 +34,15 @@ function render({ model, el }) {
   return () => document.removeEventListener("click", passClick, true);
 }
 
-export default { render };
+// bqplot tells the kernel whenever the mouse meets or leaves a dot, and a drag would wait behind that.
+function hush(event) {
+  if (event.target.closest?.(".jl-chart .object_grp")) event.stopPropagation();
+}
+
+function initialize() {
+  const listening = new AbortController(), options = { capture: true, signal: listening.signal };
+  for (const kind of ["mouseover", "mouseout"]) document.addEventListener(kind, hush, options);
+  return () => listening.abort();
+}
+
+export default { initialize, render };

@@ -15,8 +15,6 @@ from jlink.widgets.controls import CountSliders, level_slider
 from jlink.widgets.palette import ORANGE
 from jlink.widgets.population.charts import answer_marks, intervals_chart, size_axis, sizes_html
 
-LIVE_COUNT = 20_000  # with longer lists, the exact interval cannot keep up with a drag
-
 
 class TwoListsView(View):
     """`result` follows the controls; the result that was shown is left as it was."""
@@ -58,7 +56,7 @@ class TwoListsView(View):
         result = self.result
         self.reading = result.reading
         self.method.disabled = result.errors is not None
-        if self.table.value and min(result.n1, result.n2) > LIVE_COUNT:
+        if self.table.value:  # working out every method cannot keep up with a drag
             self.later(self._compare)
         else:
             self._compare()

@@ -1,0 +1,25 @@
+"""Send what one move changes in one burst. A browser draws a frame for each straggler, and falls behind."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+import bqplot
+from ipywidgets import HTML, Widget
+
+
+@contextmanager
+def together(root: Widget) -> Iterator[None]:
+    """Hold back changes to texts, marks and axes. Changes of layout go at once, for they open and close widgets."""
+    with ExitStack() as stack:
+        for widget in _shown(root):
+            stack.enter_context(widget.hold_sync())
+        yield
+
+
+def _shown(widget: Widget) -> Iterator[Widget]:
+    if isinstance(widget, HTML):
+        yield widget
+    elif isinstance(widget, bqplot.Figure):
+        yield from (*widget.marks, *widget.axes)
+    for child in getattr(widget, "children", ()):
+        yield from _shown(child)
