@@ -58,6 +58,7 @@ DESIGNS = (SHARED if BENCH.exists() else {}) | {
     "both": partial(regression, partial(weak, shape="both"), formula="y ~ x + z", **FEW),
     "logistic": partial(regression, partial(weak, shape="logistic"), family="binomial", **FEW),
     "skewed": partial(regression, partial(weak, shape="skewed"), **FEW),
+    "uneven": partial(regression, partial(weak, shape="uneven"), **FEW),
     "low_overlap": partial(regression, partial(weak, coverage=0.3), **FEW),
     "duplicates": partial(regression, partial(weak, duplicates=0.15), link={"unique": False}, **FEW),
     "imputation": imputation,

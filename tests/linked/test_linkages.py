@@ -80,6 +80,14 @@ def test_any_side_and_family_comes_near_the_true_links(made, linkage, formula, f
     assert (abs(fit.params - true.params) < 1.5 * true.bse).all()
 
 
+def test_unequal_spread_widens_the_default_errors_as_it_does_for_true_links():
+    made = weak(3, shape="uneven")
+    linkage, true = jlink.link(*made, id="id"), jlink.regress("y ~ x", truly_linked(made))
+    assert true.errors == "robust"
+    assert jlink.regress("y ~ x", linkage).bse["x"] > 0.9 * true.bse["x"]
+    assert jlink.regress("y ~ x", linkage, errors="classical").bse["x"] < 0.9 * true.bse["x"]
+
+
 def test_sure_links_give_the_ordinary_fit():
     linkage = jlink.link(*jlink.datasets.people(300, error=0), id="id")
     fit, plain = (jlink.regress("income ~ age", data) for data in (linkage, linkage.merged()))

@@ -49,12 +49,15 @@ def _pooled(model: ResponseEvidence, others: list[Evidence], options: Options, s
         estimates.append(paired.root @ model.estimate)
         within += paired.root @ model.covariance @ paired.root.T / count
         share += linked / count
-        if _wants_sandwich(paired, options) and number % (count // ROBUST_FITS) == 0:
+        if _may_need_sandwich(paired, options) and number % (count // ROBUST_FITS) == 0:
             rows = candidates.matched(linked)[paired.places]
             robust.append(Regression(paired.placed.formula, Sample.of(paired.variables.take(rows)), options))
     df = model.df if options.family is GAUSSIAN else np.inf
-    if robust:
-        within, df = np.mean([fit.cov_params() for fit in robust], axis=0), np.min(robust[0].df)
+    # One draw's false links can look like unequal spread, so for a linear fit most draws must show it.
+    usual = options.family is GAUSSIAN and 2 * sum(fit.errors == "classical" for fit in robust) > len(robust)
+    if robust and not usual:
+        within = np.mean([fit.cov_params() for fit in robust], axis=0)
+        df = np.median([np.min(fit.df) for fit in robust])
     draws = np.array(estimates)
     sizes = np.array([effective_size(trace[None]) for trace in draws.T]).clip(3, count)
     inflation = np.sqrt(1 + 1 / sizes)
@@ -66,7 +69,7 @@ def _pooled(model: ResponseEvidence, others: list[Evidence], options: Options, s
     return replace(estimate, linkage_share=part, probability=share)
 
 
-def _wants_sandwich(paired: Paired, options: Options) -> bool:
-    """Or whatever errors the ordinary regression would choose, which for counts depends on the data."""
+def _may_need_sandwich(paired: Paired, options: Options) -> bool:
+    """Or whatever errors the ordinary regression would choose, which but for a yes or no depends on the data."""
     asked = options.errors not in ("auto", "classical") or options.cluster is not None
-    return asked or paired.problem.holds_counts
+    return asked or paired.problem.holds_counts or (options.family is GAUSSIAN and options.errors == "auto")

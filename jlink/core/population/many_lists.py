@@ -103,8 +103,13 @@ class ManyLists(PopulationSize):
         ):
             fit, handicap = self.fits[position], handicaps[position]
             top = fit.profile(fit.peak)
-            for index in np.flatnonzero((heights < -handicap) & (sizes >= self.seen)):
-                heights[index] = max(heights[index], fit.profile(sizes[index]) - top - handicap)
+            outward = np.argsort(np.abs(sizes - min(fit.peak, sizes.max())))
+            for side in (sizes[outward] < fit.peak, sizes[outward] >= fit.peak):
+                most = -handicap  # a profile only falls from its peak, so most sizes need no refit
+                for index in outward[side & (sizes[outward] >= self.seen)]:
+                    if heights[index] < most:
+                        most = fit.profile(sizes[index]) - top - handicap
+                        heights[index] = max(heights[index], most)
         return pd.DataFrame({"relative": np.exp(heights)}, pd.Index(sizes, name="N"))
 
     @property
