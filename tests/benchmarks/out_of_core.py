@@ -57,7 +57,7 @@ def on_cluster(folder, limit):
 
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with Client(
-        memory_limit=limit, local_directory=folder / "dask", silence_logs="error", **options
+        memory_limit=limit, local_directory=folder / "dask", silence_logs="ERROR", **options
     ) as client:
         scheduler, workers = client.cluster.scheduler, client.run(lambda: psutil.Process().pid)
         spilled, done = [0], threading.Event()
