@@ -13,8 +13,6 @@ from operator import call
 from typing import Any, TypeVar
 from uuid import uuid4
 
-from jlink.core.errors import JlinkError
-
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -101,15 +99,6 @@ def collecting_seldom() -> Iterator[None]:
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def require_memory(size: float, what: str, remedy: str) -> None:
-    import psutil
-
-    if size > (free := psutil.virtual_memory().available):
-        raise JlinkError(
-            f"{what} would take about {size / 1e9:.2g} GB, and {free / 1e9:.2g} GB are free; {remedy}"
-        )
 
 
 def progress(items: Iterable[Item], label: str, total: int | None = None) -> Iterator[Item]:

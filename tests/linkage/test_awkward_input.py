@@ -166,3 +166,13 @@ def test_work_that_would_not_fit_in_memory_is_refused(monkeypatch, free, options
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=free))
     with pytest.raises(JlinkError, match=message):
         jlink.link(*people(2_000), id="id", **options)
+
+
+def test_the_memory_limit_of_a_container_counts(monkeypatch, tmp_path):
+    limit, lists = tmp_path / "memory.max", jlink.datasets.people(50)
+    monkeypatch.setattr("jlink.core.memory.LIMITS", [limit, tmp_path / "absent"])
+    limit.write_text("max\n")
+    assert len(jlink.link(*lists, id="id").links)
+    limit.write_text("1000000\n")
+    with pytest.raises(JlinkError, match="0 GB are free"):
+        jlink.link(*lists, id="id")

@@ -1,5 +1,7 @@
 """Belin and Rubin's (1995) false-match rate: the links' weights as a mixture of two transformed normals."""
 
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -15,21 +17,25 @@ POWERS = np.arange(-1, 6.01, 0.1)
 FEWEST = 10  # true links, false links, and distinct weights among each
 
 
-class Scored(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Scored:
     """Pairs or patterns, with the matches and non-matches that each holds or is expected to."""
 
     weights: np.ndarray
     matches: np.ndarray
     others: np.ndarray
 
+    @cached_property
+    def _tails(self) -> tuple[np.ndarray, np.ndarray]:
+        """The weights in order, and the sums from each place up. A slider then need not visit the pairs."""
+        order = np.argsort(self.weights)
+        from_the_top = [np.append(0, part[order[::-1]]).cumsum() for part in (self.matches, self.others)]
+        return self.weights[order], np.array(from_the_top, float)[:, ::-1]
+
     def above(self, cutoffs: np.ndarray) -> np.ndarray:
         """(2, cutoffs): the matches and the non-matches of greater weight."""
-        if 0 < len(cutoffs) <= 2:  # as a slider asks; a tenth of the cost of binning
-            return np.array([[part @ (self.weights > at) for at in cutoffs] for part in self[1:]], float)
-        order = np.argsort(cutoffs)
-        places = np.searchsorted(cutoffs[order], self.weights)
-        sums = np.array([np.bincount(places, part, len(cutoffs) + 1) for part in self[1:]])
-        return np.cumsum(sums[:, :0:-1], axis=1)[:, ::-1][:, np.argsort(order)]
+        weights, sums = self._tails
+        return sums[:, np.searchsorted(weights, cutoffs, "right")]
 
 
 def read_training(source: object) -> Scored:
@@ -90,7 +96,8 @@ class Calibration:
         self._trial = self.mixture if training is None else Mixture.fit(x, self._taught, self._taught)
 
     def _resampled(self, scored: Scored, name: str, rng: np.random.Generator) -> np.ndarray:
-        counts = np.array([np.histogram(scored.weights, self.edges, weights=part)[0] for part in scored[1:]])
+        parts = scored.matches, scored.others
+        counts = np.array([np.histogram(scored.weights, self.edges, weights=part)[0] for part in parts])
         if min(counts.sum(axis=1).min(), (counts > 0.01).sum(axis=1).min()) < FEWEST:
             raise JlinkError(
                 f"Belin and Rubin's method needs at least {FEWEST} true and {FEWEST} false links, with as "

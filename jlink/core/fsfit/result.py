@@ -175,7 +175,7 @@ class PairModel(ABC):
     @property
     def best_guess(self) -> tuple[float, float, float]:
         """If the pairs likelier than not are linked: the links, the false ones and the matches missed."""
-        _, true, false = self.scored[0]
+        true, false = self.scored[0].matches, self.scored[0].others
         true, false = true[true > false].sum(), false[true > false].sum()
         return float(true + false), float(false), float(max(self.matches - true, 0))
 

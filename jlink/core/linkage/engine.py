@@ -27,7 +27,8 @@ from jlink.core.linkage.fitting.fit import FieldFacts, Fit, RuleFacts
 from jlink.core.linkage.fitting.known import Known, settled
 from jlink.core.linkage.fitting.model import Model
 from jlink.core.linkage.fitting.rivals import Graph
-from jlink.core.work import in_threads, on_cluster, require_memory
+from jlink.core.memory import require_memory
+from jlink.core.work import in_threads, on_cluster
 
 MAX_CANDIDATES = 500_000_000
 PAIR_BYTES = 24  # of a candidate, while the rules' pairs are merged

@@ -50,8 +50,8 @@ def _pooled(model: ResponseEvidence, others: list[Evidence], options: Options, s
         within += paired.root @ model.covariance @ paired.root.T / count
         share += linked / count
         if _may_need_sandwich(paired, options) and number % (count // ROBUST_FITS) == 0:
-            rows = candidates.matched(linked)[paired.places]
-            robust.append(Regression(paired.placed.formula, Sample.of(paired.variables.take(rows)), options))
+            drawn = paired.variables.unlabelled().take(candidates.matched(linked)[paired.places])
+            robust.append(Regression(paired.placed.formula, Sample.of(drawn), options))
     df = model.df if options.family is GAUSSIAN else np.inf
     # One draw's false links can look like unequal spread, so for a linear fit most draws must show it.
     usual = options.family is GAUSSIAN and 2 * sum(fit.errors == "classical" for fit in robust) > len(robust)

@@ -23,6 +23,7 @@ from jlink.core.regression.design import Design
 from jlink.core.regression.methods import FILE_METHODS, LINKAGE_METHODS
 from jlink.core.regression.result import Options, Regression
 from jlink.core.regression.sample import Sample
+from jlink.core.regression.variables import Variables
 
 
 class Study(ABC):
@@ -115,15 +116,16 @@ class LinkageStudy(Study):
 
     @cached_property
     def naive(self) -> Regression:
-        return self._taken_as_true(self._rows)
+        return self._taken_as_true(self.placed.on(self._rows))
 
     def naive_at(self, upper: float) -> Regression:
-        return self._taken_as_true(self.sides.links(Cutoffs(upper, upper, self.cutoffs.scale))[1])
+        _, rows = self.sides.links(Cutoffs(upper, upper, self.cutoffs.scale))
+        return self._taken_as_true(self.placed.on(rows).unlabelled())
 
-    def _taken_as_true(self, rows: np.ndarray) -> Regression:
-        if not len(rows):
+    def _taken_as_true(self, links: Variables) -> Regression:
+        if not len(links.index):
             raise JlinkError("no pair is a link at this cutoff; lower it")
-        return Regression(self.placed.formula, Sample.of(self.placed.on(rows)), self.options)
+        return Regression(self.placed.formula, Sample.of(links), self.options)
 
     def probability(self) -> np.ndarray:
         return self.sides.fit.probability[self._pairs[self.placed.on(self._rows).complete()]]

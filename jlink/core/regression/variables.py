@@ -31,6 +31,10 @@ class Variables:
         columns = {name: values[keep] for name, values in self.columns.items()}
         return replace(self, columns=columns, index=self.index[keep])
 
+    def unlabelled(self) -> "Variables":
+        """For a fit whose rows nobody will see. Checking a million labels takes longer than the fit."""
+        return replace(self, index=pd.RangeIndex(len(self.index)))
+
     def missing(self) -> dict[str, np.ndarray]:
         return {name: pd.isna(values) for name, values in self.columns.items()}
 

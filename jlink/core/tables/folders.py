@@ -11,8 +11,8 @@ import pandas as pd
 import pyarrow as pa
 
 from jlink.core.errors import JlinkError
+from jlink.core.memory import require_memory
 from jlink.core.tables.frames import checked, from_arrow
-from jlink.core.work import require_memory
 
 SUFFIXES = (".parquet", ".pq", ".parq")
 ON_A_CLUSTER = "to link it, give a Dask cluster as `executor`, which reads it part by part"

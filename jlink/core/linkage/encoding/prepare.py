@@ -15,7 +15,8 @@ from jlink.core.linkage.encoding.inputs import Inputs
 from jlink.core.linkage.encoding.kinds import KINDS, are_row_numbers, kind_of, whole_range
 from jlink.core.linkage.encoding.records import Likeness, Records, arrange
 from jlink.core.linkage.encoding.repeats import without_repeats
-from jlink.core.work import in_threads, require_memory
+from jlink.core.memory import require_memory
+from jlink.core.work import in_threads
 
 MAX_RECORDS = 2**31 - 1  # they are numbered in 32 bits
 

@@ -13,10 +13,11 @@ from dask.delayed import Delayed
 from jlink.core.errors import JlinkError
 from jlink.core.linkage.encoding.columns import find_column
 from jlink.core.linkage.encoding.inputs import goes_by_index
+from jlink.core.memory import require_memory
 from jlink.core.tables import as_table, is_dask, is_folder
 from jlink.core.tables.folders import row_groups
 from jlink.core.tables.frames import checked
-from jlink.core.work import gathered, require_memory, spans
+from jlink.core.work import gathered, spans
 
 SAMPLED = 2_000  # rows of a table, from which its columns are paired
 SENT = 100_000  # rows in each partition of a table that is in memory
