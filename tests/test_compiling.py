@@ -1,4 +1,4 @@
-"""Kernels run where the package's folder cannot be written to."""
+"""Kernels load without the compiler, and run where the package's folder cannot be written to."""
 
 import os
 import shutil
@@ -35,3 +35,13 @@ def test_a_package_folder_that_takes_no_cache(tmp_path, has_cache):
     assert "2 hashes" in said
     assert ("is done once" if has_cache else "in every new process") in said
     assert any(tmp_path.rglob("*.nbi")) == has_cache
+
+
+def test_a_kernel_from_the_cache_needs_no_compiler(tmp_path):
+    script = HASH_TWO_TEXTS + "import sys; print('numba.np.linalg' in sys.modules)"
+    variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    first, second = (
+        subprocess.check_output([sys.executable, "-c", script], env=variables, text=True) for _ in range(2)
+    )
+    assert "compiling" in first and first.split()[-1] == "True"
+    assert second.split() == ["2", "hashes", "False"]

@@ -1,100 +1,15 @@
-"""Long work: compiled kernels, threads and progress."""
+"""Long work: threads, clusters and progress."""
 
-import gc
 import os
 import time
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from functools import cache
-from inspect import ismodule
 from operator import call
 from typing import Any, TypeVar
 from uuid import uuid4
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-
-def kernel(function: Callable[..., Any], **options: Any) -> Any:
-    """Compile a loop: cached on disk, and free of the GIL so that threads run it side by side."""
-    from numba import njit
-
-    _announce_compiling()
-    function.__qualname__ += f"_{_stamp(function):08x}"
-    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    try:
-        return njit(cache=True, **options)(function)
-    except RuntimeError:  # neither the package's folder nor the user's cache can be written to
-        return njit(**options)(function)
-
-
-def tight_kernel(function: Callable[..., Any]) -> Any:
-    """A kernel that allocates nothing. Threads then share arrays without contending for reference counts."""
-    return kernel(function, _nrt=False, no_rewrites=True)
-
-
-def inner_kernel(function: Callable[..., Any]) -> Any:
-    """A tight kernel that only other kernels call, and that compiles faster for having no Python entry."""
-    return kernel(function, _nrt=False, no_rewrites=True, no_cpython_wrapper=True)
-
-
-@cache
-def _announce_compiling() -> None:
-    """Say once why the first run is slow."""
-    from numba.core import event
-
-    class Notice(event.Listener):
-        said = False
-
-        def on_start(self, started: event.Event) -> None:
-            if not self.said and started.data["dispatcher"].py_func.__module__.startswith("jlink"):
-                self.said = True
-                kept = started.data["dispatcher"].stats.cache_path is not None
-                often = (
-                    "once"
-                    if kept
-                    else "in every new process, unless NUMBA_CACHE_DIR names a folder to write to"
-                )
-                print(
-                    f"jlink is compiling its loops for this machine. That takes some seconds, and is done {often}."
-                )
-
-        def on_end(self, ended: event.Event) -> None:
-            pass
-
-    event.register("numba:compile", Notice())
-
-
-def _stamp(function: Callable[..., Any]) -> int:
-    """Changes with the constants and kernels imported from other files, which numba's cache does not watch."""
-    namespaces = [function.__globals__]
-    namespaces += [
-        vars(value) for value in namespaces[0].values() if ismodule(value) and "jlink" in value.__name__
-    ]
-    values = [value for namespace in namespaces for value in namespace.values()]
-    constants = [value for value in values if type(value) in (int, float)]
-    codes = [value.py_func.__code__ for value in values if hasattr(type(value), "recompile")]
-    return zlib.crc32(
-        repr(
-            [
-                constants,
-                [(code.co_code, [c for c in code.co_consts if type(c) in (int, float)]) for code in codes],
-            ]
-        ).encode()
-    )
-
-
-@contextmanager
-def collecting_seldom() -> Iterator[None]:
-    """Numba makes so many objects, as it starts or compiles, that Python's garbage collector takes a tenth more."""
-    usual = gc.get_threshold()
-    gc.set_threshold(max(usual[0], 500_000) * bool(usual[0]), *usual[1:])
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
 
 
 def cores() -> int:

@@ -4,7 +4,7 @@ import numpy as np
 
 from jlink.core.imputation.columns import Column
 from jlink.core.imputation.linear import Prediction, Regression
-from jlink.core.work import kernel
+from jlink.core.kernels import kernel
 
 PMM_DONORS = 5
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jlink.core.work import kernel
+from jlink.core.kernels import kernel
 
 
 class Patterns(NamedTuple):

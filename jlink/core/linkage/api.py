@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from jlink.core.errors import JlinkError
+from jlink.core.kernels import collecting_seldom
 from jlink.core.linkage.encoding.columns import On, choose_columns, unpaired
 from jlink.core.linkage.encoding.inputs import Inputs
 from jlink.core.linkage.encoding.prepare import Comparison, prepare
@@ -18,7 +19,6 @@ from jlink.core.linkage.options import Pin, check_options, known_pairs, packed_p
 from jlink.core.linkage.results.linkage import Linkage
 from jlink.core.linkage.reuse import conformed, require_fields, require_same_alignment
 from jlink.core.tables import as_table
-from jlink.core.work import collecting_seldom
 
 # The options that a linkage remembers: enough to make it again from its tables, cutoffs apart.
 RECORDED = (

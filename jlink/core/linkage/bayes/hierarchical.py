@@ -8,11 +8,11 @@ from typing import Self
 
 import numpy as np
 
+from jlink.core.kernels import tight_kernel
 from jlink.core.linkage.bayes.chain import Chain, gamma
 from jlink.core.linkage.bayes.doubt import Doubt
 from jlink.core.linkage.encoding.records import Records
 from jlink.core.linkage.fitting.fit import Fit
-from jlink.core.work import tight_kernel
 
 PRIOR_HITS = (9.0, 1.0)  # a beta prior worth ten records, of which one is a miss
 EVENNESS = (0.1, 100.0)  # its prior is flat on the log scale between these

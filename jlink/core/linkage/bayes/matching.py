@@ -4,7 +4,7 @@ from copy import copy
 
 import numpy as np
 
-from jlink.core.work import tight_kernel
+from jlink.core.kernels import tight_kernel
 
 FREE = -1
 

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from jlink.core.kernels import inner_kernel, tight_kernel
 from jlink.core.linkage.blocking.keys import Keys
 from jlink.core.linkage.blocking.scope import Scope
 from jlink.core.linkage.comparing.compare import CHUNK
 from jlink.core.linkage.encoding.records import Records
-from jlink.core.work import in_threads, inner_kernel, spans, tight_kernel
+from jlink.core.work import in_threads, spans
 
 Rule = tuple[int, ...]  # keys that must all agree; with none, every pair is a candidate
 

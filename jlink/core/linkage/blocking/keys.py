@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jlink.core.kernels import tight_kernel
 from jlink.core.linkage.blocking.scope import Scope
 from jlink.core.linkage.comparing import levels as lv
 from jlink.core.linkage.encoding import text as t
 from jlink.core.linkage.encoding.records import Records
-from jlink.core.work import in_threads, tight_kernel
+from jlink.core.work import in_threads
 
 _SLICES = {  # first and last byte; negative ones count from the end
     "initial": (0, 1), "start": (0, 3), "end": (-3, 0), "prefix": (0, 6), "suffix": (-6, 0),

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from jlink.core.errors import JlinkError, suggest
+from jlink.core.kernels import tight_kernel
 from jlink.core.linkage.blocking.candidates import MAX_KEYS, NEIGHBOURS, Rule
 from jlink.core.linkage.blocking.keys import Keys
 from jlink.core.linkage.blocking.scope import Scope
 from jlink.core.linkage.encoding.columns import plain
 from jlink.core.linkage.encoding.text import mix
-from jlink.core.work import tight_kernel
 
 COUNTED = 8_000  # records on each side when a rule's pairs are counted
 BEAM = 12

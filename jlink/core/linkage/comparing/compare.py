@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from jlink.core.kernels import inner_kernel, tight_kernel
 from jlink.core.linkage.comparing import levels as lv
 from jlink.core.linkage.comparing.strings import compare_short, compare_texts, edits
 from jlink.core.linkage.encoding.records import Records
 from jlink.core.linkage.encoding.text import COUNT, HASH, LENGTH, START, ZERO
-from jlink.core.work import in_threads, inner_kernel, spans, tight_kernel
+from jlink.core.work import in_threads, spans
 
 CHUNK = 50_000
 

@@ -5,6 +5,7 @@ A string is a row of a table whose first columns are START, LENGTH and HASH. Eac
 
 import numpy as np
 
+from jlink.core.kernels import inner_kernel, tight_kernel
 from jlink.core.linkage.comparing import levels as lv
 from jlink.core.linkage.encoding.text import (
     BAG,
@@ -18,7 +19,6 @@ from jlink.core.linkage.encoding.text import (
     START,
     WORDS,
 )
-from jlink.core.work import inner_kernel, tight_kernel
 
 
 @tight_kernel

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from jlink.core.kernels import tight_kernel
 from jlink.core.linkage.comparing import levels as lv
 from jlink.core.linkage.encoding.fields import Field
 from jlink.core.linkage.encoding.text import HASH, mix
-from jlink.core.work import in_threads, tight_kernel
+from jlink.core.work import in_threads
 
 if TYPE_CHECKING:
     from jlink.core.linkage.spread.records import Parts

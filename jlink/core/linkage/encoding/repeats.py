@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from jlink.core.kernels import inner_kernel, tight_kernel
 from jlink.core.linkage.encoding.distinct import Distinct
 from jlink.core.linkage.encoding.fields import Field
 from jlink.core.linkage.encoding.records import Records
 from jlink.core.linkage.encoding.text import HASH, LENGTH, SPACE, START, Texts, hash_bytes
-from jlink.core.work import inner_kernel, tight_kernel
 
 
 def without_repeats(records: Records, labels: Sequence[str]) -> tuple[dict[str, Field], dict[str, str]]:

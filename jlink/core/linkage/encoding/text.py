@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from anyascii import anyascii
 
-from jlink.core.work import inner_kernel, tight_kernel
+from jlink.core.kernels import inner_kernel, tight_kernel
 
 SPACE, ZERO, NINE = ord(" "), ord("0"), ord("9")
 

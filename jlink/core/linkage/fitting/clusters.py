@@ -8,13 +8,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from jlink.core.kernels import tight_kernel
 from jlink.core.linkage.blocking.candidates import is_among, pack, union, unpack
 from jlink.core.linkage.comparing import levels as lv
 from jlink.core.linkage.comparing.compare import Compared, compare, compare_all
 from jlink.core.linkage.encoding.records import Records
 from jlink.core.linkage.fitting.fit import Fit
 from jlink.core.linkage.fitting.known import Known
-from jlink.core.work import in_threads, spans, tight_kernel
+from jlink.core.work import in_threads, spans
 
 MEMBER_PAIRS = 12  # at most so many stand for all the pairs between two groups
 NEIGHBOUR = 1e-3  # the odds of a pair from which its clusters are compared

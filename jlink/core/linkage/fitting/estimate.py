@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jlink.core.kernels import inner_kernel, tight_kernel
 from jlink.core.linkage.comparing import levels as lv
 from jlink.core.linkage.encoding.records import Records
 from jlink.core.linkage.fitting.model import Factor
 from jlink.core.linkage.fitting.sample import Sample
 from jlink.core.linkage.fitting.traits import Traits
-from jlink.core.work import inner_kernel, tight_kernel
 
 PRIOR_MATCHES = 8.0  # the weight of the prior for m, in pairs
 DOUBT = 2.0  # a cell leaves its coarser estimate once its squared z-score passes this

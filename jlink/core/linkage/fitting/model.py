@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from jlink.core.kernels import inner_kernel, tight_kernel
 from jlink.core.linkage.comparing import levels as lv
 from jlink.core.linkage.comparing.compare import Compared
-from jlink.core.work import inner_kernel, tight_kernel
 
 TINY = 1e-18
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from jlink.core.kernels import tight_kernel
 from jlink.core.linkage.blocking.scope import Scope
-from jlink.core.work import tight_kernel
 
 MATCHINGS = 2_048  # a component with no more than these is solved exactly
 
