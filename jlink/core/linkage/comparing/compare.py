@@ -6,7 +6,7 @@ import numpy as np
 
 from jlink.core.kernels import inner_kernel, tight_kernel
 from jlink.core.linkage.comparing import levels as lv
-from jlink.core.linkage.comparing.strings import compare_short, compare_texts, edits
+from jlink.core.linkage.comparing.strings import SCRATCH, bit_count, compare_short, compare_texts, edits
 from jlink.core.linkage.encoding.records import Records
 from jlink.core.linkage.encoding.text import COUNT, HASH, LENGTH, START, ZERO
 from jlink.core.work import in_threads, spans
@@ -51,7 +51,7 @@ def compare(records: Records, left: np.ndarray, right: np.ndarray) -> Compared:
     shape = len(left), len(records.fields)
     pairs = Compared(left, right, np.empty(shape, np.uint8), np.empty(shape, np.float32))
     codes_left, codes_right = records.codes_of(left), records.codes_of(right)
-    masks, todo = np.zeros(128, np.int64), np.empty(len(left), np.int32)
+    masks, todo = np.zeros(SCRATCH, np.int64), np.empty(len(left), np.int32)
     level, common = np.empty(len(left), np.uint8), np.empty(len(left), np.float32)
     for index, (field, ladder) in enumerate(zip(records.fields, records.ladders, strict=True)):
         if not len(field.values):  # a few records may all lack the field
@@ -85,13 +85,6 @@ def _compare_custom(records: Records, index: int, pairs: Compared) -> None:
     pairs.commonness[:, index] = 1
 
 
-@inner_kernel
-def _bit_count(bits: int) -> int:
-    bits -= bits >> 1 & 0x5555555555555555
-    bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333)
-    return ((bits + (bits >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101 >> 56
-
-
 @tight_kernel
 def _screen(
     left: np.ndarray, right: np.ndarray, method: int, smoothing: float, values: np.ndarray, sketches: np.ndarray,
@@ -104,10 +97,10 @@ def _screen(
         present = (left[pair] >= 0) & (right[pair] >= 0)
         equal = present & (x == y)
         one, other = sketches[x], sketches[y]
-        shared = _bit_count(one & other & pairs_of_letters)
+        shared = bit_count(one & other & pairs_of_letters)
         if method == lv.TEXT:
             alike = (shared >= 5) | (
-                2 * shared >= min(_bit_count(one & pairs_of_letters), _bit_count(other & pairs_of_letters))
+                2 * shared >= min(bit_count(one & pairs_of_letters), bit_count(other & pairs_of_letters))
             )
         elif method == lv.NAME or method == lv.CODE:
             alike = (shared >= 2) | ((one ^ other) >> 56 == 0)

@@ -20,12 +20,22 @@ from jlink.core.linkage.encoding.text import (
     WORDS,
 )
 
+# `masks` is scratch space, left as zeros. `edits` takes the first 128, and the rest index the words of a text.
+BY_HASH, BY_FIRST, BY_LAST, SCRATCH = 128, 256, 384, 512
+
+
+@inner_kernel
+def bit_count(bits: int) -> int:
+    bits -= bits >> 1 & 0x5555555555555555
+    bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333)
+    return ((bits + (bits >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101 >> 56
+
 
 @tight_kernel
 def edits(data: np.ndarray, a: int, length_a: int, b: int, length_b: int, masks: np.ndarray) -> int:
     """Insertions, deletions, substitutions and swaps of neighbours, by Hyyrö's bit-parallel method.
 
-    `masks` is scratch space of 128 zeros. Of long strings, the first 63 characters that differ count.
+    Of long strings, the first 63 characters that differ count.
     """
     while length_a and length_b and data[a] == data[b]:
         a, b, length_a, length_b = a + 1, b + 1, length_a - 1, length_b - 1
@@ -115,6 +125,13 @@ def _word_likeness(data: np.ndarray, words: np.ndarray, x: int, y: int, masks: n
 
 
 @inner_kernel
+def _slots(data: np.ndarray, words: np.ndarray, word: int) -> tuple[int, int, int]:
+    """Equal words share the first of these places in `masks`, and words that are alike one of the others."""
+    first, last = data[words[word, START]], data[words[word, START] + words[word, LENGTH] - 1]
+    return BY_HASH + (words[word, HASH] & 127), BY_FIRST + first, BY_LAST + last
+
+
+@inner_kernel
 def compare_texts(
     data: np.ndarray, values: np.ndarray, words: np.ndarray, x: int, y: int, masks: np.ndarray
 ) -> tuple[int, float]:
@@ -124,11 +141,15 @@ def compare_texts(
     first_x, first_y = np.int64(values[x, FIRST_WORD]), np.int64(values[y, FIRST_WORD])
     count_x, count_y = values[x, WORDS], values[y, WORDS]
     used_x, used_y, shared, unshared, rarest = 0, 0, 0.0, 0.0, 0.0
+    for j in range(count_y):
+        for slot in _slots(data, words, first_y + j):
+            masks[slot] |= 1 << j
     for fuzzy in range(2):  # equal words first, so that a near one does not take their place
         for i in range(count_x):
-            for j in range(count_y):
-                if (used_x >> i | used_y >> j) & 1:
-                    continue
+            by_hash, by_first, by_last = _slots(data, words, first_x + i)
+            options = (masks[by_first] | masks[by_last] if fuzzy else masks[by_hash]) & ~used_y
+            while options and not used_x >> i & 1:
+                j, options = bit_count((options & -options) - 1), options & (options - 1)
                 if fuzzy:
                     likeness = _word_likeness(data, words, first_x + i, first_y + j, masks)
                 else:
@@ -144,6 +165,8 @@ def compare_texts(
             spare_x, odd_x = spare_x + words[first_x + i, BITS], odd_x + 1
             spare_number |= data[words[first_x + i, START]] <= NINE
     for j in range(count_y):
+        for slot in _slots(data, words, first_y + j):
+            masks[slot] = 0
         if not used_y >> j & 1:
             spare_y, odd_y = spare_y + words[first_y + j, BITS], odd_y + 1
             spare_number |= 2 * (data[words[first_y + j, START]] <= NINE)
