@@ -16,6 +16,9 @@ from jlink.core.work import spans
 EPSILON = np.finfo(float).eps
 LARGEST_CONDITION = 1e12  # of the design with columns of unit length; beyond it under four digits are right
 MILD_CONDITION = 1e3  # up to which cross-products, which square it, keep ten digits
+UNTHREADED = (
+    8192  # numbers, up to which OpenBLAS factorises on one thread; more threads only slow a narrow design
+)
 
 
 @dataclass(frozen=True)
@@ -154,20 +157,19 @@ def climb(problem: Problem, start: np.ndarray, enough: float = 1e-6) -> tuple[np
 def _triangle(matrix: np.ndarray, y: np.ndarray | None, weights: np.ndarray | None) -> np.ndarray:
     """R of the Householder QR of the weighted [matrix, y], one block of rows at a time."""
     width = matrix.shape[1] + (y is not None)
-    size = max(BLOCK, 8 * width)
-    triangle = np.zeros((0, width))
-    for start in range(0, len(matrix), size):
-        rows = slice(start, start + size)
-        block = np.empty((len(triangle) + len(matrix[rows]), width), order="F")
-        block[: len(triangle)] = triangle
-        fresh = block[len(triangle) :]
+    narrow = 9 * width**2 < UNTHREADED
+    size = min(UNTHREADED // width - width if narrow else max(BLOCK, 8 * width), len(matrix))
+    block, upper = np.zeros((width + size, width), order="F"), np.triu(np.ones((width, width)))
+    for rows in spans(len(matrix), size):
+        block[width:] = 0
+        fresh = block[width:][: rows.stop - rows.start]
         fresh[:, : matrix.shape[1]] = matrix[rows]
         if y is not None:
             fresh[:, -1] = y[rows]
         if weights is not None:
             fresh *= np.sqrt(weights[rows])[:, None]
-        triangle = np.triu(dgeqrf(block, lwork=64 * width, overwrite_a=True)[0][:width])
-    return triangle
+        block[:width] = dgeqrf(block, lwork=64 * width, overwrite_a=True)[0][:width] * upper
+    return block[:width].copy()
 
 
 def _newton(problem: Problem, eta: np.ndarray) -> tuple[np.ndarray | None, np.ndarray]:
