@@ -23,7 +23,7 @@ class CutoffsPage(Page):
         super().__init__(view)
         self.plot = view.chart(on_drag=self._drag)
         self.scale = ipywidgets.Dropdown(options=["probability", "weight"], description="Cutoffs in")
-        self.scale.layout.width = "130px"
+        self.scale.layout.width = "180px"
         self.sliders: dict[str, ipywidgets.FloatSlider] = {}
         self._ranking: object = None
         self._made_for = ""  # the scale of the sliders
