@@ -103,7 +103,7 @@ class LiveChart(ipywidgets.VBox):
         place = self.drawing.x.to_canvas([cutoff.x]).clip(0, CANVAS)
         handle = self._handles.get(cutoff.name)
         if handle is None:
-            look = {"marker": "diamond", "default_size": 220, "drag_size": 1.3, "apply_clip": False}
+            look = {"marker": "diamond", "default_size": 220, "apply_clip": False}
             look["stroke"] = "var(--jl-handle)"  # the style sheet and the tests know handles by this
             moves = {"enable_move": True, "restrict_x": True, "update_on_move": True}
             handle = bqplot.Scatter(x=place, y=[0.93 * CANVAS], scales=self._scales, **look, **moves)

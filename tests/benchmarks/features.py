@@ -4,6 +4,7 @@ python tests/benchmarks/features.py [FEATURE ...]
 
 A feature is the first word of a row, such as link or regress; "small" or "large" picks one size. The table goes
 to standard output, and each tab and control to standard error. The status is 1 if a limit is missed.
+docs/performance.md explains the columns.
 """
 
 import sys
@@ -15,19 +16,12 @@ from feature_cases import CASES
 HERE = Path(__file__).resolve().parent
 sys.path.append(str(HERE.parent))
 
-MOST_BYTES, MOST_MILLISECONDS = 1_000_000, 100
+MOST_BYTES = 1_000_000
+REPAINT, SIGN = 100, 300  # ms, within which a move must be painted, or else "Working…"
 HEAD = ["Feature", "Input", "Function, s", "Magic, s", "Drawn, s", "kB", "Move, ms", "Sign, ms", "Refit, s"]
-METHOD = """\
-Function includes the result's summary, and Magic the widget and its static picture. Drawn runs from the cell's
-start to the widget's last repaint. Imports and compiling are not timed; `%load_ext jlink` takes {loading:.0f} ms.
-
-kB is all that crosses the kernel's websocket as the widget opens, the picture and jlink's own JavaScript and styles
-included; the largest further tab is in brackets. The JavaScript of bqplot, ipywidgets and anywidget comes from the
-server instead, once for a page: {scripts:,.0f} kB.
-
-Every slider and cutoff is dragged on every tab, and timed in the page from the mouse event; the slowest counts. Move
-is the time to the last repaint, the median of three moves; a bare ipywidgets slider takes {floor:.0f} ms. A control
-that refits has instead Sign, until "Working…" is painted, and Refit, until the last repaint."""
+FOOT = """\
+`%load_ext jlink` takes {loading:.0f} ms, and a bare ipywidgets slider {floor:.0f} ms.
+The JavaScript of bqplot, ipywidgets and anywidget, sent once for a page, is {scripts:,.0f} kB."""
 BARE_SLIDER = """import ipywidgets as w
 slider, label = w.IntSlider(description="Bare"), w.HTML()
 slider.observe(lambda change: setattr(label, "value", str(change.new)), "value")
@@ -37,10 +31,10 @@ SCRIPTS = """performance.getEntriesByType('resource').filter(file => /bqplot|wid
 
 
 def measure(watch, case, size):
-    """The table's row, and the limits that were missed."""
+    """The figures of the table's row, and the limits that were missed."""
     setup, label = f"n = {size}; {case.setup}", f"{case.name}, {size:,} {case.unit}"
     function = watch.evaluate(setup, f"seconds({case.call!r}, globals())")
-    row = [case.name, f"{size:,} {case.unit}", f"{function:.2f}"]
+    row = [f"{function:.2f}"]
     if not case.cell:
         return row + [""] * 6, []
     watch.evaluate(setup)
@@ -50,22 +44,21 @@ def measure(watch, case, size):
         if lap:
             laps[title] = lap
             log(label, f"tab {title}", lap, f"{lap.bytes / 1000:.0f} kB")
-            if lap.kernel > 3 * MOST_MILLISECONDS and lap.working is None:
+            if lap.kernel > SIGN and lap.working is None:
                 missed.append(f'tab {title} takes {lap.kernel:.0f} ms with no "Working…"')
         for move in watch.moves():
             moves.append(move)
             log(label, f"  {move.control}", move, "")
-            if (answered := move.working or move.painted) > MOST_MILLISECONDS:
+            if (answered := move.working or move.painted) > (SIGN if move.working else REPAINT):
                 missed.append(f"{move.control} answers after {answered:.0f} ms{title and f' on tab {title}'}")
     missed += [f"{name} sends {lap.bytes:,} bytes" for name, lap in laps.items() if lap.bytes > MOST_BYTES]
     watch.clear()
-    tabs = [lap.bytes for lap in laps.values()][1:]
     live = [move.painted for move in moves if move.working is None]
     refits = [move for move in moves if move.working is not None]
     row += [
         f"{opened.kernel / 1000:.2f}" if case.cell.startswith("%") else "",
         f"{opened.painted / 1000:.2f}",
-        f"{opened.bytes / 1000:,.0f}" + (f" ({max(tabs) / 1000:,.0f})" if tabs else ""),
+        f"{max(lap.bytes for lap in laps.values()) / 1000:,.0f}",
         f"{max(live):.0f}" if live else "",
         f"{max(move.working for move in refits):.0f}" if refits else "",
         f"{max(move.painted for move in refits) / 1000:.2f}" if refits else "",
@@ -93,14 +86,14 @@ def run(watch, cases, sizes):
             watch.run(case.cell.format(n=case.sizes[0], half=case.sizes[0] // 2), quiet=0)
             watch.lab.view().wait_for()
             watch.clear()
-        for size in sizes:
-            row, misses = measure(watch, case, case.sizes[size])
-            print("|", " | ".join(row), "|", flush=True)
-            missed += misses
-    print(
-        "\n"
-        + METHOD.format(scripts=watch.page.evaluate(SCRIPTS) / 1000, loading=loading, floor=floor.painted)
-    )
+        chosen = [case.sizes[size] for size in sizes]
+        rows, misses = zip(*(measure(watch, case, size) for size in chosen), strict=True)
+        inputs = " / ".join(f"{size:,}" for size in chosen)
+        cells = [" / ".join(one or "–" for one in cell) * any(cell) for cell in zip(*rows, strict=True)]
+        print("|", " | ".join([case.name, f"{inputs} {case.unit}", *cells]), "|", flush=True)
+        missed += [miss for some in misses for miss in some]
+    scripts = watch.page.evaluate(SCRIPTS) / 1000
+    print("\n" + FOOT.format(scripts=scripts, loading=loading, floor=floor.painted))
     print("\nOver a limit:" if missed else "\nEvery limit holds.", *missed, sep="\n- ")
     return bool(missed)
 

@@ -93,13 +93,21 @@ class Stopwatch:
     def moves(self):
         """Drag every slider and cutoff in sight."""
         handles = ".noUi-target:not([disabled]) .noUi-handle:visible, .dot[style*='--jl-handle']:visible"
-        return [self._drag(handle) for handle in self.lab.view().locator(handles).all()]
+        return [self._typical_move(handle) for handle in self.lab.view().locator(handles).all()]
+
+    def _typical_move(self, handle):
+        name, laps = self._drag(handle)
+        while len(laps) < MOVES and laps[-1].working is None:  # a slider that waits for its release
+            laps += self._drag(handle)[1]
+        if laps[-1].working is not None:
+            return Move(name, laps[-1].painted, laps[-1].working)
+        return Move(name, median(lap.painted for lap in laps), None)
 
     def _drag(self, handle):
         place, mouse, laps = handle.evaluate(PLACE), self.page.mouse, []
         step = NUDGE * place["width"] * (1 if place["x"] < place["left"] + place["width"] / 2 else -1)
         mouse.move(place["x"], place["y"])
-        self.time(mouse.down, 0)
+        self.time(mouse.down)  # a chart's handle swells as it is grasped, which is no answer to a move
         for nudge in range(1, int(0.5 / NUDGE)):
             lap = self.time(lambda nudge=nudge: mouse.move(place["x"] + nudge * step, place["y"]))
             laps += [lap] * lap.asked
@@ -108,7 +116,4 @@ class Stopwatch:
                 break
         release = self.time(mouse.up)
         assert laps or release.asked, f"{place['name']} did not move"
-        last = (laps or [release])[-1]
-        if last.working is not None or not laps:
-            return Move(place["name"], last.painted, last.working)
-        return Move(place["name"], median(lap.painted for lap in laps), None)
+        return place["name"], laps or [release]
