@@ -140,3 +140,15 @@ def test_a_twin_is_not_linked_in_place_of_the_other(sex):
     a = pd.concat([a, pd.DataFrame([home | {"id": "ada", "first_name": "Ada", "sex": "F"}])])
     b = pd.concat([b, pd.DataFrame([home | {"id": "robin", "first_name": "Robin", "sex": sex}])])
     assert ("ada", "robin") not in link_set(jlink.link(a, b, id="id"))
+
+
+@pytest.mark.parametrize(("first_name", "surname"), [("Quarrendon", "Wilhelmena"), ("Quarrendon", "W")])
+def test_names_that_change_places_may_hold_a_slip_too(first_name, surname):
+    a, b = (table.astype({"birth_date": "str"}) for table in people(2_000, error=2, seed=13))
+    rest = {"street": "4 Elm Walk", "postcode": "70913", "birth_date": "1951-03-04", "sex": "F"}
+    a.loc[len(a)] = rest | {"id": "plain", "first_name": "Wilhelmina", "surname": "Quarrendon"}
+    b.loc[len(b)] = rest | {"id": "swapped", "first_name": first_name, "surname": surname}
+    for tables in ([a, b], [a, b.tail(1_900)]):  # the smaller table is compared first
+        links = jlink.link(*tables, id="id").links.set_index("left")
+        assert links.loc["plain", "right"] == "swapped"
+        assert links.loc["plain", "probability"] > 0.99

@@ -43,9 +43,18 @@ class Coverage:
         for key in range(len(agree)) if wanted is None else wanted:
             field = self.keys.fields[key]
             if field not in places:
-                places[field] = levels[:, field] * np.int64(DONORS) + (turn + field * (turn >> 6)) % DONORS
+                own = self._levels_of(field, levels)
+                places[field] = own * np.int64(DONORS) + (turn + field * (turn >> 6)) % DONORS
             agree[key] = self._bits[key].take(places[field])
         return agree
+
+    def _levels_of(self, field: int, levels: np.ndarray) -> np.ndarray:
+        """The model imagines each name's errors apart, but names that change places take the keys of both."""
+        swaps = self.keys.records.swaps
+        other = swaps.get(field, field)
+        if other < field and swaps.get(other) == field:
+            return np.where(levels[:, other] == lv.SWAPPED, lv.SWAPPED, levels[:, field])
+        return levels[:, field]
 
     def found(self, levels: np.ndarray, rules: Sequence[Rule]) -> np.ndarray:
         """Shape (rules, matches)."""

@@ -12,6 +12,7 @@ from jlink.core.linkage.encoding.text import COUNT, HASH, LENGTH, START, ZERO
 from jlink.core.work import in_threads, spans
 
 CHUNK = 50_000
+LETTER_PAIRS = (1 << 56) - 1  # the bits of a sketch below its first character
 
 
 @dataclass(frozen=True)
@@ -67,8 +68,11 @@ def compare(records: Records, left: np.ndarray, right: np.ndarray) -> Compared:
         )  # fmt: skip
         pairs.levels[:, index], pairs.commonness[:, index] = level, common
         if (other := records.swaps.get(index)) is not None:
-            mutual, others = records.swaps.get(other) == index, records.fields[other].values
-            _find_swaps(codes_left, codes_right, index, other, mutual, field.values, others, pairs.levels)
+            mutual, second = records.swaps.get(other) == index, records.fields[other]
+            _find_swaps(
+                codes_left, codes_right, index, other, mutual,
+                field.values, second.values, field.sketches, second.sketches, pairs.levels,
+            )  # fmt: skip
         if ladder.method == lv.CUSTOM:
             _compare_custom(records, index, pairs)
     return pairs
@@ -91,16 +95,16 @@ def _screen(
     levels: np.ndarray, commonness: np.ndarray, todo: np.ndarray,
 ) -> int:  # fmt: skip
     """Settle the missing, the equal and the plainly different, without branching, and list the other pairs."""
-    count, pairs_of_letters = 0, (1 << 56) - 1
+    count = 0
     for pair in range(len(left)):
         x, y = max(left[pair], 0), max(right[pair], 0)
         present = (left[pair] >= 0) & (right[pair] >= 0)
         equal = present & (x == y)
         one, other = sketches[x], sketches[y]
-        shared = bit_count(one & other & pairs_of_letters)
+        shared = bit_count(one & other & LETTER_PAIRS)
         if method == lv.TEXT:
             alike = (shared >= 5) | (
-                2 * shared >= min(bit_count(one & pairs_of_letters), bit_count(other & pairs_of_letters))
+                2 * shared >= min(bit_count(one & LETTER_PAIRS), bit_count(other & LETTER_PAIRS))
             )
         elif method == lv.NAME or method == lv.CODE:
             alike = (shared >= 2) | ((one ^ other) >> 56 == 0)
@@ -199,19 +203,28 @@ def _compare_dates(data: np.ndarray, a: int, b: int, days: float, signed: bool) 
     return lv.SAME_YEAR if years == 0 else lv.NEAR_YEARS if years <= 2 else lv.DIFFERENT
 
 
+@inner_kernel
+def _resembles(one: int, other: int) -> bool:
+    """Of two sketches: the same first character, or half of the pairs of letters."""
+    fewest = min(bit_count(one & LETTER_PAIRS), bit_count(other & LETTER_PAIRS))
+    return (one ^ other) >> 56 == 0 or 2 * bit_count(one & other & LETTER_PAIRS) >= fewest
+
+
 @tight_kernel
 def _find_swaps(
-    codes_left: np.ndarray, codes_right: np.ndarray, index: int, other: int, mutual: bool,
-    values: np.ndarray, other_values: np.ndarray, levels: np.ndarray,
+    codes_left: np.ndarray, codes_right: np.ndarray, index: int, other: int, mutual: bool, values: np.ndarray,
+    other_values: np.ndarray, sketches: np.ndarray, other_sketches: np.ndarray, levels: np.ndarray,
 ) -> None:  # fmt: skip
     """Mark the pairs that disagree here because the left value is in the other column of the right record.
 
-    The converse is the other column's to mark, if it can, so that one coincidence counts once.
+    The converse is the other column's to mark, if it can, so that one coincidence counts once. Where the
+    converse holds, the left value need only resemble what is in that column.
     """
     for pair in range(len(levels)):
         if levels[pair, index] == lv.DIFFERENT or levels[pair, index] >= lv.PARTLY:
-            x, y = codes_left[pair, other], codes_right[pair, other]
-            forth = y >= 0 and values[codes_left[pair, index], HASH] == other_values[y, HASH]
-            back = x >= 0 and values[codes_right[pair, index], HASH] == other_values[x, HASH]
-            if x != y and (forth or (back and (y < 0 or not mutual))):
+            own, x, y = codes_left[pair, index], codes_left[pair, other], codes_right[pair, other]
+            forth = y >= 0 and values[own, HASH] == other_values[y, HASH]
+            if x >= 0 and values[codes_right[pair, index], HASH] == other_values[x, HASH]:
+                forth = y < 0 or not mutual or _resembles(sketches[own], other_sketches[y])
+            if x != y and forth:
                 levels[pair, index] = lv.SWAPPED
