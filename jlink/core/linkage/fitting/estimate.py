@@ -169,11 +169,26 @@ def _in_context(cells: np.ndarray, overall: np.ndarray, matched: np.ndarray | No
     """Level probabilities in each context, each parent changing the estimate only as far as the counts demand."""
     table = overall[None, :]
     misfit = np.zeros(cells.shape[:2]) if matched is None else MISFIT * matched[:, :, 0]
+    totals, unseen = (overall > 0) @ cells[:, :, :2], np.zeros(1)
     while len(table) < len(cells):
         finer = np.zeros((len(table) * lv.STATES, lv.MAX_LEVELS))
-        _refine(cells, misfit, table, np.empty((lv.MAX_LEVELS, 4)), finer)
+        unseen = np.zeros(len(finer)) if matched is None else _unseen(totals, unseen)
+        _refine(cells, misfit, unseen, table, np.empty((lv.MAX_LEVELS, 4)), finer)
         table = finer
     return table
+
+
+def _unseen(totals: np.ndarray, coarse: np.ndarray) -> np.ndarray:
+    """With one more parent, the pairs that each context is likely to hold though none of them was sampled.
+
+    A rare context would otherwise be judged by its candidates alone, which blocking chose for agreeing.
+    `totals` has each context's pairs and their variance, and `coarse` is this function's previous answer.
+    """
+    seen, variance = totals.reshape(len(coarse), lv.STATES, -1, 2).sum(axis=2).transpose(2, 0, 1)
+    shares = seen.sum(axis=0) / (seen.sum() + 1e-9)
+    shortfall = np.maximum(seen.sum(axis=1)[:, None] * shares - seen, 1e-9)
+    by_chance = np.minimum(shortfall, DOUBT * variance.sum(axis=1)[:, None] * shares / shortfall)
+    return (by_chance + coarse[:, None] * shares).ravel()
 
 
 @tight_kernel
@@ -201,7 +216,12 @@ def _believed(excess: float, variance: float) -> float:
 
 @tight_kernel
 def _refine(
-    cells: np.ndarray, misfit: np.ndarray, coarse: np.ndarray, sums: np.ndarray, fine: np.ndarray
+    cells: np.ndarray,
+    misfit: np.ndarray,
+    unseen: np.ndarray,
+    coarse: np.ndarray,
+    sums: np.ndarray,
+    fine: np.ndarray,
 ) -> None:
     """Raise the levels that are in excess, as far as that is believed, at the cost of those that fall short."""
     merged = len(cells) // len(fine)  # the later parents are summed over
@@ -223,8 +243,7 @@ def _refine(
                 _believed(counted - expected, (counted + expected) / 2 + slack),
             )
             claimed, believed = claimed + max(seen - expected, 0.0), believed + excess
-            fine[context, level] = shares[level] + excess / total
+            fine[context, level] = excess
         for level in range(lv.MAX_LEVELS):
-            fine[context, level] -= max(shares[level] - sums[level, 0] / total, 0.0) * min(
-                believed / claimed, 0.9999
-            )
+            cost = max(total * shares[level] - sums[level, 0], 0.0) * min(believed / claimed, 0.9999)
+            fine[context, level] = shares[level] + (fine[context, level] - cost) / (total + unseen[context])
