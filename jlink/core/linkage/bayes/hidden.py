@@ -13,7 +13,7 @@ from jlink.core.linkage.fitting.fit import Fit
 from jlink.core.linkage.fitting.model import Model
 
 RATES = np.geomspace(1e-5, 0.5, 48)  # the share of matches that are garbled
-GARBLED, SPREAD = 0.0025, 1.7  # the median of its prior, and the standard deviation of its log
+GARBLED, SPREAD = 0.002, 1.7  # the median of its prior, and the standard deviation of its log
 CLEAN = 0.08  # where the fields' mean error rate is below this, the median falls with it
 OF_FIELDS = {1: 0.1, 2: 0.4, 3: 0.15}  # the prior that it is always the same fields, and so many
 AT_RANDOM = {0.15: 0.05, 0.3: 0.1, 0.6: 0.2}  # and that it is any field, each with such a chance
