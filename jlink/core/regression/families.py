@@ -13,7 +13,7 @@ from jlink.core.regression.expressions import Expression
 from jlink.core.regression.variables import Variables, listed, name_rows
 from jlink.core.work import spans
 
-BLOCK = 8192  # rows that stay in the processor's cache
+BLOCK = 2048  # rows that stay in the processor's cache, and that BLAS does not share among threads
 
 
 @dataclass(frozen=True)
