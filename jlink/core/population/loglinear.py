@@ -132,9 +132,18 @@ class Fit:
         if self.exists:  # the peak lies a little below the estimate
             near = min(np.log1p(self.estimate - self.histories.seen), self._farthest)
             ends = (max(near - 3 * self._step, 0), near + self._step / 10)
-        options = {"xatol": 1e-5 * self._step}
+        options = {"xatol": 1e-4 * self._step}
         found = minimize_scalar(lambda at: -self._profile(at), bounds=ends, method="bounded", options=options)
-        return max([float(found.x), *(end for end in ends if end in (0, self._farthest))], key=self._profile)
+        top = self._vertex(float(found.x), 1e-3 * self._step)
+        return max([top, *(end for end in ends if end in (0, self._farthest))], key=self._profile)
+
+    def _vertex(self, near: float, reach: float) -> float:
+        """Of a parabola through the profile. Its top is so flat that a search alone ends where rounding takes it."""
+        if not reach < near < self._farthest - reach:
+            return near
+        before, here, after = (self._profile(near + side * reach) for side in (-1, 0, 1))
+        bend = 2 * here - before - after
+        return near + reach * (after - before) / (2 * bend) if abs(after - before) < bend else near
 
     @property
     def peak(self) -> float:
