@@ -16,9 +16,8 @@ from jlink.core.work import spans
 EPSILON = np.finfo(float).eps
 LARGEST_CONDITION = 1e12  # of the design with columns of unit length; beyond it under four digits are right
 MILD_CONDITION = 1e3  # up to which cross-products, which square it, keep ten digits
-UNTHREADED = (
-    8192  # numbers, up to which OpenBLAS factorises on one thread; more threads only slow a narrow design
-)
+# Up to so many numbers, OpenBLAS factorises on one thread. More threads only slow a narrow design.
+UNTHREADED = 8192
 
 
 @dataclass(frozen=True)

@@ -89,6 +89,18 @@ def _compare_custom(records: Records, index: int, pairs: Compared) -> None:
     pairs.commonness[:, index] = 1
 
 
+@inner_kernel
+def _start_alike(one: int, other: int) -> bool:
+    return (one ^ other) >> 56 == 0
+
+
+@inner_kernel
+def _share_half(one: int, other: int) -> bool:
+    """Of the pairs of letters in the shorter of two sketches."""
+    fewest = min(bit_count(one & LETTER_PAIRS), bit_count(other & LETTER_PAIRS))
+    return 2 * bit_count(one & other & LETTER_PAIRS) >= fewest
+
+
 @tight_kernel
 def _screen(
     left: np.ndarray, right: np.ndarray, method: int, smoothing: float, values: np.ndarray, sketches: np.ndarray,
@@ -103,11 +115,9 @@ def _screen(
         one, other = sketches[x], sketches[y]
         shared = bit_count(one & other & LETTER_PAIRS)
         if method == lv.TEXT:
-            alike = (shared >= 5) | (
-                2 * shared >= min(bit_count(one & LETTER_PAIRS), bit_count(other & LETTER_PAIRS))
-            )
+            alike = (shared >= 5) | _share_half(one, other)
         elif method == lv.NAME or method == lv.CODE:
-            alike = (shared >= 2) | ((one ^ other) >> 56 == 0)
+            alike = (shared >= 2) | _start_alike(one, other)
         else:
             alike = method != lv.CATEGORY
         levels[pair] = present * lv.DIFFERENT + equal * (lv.EXACT - lv.DIFFERENT)
@@ -203,13 +213,6 @@ def _compare_dates(data: np.ndarray, a: int, b: int, days: float, signed: bool) 
     return lv.SAME_YEAR if years == 0 else lv.NEAR_YEARS if years <= 2 else lv.DIFFERENT
 
 
-@inner_kernel
-def _resembles(one: int, other: int) -> bool:
-    """Of two sketches: the same first character, or half of the pairs of letters."""
-    fewest = min(bit_count(one & LETTER_PAIRS), bit_count(other & LETTER_PAIRS))
-    return (one ^ other) >> 56 == 0 or 2 * bit_count(one & other & LETTER_PAIRS) >= fewest
-
-
 @tight_kernel
 def _find_swaps(
     codes_left: np.ndarray, codes_right: np.ndarray, index: int, other: int, mutual: bool, values: np.ndarray,
@@ -225,6 +228,7 @@ def _find_swaps(
             own, x, y = codes_left[pair, index], codes_left[pair, other], codes_right[pair, other]
             forth = y >= 0 and values[own, HASH] == other_values[y, HASH]
             if x >= 0 and values[codes_right[pair, index], HASH] == other_values[x, HASH]:
-                forth = y < 0 or not mutual or _resembles(sketches[own], other_sketches[y])
+                here, there = sketches[own], other_sketches[y]
+                forth = y < 0 or not mutual or _start_alike(here, there) or _share_half(here, there)
             if x != y and forth:
                 levels[pair, index] = lv.SWAPPED
