@@ -8,6 +8,8 @@ from operator import call
 from typing import Any, TypeVar
 from uuid import uuid4
 
+from jlink.core.errors import JlinkError
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -50,6 +52,20 @@ def on_cluster(
     return gathered(
         client, [client.submit(call, sent, item, key=f"{label}-{uuid4()}") for item in items], label
     )
+
+
+def require_executor(executor: Any) -> None:
+    if executor is not None and not hasattr(executor, "compute"):
+        raise JlinkError(f"`executor` is of type {type(executor).__name__}; give a dask.distributed Client")
+
+
+def shared_out(
+    executor: Any, task: Callable[[Item], Result], items: Iterable[Item], label: str
+) -> list[Result]:
+    """On the cluster if there is one, and otherwise in turn."""
+    if executor is None:
+        return [task(item) for item in progress(items, label)]
+    return on_cluster(executor, task, items, label)
 
 
 def held(client: Any, value: object) -> Any:

@@ -176,6 +176,17 @@ def test_what_cannot_be_done_in_parts_is_refused(client, options, message):
         jlink.link(*tables, executor=client, **options)
 
 
+def test_a_study_of_imputation_methods_is_shared_out(client):
+    filled = jlink.impute(jlink.datasets.table("airquality"), m=2)
+    options = {"methods": ["pmm", "complete"], "m": 3, "replicates": 3, "iterations": 1}
+    tasks = client.cluster.scheduler.n_tasks
+    study = filled.compare(executor=client, **options)
+    assert client.cluster.scheduler.n_tasks >= tasks + 3
+    pd.testing.assert_frame_equal(study.runs, filled.compare(**options).runs)
+    with pytest.raises(JlinkError, match="Client"):
+        filled.compare(executor="dask")
+
+
 def test_without_an_executor_parts_are_read_whole(tmp_path):
     a, b = people(300, seed=6)
     linkage = jlink.link(

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from jlink.core.imputation.design import Design
 from jlink.core.imputation.settings import METHODS, Settings
 from jlink.core.imputation.simulation import MECHANISMS, Estimand, Population, Values
 from jlink.core.regression.coefficients import critical_value, figure
-from jlink.core.work import progress
+from jlink.core.work import require_executor, shared_out
 
 if TYPE_CHECKING:
     from jlink.core.imputation.result import Imputation
@@ -84,6 +84,7 @@ def compare(
     rows: int | None = None,
     slopes: Sequence[str] | None = None,
     level: float = 0.95,
+    executor: Any = None,
     seed: int = 0,
 ) -> Comparison:
     """Simulate complete tables, delete values at the table's rates, and see how each method recovers.
@@ -92,10 +93,12 @@ def compare(
     methods: by default all, with "locf" only where the table has visits as columns.
     rows: of each simulated table; by default the table's own, up to 1,000.
     slopes: such as ["y ~ x"]; by default each incomplete column on the one most correlated with it.
+    executor: a dask.distributed client that shares out the replicates.
     """
     source, settings = imputation.source, replace(imputation.settings, iterations=iterations, seed=seed)
     require_choice("mechanism", mechanism, MECHANISMS)
     require_level(level)
+    require_executor(executor)
     require_count("replicates", replicates, 2, 100_000)
     rows = min(len(source.frame), _USUAL_ROWS) if rows is None else rows
     require_count("the number of rows in a study", rows, 20, 1_000_000)
@@ -118,25 +121,28 @@ def compare(
     population = Population(source, rows, seed)
     estimands = population.estimands(None if slopes is None else _listed(slopes, "slopes"))
     risks, drivers = population.risks(mechanism)
-    rng, records = np.random.default_rng(seed), []
     truth = _estimates(estimands, population.values)[0, 0]
     labels = [estimand.label for estimand in estimands]
-    for replicate in progress(range(replicates), "Simulating", replicates):
+
+    def run_once(replicate: int) -> list[tuple]:
+        rng, records = np.random.default_rng([seed, replicate]), []
         full, holed = _sample(population, risks, rows, rng)
-        plans = [replace(plan, seed=int(rng.integers(2**62))) for plan in plans]
+        seeded = [replace(plan, seed=int(rng.integers(2**62))) for plan in plans]
         benchmark = _estimates(estimands, full)
         for method, size, (estimates, variances, df) in [
             (FULL, 1, benchmark),
-            *_trials(holed, estimands, plans, sorted(sizes), visits),
+            *_trials(holed, estimands, seeded, sorted(sizes), visits),
         ]:
             rules = rubin.combine(estimates, variances, df[0])
             figures = rules.estimate, rules.total**0.5, rules.df, truth, benchmark[1, 0] ** 0.5
             records += [
                 (replicate, label, method, size, *rest) for label, *rest in zip(labels, *figures, strict=True)
             ]
-    runs = pd.DataFrame(
-        records, columns=["replicate", "estimand", "method", "m", "estimate", "se", "df", "truth", "full_se"]
-    )
+        return records
+
+    found = shared_out(executor, run_once, range(replicates), "Simulating")
+    columns = ["replicate", "estimand", "method", "m", "estimate", "se", "df", "truth", "full_se"]
+    runs = pd.DataFrame([record for records in found for record in records], columns=columns)
     runs["margin"] = runs["se"] * critical_value(level, runs["df"].clip(lower=0.1))
     runs = runs.sort_values(
         "estimand", key=lambda names: names.map(labels.index), kind="stable", ignore_index=True

@@ -15,6 +15,7 @@ from jlink.core.linkage.encoding.records import Records
 from jlink.core.linkage.engine import MAX_CANDIDATES
 from jlink.core.linkage.fitting.estimate import Pins
 from jlink.core.linkage.fitting.known import Known
+from jlink.core.work import require_executor
 
 Pin = Mapping[str, float | Mapping[str, float]] | None  # by field: for exact agreement, or by level
 
@@ -46,8 +47,7 @@ def check_options(given: Mapping[str, Any], executor: Any) -> None:
             raise JlinkError(
                 f"`{name}` must be a dictionary; give it by field, as in {name}={{'sex': {example}}}"
             )
-    if executor is not None and not hasattr(executor, "compute"):
-        raise JlinkError(f"`executor` is of type {type(executor).__name__}; give a dask.distributed Client")
+    require_executor(executor)
 
 
 def unique_tables(unique: bool | Sequence[bool] | None, records: Records) -> np.ndarray | None:

@@ -10,7 +10,7 @@ from jlink.core.errors import JlinkError, require_choice, require_count, require
 from jlink.core.regression.methods import LINKAGE_METHODS
 from jlink.core.simulation.result import Simulation
 from jlink.core.simulation.running import Plan, run_once
-from jlink.core.work import on_cluster, progress
+from jlink.core.work import require_executor, shared_out
 from jlink.datasets import People, people
 
 __all__ = ["Simulation", "simulate"]
@@ -45,8 +45,7 @@ def simulate(
         raise JlinkError("the design is a function of `seed`, such as lambda seed: people(500, seed=seed)")
     if formula is None and not population:
         raise JlinkError("there is nothing to estimate; give a formula, or population=True")
-    if executor is not None and not hasattr(executor, "compute"):
-        raise JlinkError(f"`executor` is of type {type(executor).__name__}; give a dask.distributed Client")
+    require_executor(executor)
     if not methods:
         raise JlinkError("name at least one of the methods of `regress`")
     for method in methods:
@@ -55,9 +54,5 @@ def simulate(
     require_count("seed", seed, 0, 2**62)
     require_level(level)
     plan = Plan(design, formula, family, tuple(dict.fromkeys(methods)), population, dict(link or {}), level)
-    seeds = range(seed, seed + runs)
-    if executor is None:
-        rows = [run_once(plan, each) for each in progress(seeds, "Simulating")]
-    else:
-        rows = on_cluster(executor, partial(run_once, plan), seeds, "Simulating")
+    rows = shared_out(executor, partial(run_once, plan), range(seed, seed + runs), "Simulating")
     return Simulation(pd.DataFrame([row for run in rows for row in run]), level)
