@@ -12,7 +12,7 @@ import jlink
 
 HASH_TWO_TEXTS = """
 import pyarrow
-from jlink.core.linkage.encoding.text import Texts
+from jlink.core.linkage.schema.text import Texts
 print(len(set(Texts.of(pyarrow.array(["a", "b", "a"])).hashes())), "hashes")
 """
 

@@ -7,7 +7,7 @@ from support.strategies import tables
 
 import jlink
 from jlink import JlinkError
-from jlink.core.linkage.bayes import Posterior
+from jlink.core.linkage.posterior import Posterior
 
 WEAK = ["first_name", "sex", "town", "surname"]
 

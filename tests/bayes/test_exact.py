@@ -9,13 +9,13 @@ import pandas as pd
 import pytest
 
 import jlink
-from jlink.core.linkage.bayes import hierarchical, sample_posterior
-from jlink.core.linkage.bayes.diagnostics import effective_size, r_hat
-from jlink.core.linkage.bayes.matching import Matching
 from jlink.core.linkage.blocking.scope import Scope
-from jlink.core.linkage.comparing.compare import Compared
-from jlink.core.linkage.fitting.estimate import Tally
-from jlink.core.linkage.fitting.known import Known
+from jlink.core.linkage.comparators.compare import Compared
+from jlink.core.linkage.model.estimate import Tally
+from jlink.core.linkage.model.known import Known
+from jlink.core.linkage.posterior import hierarchical, sample_posterior
+from jlink.core.linkage.posterior.diagnostics import effective_size, r_hat
+from jlink.core.linkage.posterior.matching import Matching
 
 
 def matchings(rows, columns):

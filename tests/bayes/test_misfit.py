@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import jlink
-from jlink.core.linkage.bayes.freedom import Unlinked
-from jlink.core.linkage.bayes.hidden import hidden_matches
-from jlink.core.linkage.bayes.misfit import Misfit
+from jlink.core.linkage.posterior.freedom import Unlinked
+from jlink.core.linkage.posterior.hidden import hidden_matches
+from jlink.core.linkage.posterior.misfit import Misfit
 
 KEYS = ["first_name", "surname", "sex", "town", "born"]
 

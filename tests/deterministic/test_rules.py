@@ -8,7 +8,7 @@ from support.strategies import tables
 import jlink
 from jlink.core.linkage.deterministic import scoring
 from jlink.core.linkage.deterministic.scoring import best_first
-from jlink.core.linkage.fitting.rivals import Graph
+from jlink.core.linkage.model.marginals import Graph
 
 POINTS = {"name": 2, "surname": 7, "year": {"equal": 3, "within 2": 1}}
 

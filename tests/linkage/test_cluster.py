@@ -10,10 +10,10 @@ from jlink.core.linkage.blocking.candidates import block
 from jlink.core.linkage.blocking.keys import Keys
 from jlink.core.linkage.blocking.rules import parse_rules
 from jlink.core.linkage.blocking.scope import Scope
-from jlink.core.linkage.encoding.columns import choose_columns
-from jlink.core.linkage.encoding.inputs import Inputs
-from jlink.core.linkage.encoding.prepare import prepare
 from jlink.core.linkage.review.evidence import Values
+from jlink.core.linkage.schema.columns import choose_columns
+from jlink.core.linkage.schema.inputs import Inputs
+from jlink.core.linkage.schema.prepare import prepare
 from jlink.datasets import people
 
 distributed = pytest.importorskip("distributed")
@@ -35,9 +35,9 @@ def parts_of(monkeypatch):
     """Make small tables fall into several parts."""
 
     def parts_of(rows):
-        monkeypatch.setattr("jlink.core.linkage.spread.cluster.MOST_ROWS", rows)
-        monkeypatch.setattr("jlink.core.linkage.spread.cluster.Cluster.chunk", 100_000)
-        monkeypatch.setattr("jlink.core.linkage.spread.cluster.Cluster.bucket", 10 * rows)
+        monkeypatch.setattr("jlink.core.linkage.store.cluster.MOST_ROWS", rows)
+        monkeypatch.setattr("jlink.core.linkage.store.cluster.Cluster.chunk", 100_000)
+        monkeypatch.setattr("jlink.core.linkage.store.cluster.Cluster.bucket", 10 * rows)
 
     return parts_of
 

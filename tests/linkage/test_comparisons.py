@@ -7,14 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rapidfuzz.distance import OSA
 
-from jlink.core.linkage.comparing.compare import compare
-from jlink.core.linkage.comparing.levels import MISSING
-from jlink.core.linkage.comparing.strings import edits
-from jlink.core.linkage.encoding.columns import choose_columns
-from jlink.core.linkage.encoding.distinct import distinct
-from jlink.core.linkage.encoding.inputs import Inputs
-from jlink.core.linkage.encoding.kinds import kind_of
-from jlink.core.linkage.encoding.prepare import prepare
+from jlink.core.linkage.comparators.compare import compare
+from jlink.core.linkage.comparators.levels import MISSING
+from jlink.core.linkage.comparators.strings import edits
+from jlink.core.linkage.schema.columns import choose_columns
+from jlink.core.linkage.schema.distinct import distinct
+from jlink.core.linkage.schema.inputs import Inputs
+from jlink.core.linkage.schema.kinds import kind_of
+from jlink.core.linkage.schema.prepare import prepare
 
 STREETS = [
     f"via {name}, {number} - 40{number}1 Bologna"

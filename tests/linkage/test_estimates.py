@@ -3,8 +3,8 @@
 import numpy as np
 from pytest import approx
 
-from jlink.core.linkage.comparing import levels as lv
-from jlink.core.linkage.fitting.estimate import _in_context
+from jlink.core.linkage.comparators import levels as lv
+from jlink.core.linkage.model.estimate import _in_context
 
 CHANCE = 0.005
 WEIGHT = 100_000  # of a sampled pair

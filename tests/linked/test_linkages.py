@@ -13,7 +13,7 @@ from support.strategies import tables
 
 import jlink
 from jlink import JlinkError
-from jlink.core.linkage.encoding.inputs import Inputs
+from jlink.core.linkage.schema.inputs import Inputs
 from jlink.core.linked import adjusting, joint
 from jlink.core.linked.candidates import Candidates
 from jlink.core.linked.paired import Paired

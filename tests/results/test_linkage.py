@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import jlink
 from jlink import JlinkError, Linkage
 from jlink.core.linkage.results.assignment import assign
-from jlink.core.linkage.results.spread import as_probability, as_weight, score_table, spread
+from jlink.core.linkage.results.histogram import as_probability, as_weight, score_table, spread
 from jlink.core.linkage.review import evidence
 from jlink.core.linkage.review.verdicts import WORDS, contradictions
 

@@ -11,7 +11,7 @@ from support.strategies import tables
 
 import jlink
 from jlink import JlinkError
-from jlink.core.linkage.fitting.known import settled
+from jlink.core.linkage.model.known import settled
 from jlink.core.linkage.review import evidence
 
 

@@ -13,9 +13,9 @@ from jlink.core.fsfit.result import PairModel
 from jlink.core.fsfit.source import Source, joined
 from jlink.core.fsfit.terms import WITHIN, Interactions, named_terms, with_found_terms
 from jlink.core.linkage import Linkage, link
-from jlink.core.linkage.encoding.columns import On
 from jlink.core.linkage.engine import Block
 from jlink.core.linkage.options import Pin
+from jlink.core.linkage.schema.columns import On
 from jlink.core.tables import as_table
 
 __all__ = ["DefaultModel", "LatentModel", "PairModel", "fsfit"]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from jlink.core.errors import JlinkError, require_column
 from jlink.core.fsfit.patterns import Patterns, alike
-from jlink.core.linkage.comparing import levels as lv
+from jlink.core.linkage.comparators import levels as lv
 
 COUNT_NAMES = {"count", "counts", "n", "freq", "frequency", "pairs"}
 WORDS = {
@@ -91,7 +91,7 @@ def _ranks(column: pd.Series) -> np.ndarray | None:
     return np.append(ranks, np.nan)[codes]
 
 
-def _field(name: object, ranks: np.ndarray) -> tuple[lv.Ladder, np.ndarray]:
+def _field(name: object, ranks: np.ndarray) -> tuple[lv.ComparisonLevels, np.ndarray]:
     values = np.unique(ranks[~np.isnan(ranks)])[::-1]
     if len(values) < 2:
         raise JlinkError(f"column {name!r} of the pattern table never varies, so it tells nothing; remove it")
@@ -99,10 +99,12 @@ def _field(name: object, ranks: np.ndarray) -> tuple[lv.Ladder, np.ndarray]:
     levels = {
         code: lv.Level(label, lv.SAME if code == 1 else lv.APART, 0) for code, label in enumerate(labels, 1)
     }
-    return lv.Ladder(lv.CUSTOM, levels, 0), (pd.Index(values).get_indexer(ranks) + 1).astype(np.uint8)
+    return lv.ComparisonLevels(lv.CUSTOM, levels, 0), (pd.Index(values).get_indexer(ranks) + 1).astype(
+        np.uint8
+    )
 
 
-def _tallied(ladders: dict[str, lv.Ladder], codes: np.ndarray, counts: np.ndarray) -> Patterns:
+def _tallied(ladders: dict[str, lv.ComparisonLevels], codes: np.ndarray, counts: np.ndarray) -> Patterns:
     if math.prod(len(ladder.levels) for ladder in ladders.values()) <= SMALL_GRID:
         grid = np.array(list(product(*(ladder.levels for ladder in ladders.values()))), np.uint8)
         codes, counts = np.vstack([grid, codes]), np.append(np.zeros(len(grid)), counts)

@@ -12,8 +12,8 @@ from jlink.core.fsfit.patterns import Patterns
 from jlink.core.fsfit.result import PairModel
 from jlink.core.fsfit.source import Source, checked
 from jlink.core.linkage import Linkage
-from jlink.core.linkage.comparing import levels as lv
-from jlink.core.linkage.fitting.fit import Fit
+from jlink.core.linkage.comparators import levels as lv
+from jlink.core.linkage.model.fit import Fit
 from jlink.core.linkage.results import summaries
 from jlink.core.linkage.results.cutoffs import Ranking
 from jlink.core.linkage.review.passes import linked_again
@@ -92,7 +92,7 @@ class DefaultModel(PairModel):
         fit, some = self.fit, slice(None, None, 1 + len(self.fit.pairs) // 50_000)
         weights = fit.probability[some, None] * (fit.pairs.levels[some] == lv.EXACT)
         shares = weights / (weights.sum(axis=0) + 1e-300)
-        first, second = ((shares * fit.pairs.commonness[some] ** k).sum(axis=0) for k in (1, 2))
+        first, second = ((shares * fit.pairs.term_frequency[some] ** k).sum(axis=0) for k in (1, 2))
         sampled = fit.scope.anchors.sum() * self.source.patterns.counts.sum() / fit.scope.pairs.sum()
         variances = np.maximum(second / (first**2 + 1e-300) - 1, 0) * (
             1 / sampled + 1 / fit.scope.sizes.max()

@@ -8,15 +8,15 @@ import pandas as pd
 from scipy import sparse
 
 from jlink.core.errors import require_choice
-from jlink.core.linkage.comparing import levels as lv
-from jlink.core.linkage.fitting.fit import Fit
+from jlink.core.linkage.comparators import levels as lv
+from jlink.core.linkage.model.fit import Fit
 
 
 @dataclass(frozen=True, eq=False)
 class Patterns:
     """The levels of all the fields stand in one row, field by field and from best agreement to worst."""
 
-    ladders: dict[str, lv.Ladder]
+    ladders: dict[str, lv.ComparisonLevels]
     codes: np.ndarray  # (patterns, fields) keys of each ladder's levels, or MISSING
     counts: np.ndarray  # (patterns,)
     squares: np.ndarray  # (patterns,) the sum of squared sampling weights; `counts`, if all were counted

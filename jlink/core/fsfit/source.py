@@ -12,8 +12,8 @@ from jlink.core.fsfit.calibration import Scored
 from jlink.core.fsfit.patterns import Patterns
 from jlink.core.linkage import Linkage
 from jlink.core.linkage.blocking.scope import IMPLAUSIBLE
-from jlink.core.linkage.comparing.compare import Compared
-from jlink.core.linkage.fitting.fit import Fit
+from jlink.core.linkage.comparators.compare import Compared
+from jlink.core.linkage.model.fit import Fit
 from jlink.core.linkage.options import Pin
 from jlink.core.linkage.results.assignment import assign
 from jlink.core.linkage.results.cutoffs import Ranking
@@ -59,7 +59,7 @@ class Source:
         if self.linkage is None:
             return None
         fit, codes = self.fit, self.patterns.codes
-        usual = np.array([factor.commonness for factor in fit.model.factors], np.float32)
+        usual = np.array([factor.term_frequency for factor in fit.model.factors], np.float32)
         records = np.zeros(len(codes), np.int32)
         ratios = fit.model.ratios(Compared(records, records, codes, usual[np.arange(len(usual)), codes]))
         odds = ratios * (fit.pattern_matches.sum() + 1) / self.patterns.counts.sum()

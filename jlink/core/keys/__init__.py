@@ -8,12 +8,12 @@ import pandas as pd
 import pyarrow as pa
 
 from jlink.core.errors import JlinkError
-from jlink.core.linkage.encoding.columns import Column, On, choose_columns
-from jlink.core.linkage.encoding.distinct import Distinct, distinct
-from jlink.core.linkage.encoding.fields import Field, encode
-from jlink.core.linkage.encoding.inputs import Inputs
-from jlink.core.linkage.encoding.kinds import kind_of
-from jlink.core.linkage.encoding.prepare import prepare
+from jlink.core.linkage.schema.columns import Column, On, choose_columns
+from jlink.core.linkage.schema.distinct import Distinct, distinct
+from jlink.core.linkage.schema.fields import Field, encode
+from jlink.core.linkage.schema.inputs import Inputs
+from jlink.core.linkage.schema.kinds import kind_of
+from jlink.core.linkage.schema.prepare import prepare
 
 __all__ = ["profile"]
 

@@ -8,16 +8,16 @@ import pandas as pd
 
 from jlink.core.errors import JlinkError
 from jlink.core.kernels import collecting_seldom
-from jlink.core.linkage.encoding.columns import On, choose_columns, unpaired
-from jlink.core.linkage.encoding.inputs import Inputs
-from jlink.core.linkage.encoding.prepare import Comparison, prepare
 from jlink.core.linkage.engine import Block, search
-from jlink.core.linkage.fitting.estimate import Fixed
-from jlink.core.linkage.fitting.known import Known
-from jlink.core.linkage.fitting.pilot import pilot
+from jlink.core.linkage.model.estimate import Fixed
+from jlink.core.linkage.model.known import Known
+from jlink.core.linkage.model.pilot import pilot
 from jlink.core.linkage.options import Pin, check_options, known_pairs, packed_pairs, pins_of, unique_tables
 from jlink.core.linkage.results.linkage import Linkage
 from jlink.core.linkage.reuse import conformed, require_fields, require_same_alignment
+from jlink.core.linkage.schema.columns import On, choose_columns, unpaired
+from jlink.core.linkage.schema.inputs import Inputs
+from jlink.core.linkage.schema.prepare import Comparison, prepare
 from jlink.core.tables import as_table
 
 # The options that a linkage remembers: enough to make it again from its tables, cutoffs apart.
@@ -98,7 +98,7 @@ def link(
         require_same_alignment(em.keys.records, earlier.fit)
     fit = search(em, counter, block, budget, known, executor)
     if method in ("bayes", "hierarchical"):
-        from jlink.core.linkage.bayes import sample_posterior
+        from jlink.core.linkage.posterior import sample_posterior
 
         fit = sample_posterior(method, em.keys.records, fit, known, sweeps, chains, seed)
     if method == "rules":
@@ -115,7 +115,7 @@ def link(
 
 
 def _earlier_linkage(model: object) -> Linkage:
-    from jlink.core.linkage.keeping import load
+    from jlink.core.linkage.io import load
 
     if not isinstance(model, Linkage | str | PathLike):
         raise JlinkError(

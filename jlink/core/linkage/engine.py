@@ -19,14 +19,14 @@ from jlink.core.linkage.blocking.rules import (
     parse_rules,
 )
 from jlink.core.linkage.blocking.scope import Scope
-from jlink.core.linkage.comparing.compare import Compared, compare
-from jlink.core.linkage.encoding.records import Records
-from jlink.core.linkage.fitting.clusters import in_clusters
-from jlink.core.linkage.fitting.em import EM
-from jlink.core.linkage.fitting.fit import FieldFacts, Fit, RuleFacts
-from jlink.core.linkage.fitting.known import Known, settled
-from jlink.core.linkage.fitting.model import Model
-from jlink.core.linkage.fitting.rivals import Graph
+from jlink.core.linkage.comparators.compare import Compared, compare
+from jlink.core.linkage.model.clusters import in_clusters
+from jlink.core.linkage.model.em import EM
+from jlink.core.linkage.model.fit import FieldFacts, Fit, RuleFacts
+from jlink.core.linkage.model.known import Known, settled
+from jlink.core.linkage.model.marginals import Graph
+from jlink.core.linkage.model.model import Model
+from jlink.core.linkage.schema.records import Records
 from jlink.core.memory import require_memory
 from jlink.core.work import in_threads, on_cluster
 

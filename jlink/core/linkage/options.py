@@ -9,12 +9,12 @@ import pandas as pd
 
 from jlink.core.errors import JlinkError, require_choice, require_seed
 from jlink.core.linkage.blocking.candidates import pack, union
-from jlink.core.linkage.comparing.levels import Ladder
-from jlink.core.linkage.encoding.inputs import Inputs
-from jlink.core.linkage.encoding.records import Records
+from jlink.core.linkage.comparators.levels import ComparisonLevels
 from jlink.core.linkage.engine import MAX_CANDIDATES
-from jlink.core.linkage.fitting.estimate import Pins
-from jlink.core.linkage.fitting.known import Known
+from jlink.core.linkage.model.estimate import Pins
+from jlink.core.linkage.model.known import Known
+from jlink.core.linkage.schema.inputs import Inputs
+from jlink.core.linkage.schema.records import Records
 from jlink.core.work import require_executor
 
 Pin = Mapping[str, float | Mapping[str, float]] | None  # by field: for exact agreement, or by level
@@ -65,7 +65,7 @@ def unique_tables(unique: bool | Sequence[bool] | None, records: Records) -> np.
     return flags[records.sources]
 
 
-def pins_of(m: Pin, u: Pin, ladders: Mapping[str, Ladder]) -> Pins:
+def pins_of(m: Pin, u: Pin, ladders: Mapping[str, ComparisonLevels]) -> Pins:
     def levels(pins: Pin, name: str) -> dict[int, float]:
         given = (pins or {}).get(name, {})
         given = given if isinstance(given, Mapping) else {"equal": given}

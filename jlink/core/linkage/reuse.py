@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from jlink.core.errors import JlinkError
-from jlink.core.linkage.comparing import levels as lv
-from jlink.core.linkage.encoding.records import Records
-from jlink.core.linkage.fitting.fit import Fit
-from jlink.core.linkage.fitting.model import Factor
+from jlink.core.linkage.comparators import levels as lv
+from jlink.core.linkage.model.fit import Fit
+from jlink.core.linkage.model.model import Factor
+from jlink.core.linkage.schema.records import Records
 
 
 def require_fields(earlier: Fit, names: Collection[str], left_out: Mapping[str, str]) -> None:

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from jlink.core.errors import JlinkError
-from jlink.core.linkage.bayes.doubt import odds_behind
-from jlink.core.linkage.fitting.rivals import Graph
+from jlink.core.linkage.model.marginals import Graph
+from jlink.core.linkage.posterior.doubt import odds_behind
 from jlink.core.linked.estimate import Estimate, sandwich, solve
 from jlink.core.linked.paired import Paired, rows_of
 from jlink.core.linked.response import ResponseEvidence, fitted_alone

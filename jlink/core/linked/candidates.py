@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from jlink.core.linkage.bayes.agreement import AgreementChain
-from jlink.core.linkage.bayes.doubt import doubt_of, odds_behind
-from jlink.core.linkage.bayes.misfit import Misfit
-from jlink.core.linkage.fitting.rivals import components
+from jlink.core.linkage.model.marginals import components
+from jlink.core.linkage.posterior.agreement import AgreementChain
+from jlink.core.linkage.posterior.doubt import doubt_of, odds_behind
+from jlink.core.linkage.posterior.misfit import Misfit
 from jlink.core.linkage.results.cutoffs import LINK, Cutoffs
 from jlink.core.linkage.results.linkage import Linkage
 

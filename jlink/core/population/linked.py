@@ -10,8 +10,8 @@ import pandas as pd
 
 from jlink.core.errors import JlinkError
 from jlink.core.likelihood.curve import normal_quantile
-from jlink.core.linkage.bayes import draw_links
-from jlink.core.linkage.fitting.fit import Fit
+from jlink.core.linkage.model.fit import Fit
+from jlink.core.linkage.posterior import draw_links
 from jlink.core.linkage.results.cutoffs import Cutoffs
 from jlink.core.linkage.results.linkage import Linkage
 from jlink.core.population import loglinear, search

@@ -5,9 +5,9 @@ Counts are indexed as in `Histories`, with the user's tables as the lists.
 
 import numpy as np
 
-from jlink.core.linkage.bayes import LinkDraws
-from jlink.core.linkage.fitting.fit import Fit
-from jlink.core.linkage.fitting.rivals import components
+from jlink.core.linkage.model.fit import Fit
+from jlink.core.linkage.model.marginals import components
+from jlink.core.linkage.posterior import LinkDraws
 from jlink.core.linkage.results.cutoffs import LINK, Cutoffs
 from jlink.core.linkage.results.entities import entities_of
 from jlink.core.linkage.results.linkage import Linkage

@@ -32,7 +32,7 @@ def link_options(typed: Mapping[str, Any]) -> dict[str, Any]:
 
 def _by_field(option: str, words: list[str], variables: Mapping[str, Any]) -> Mapping[str, Any]:
     """From words such as surname=0.9, or from one dictionary."""
-    from jlink.core.linkage.encoding.kinds import KINDS
+    from jlink.core.linkage.schema.kinds import KINDS
 
     def value(text: str) -> Any:
         try:

@@ -7,7 +7,7 @@ import ipywidgets
 import numpy as np
 import pandas as pd
 
-from jlink.core.linkage.results.spread import as_probability, as_weight, score_table, spread
+from jlink.core.linkage.results.histogram import as_probability, as_weight, score_table, spread
 from jlink.widgets import text
 from jlink.widgets.base import column, row
 from jlink.widgets.charts import Axis, Band, Bars, Chart, Cutoff, Mark, histogram

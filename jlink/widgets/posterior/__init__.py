@@ -4,7 +4,7 @@ import ipywidgets
 import numpy as np
 
 from jlink.core.errors import JlinkError
-from jlink.core.linkage.bayes import Posterior, SampledFit
+from jlink.core.linkage.posterior import Posterior, SampledFit
 from jlink.core.linkage.results.linkage import Linkage
 from jlink.widgets import text
 from jlink.widgets.base import View, row

@@ -10,8 +10,8 @@ import numpy as np
 from jlink.core.kernels import inner_kernel, tight_kernel
 from jlink.core.linkage.blocking.keys import Keys
 from jlink.core.linkage.blocking.scope import Scope
-from jlink.core.linkage.comparing.compare import CHUNK
-from jlink.core.linkage.encoding.records import Records
+from jlink.core.linkage.comparators.compare import CHUNK
+from jlink.core.linkage.schema.records import Records
 from jlink.core.work import in_threads, spans
 
 Rule = tuple[int, ...]  # keys that must all agree; with none, every pair is a candidate
@@ -108,7 +108,7 @@ def _blocks_of(keys: Keys, scope: Scope, rule: Rule) -> np.ndarray:
 
 def _spread() -> Any:
     """It builds on this module, and needs Dask."""
-    return import_module("jlink.core.linkage.spread.blocking")
+    return import_module("jlink.core.linkage.store.blocking")
 
 
 def mask_of(scope: Scope) -> int:

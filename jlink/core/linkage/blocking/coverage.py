@@ -7,8 +7,8 @@ import numpy as np
 from jlink.core.linkage.blocking.candidates import Rule
 from jlink.core.linkage.blocking.keys import Keys
 from jlink.core.linkage.blocking.rules import covered
-from jlink.core.linkage.comparing import levels as lv
-from jlink.core.linkage.comparing.compare import Compared
+from jlink.core.linkage.comparators import levels as lv
+from jlink.core.linkage.comparators.compare import Compared
 
 DONORS = 64
 

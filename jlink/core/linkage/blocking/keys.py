@@ -6,9 +6,9 @@ import numpy as np
 
 from jlink.core.kernels import tight_kernel
 from jlink.core.linkage.blocking.scope import Scope
-from jlink.core.linkage.comparing import levels as lv
-from jlink.core.linkage.encoding import text as t
-from jlink.core.linkage.encoding.records import Records
+from jlink.core.linkage.comparators import levels as lv
+from jlink.core.linkage.schema import text as t
+from jlink.core.linkage.schema.records import Records
 from jlink.core.work import in_threads
 
 _SLICES = {  # first and last byte; negative ones count from the end

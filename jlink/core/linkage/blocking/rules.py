@@ -11,8 +11,8 @@ from jlink.core.kernels import tight_kernel
 from jlink.core.linkage.blocking.candidates import MAX_KEYS, NEIGHBOURS, Rule
 from jlink.core.linkage.blocking.keys import Keys
 from jlink.core.linkage.blocking.scope import Scope
-from jlink.core.linkage.encoding.columns import plain
-from jlink.core.linkage.encoding.text import mix
+from jlink.core.linkage.schema.columns import plain
+from jlink.core.linkage.schema.text import mix
 
 COUNTED = 8_000  # records on each side when a rule's pairs are counted
 BEAM = 12

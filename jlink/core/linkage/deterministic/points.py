@@ -12,10 +12,10 @@ import pandas as pd
 
 from jlink.core.errors import JlinkError, require_choice, suggest
 from jlink.core.linkage.blocking.keys import Key, Keys
-from jlink.core.linkage.comparing import levels as lv
-from jlink.core.linkage.comparing.compare import compare
-from jlink.core.linkage.encoding.columns import plain
-from jlink.core.linkage.encoding.records import Records
+from jlink.core.linkage.comparators import levels as lv
+from jlink.core.linkage.comparators.compare import compare
+from jlink.core.linkage.schema.columns import plain
+from jlink.core.linkage.schema.records import Records
 from jlink.core.work import in_threads, spans
 
 PARTS = ("initial", "sound", "start", "end", "year", "month", "birthday")

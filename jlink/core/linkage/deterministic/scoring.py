@@ -12,15 +12,15 @@ from jlink.core.errors import JlinkError
 from jlink.core.linkage.blocking.candidates import block, is_among, pack, union, unpack
 from jlink.core.linkage.blocking.keys import Keys
 from jlink.core.linkage.blocking.rules import parse_rules
-from jlink.core.linkage.comparing.compare import Compared, compare_all
+from jlink.core.linkage.comparators.compare import Compared, compare_all
 from jlink.core.linkage.deterministic.points import Scheme
 from jlink.core.linkage.deterministic.reaching import BATCH, Limits, pairs_reaching
-from jlink.core.linkage.encoding.records import Records
 from jlink.core.linkage.engine import Block
-from jlink.core.linkage.fitting.clusters import in_clusters
-from jlink.core.linkage.fitting.fit import Fit, RuleFacts
-from jlink.core.linkage.fitting.known import Known, settled
-from jlink.core.linkage.fitting.rivals import Graph
+from jlink.core.linkage.model.clusters import in_clusters
+from jlink.core.linkage.model.fit import Fit, RuleFacts
+from jlink.core.linkage.model.known import Known, settled
+from jlink.core.linkage.model.marginals import Graph
+from jlink.core.linkage.schema.records import Records
 from jlink.core.work import in_threads, spans
 
 WHOLE_GRID = 50_000  # up to this many pairs, every one is kept

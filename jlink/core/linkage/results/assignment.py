@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from jlink.core.linkage.fitting.rivals import Graph, components
+from jlink.core.linkage.model.marginals import Graph, components
 
 EVEN = 0.5 + 1e-9  # two tied rivals have one half each, give or take rounding
 NEGLIGIBLE = 1e-3

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jlink.core.errors import JlinkError, require_choice
-from jlink.core.linkage.fitting.fit import Fit
+from jlink.core.linkage.model.fit import Fit
 from jlink.core.linkage.results.assignment import EVEN, assign
 
 NON_LINK, REVIEW, LINK = range(3)

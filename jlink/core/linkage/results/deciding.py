@@ -10,13 +10,13 @@ import pandas as pd
 
 from jlink.core.errors import JlinkError
 from jlink.core.linkage.deterministic import RulesFit
-from jlink.core.linkage.encoding.inputs import Inputs
-from jlink.core.linkage.fitting.fit import Fit
-from jlink.core.linkage.fitting.known import Known
+from jlink.core.linkage.model.fit import Fit
+from jlink.core.linkage.model.known import Known
 from jlink.core.linkage.results.cutoffs import Counts, Cutoffs, Ranking
 from jlink.core.linkage.review import verdicts as vd
 from jlink.core.linkage.review.journal import FOLDER, Entry, Journal
 from jlink.core.linkage.review.overrides import overridden, verdicts_on
+from jlink.core.linkage.schema.inputs import Inputs
 
 
 class Deciding:

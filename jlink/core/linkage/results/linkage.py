@@ -10,9 +10,7 @@ import numpy as np
 import pandas as pd
 
 from jlink.core.errors import require_choice
-from jlink.core.linkage.encoding.columns import On
-from jlink.core.linkage.encoding.inputs import Inputs
-from jlink.core.linkage.fitting.fit import Fit
+from jlink.core.linkage.model.fit import Fit
 from jlink.core.linkage.results import merging, summaries
 from jlink.core.linkage.results.cutoffs import DECISIONS, LINK
 from jlink.core.linkage.results.deciding import Deciding
@@ -20,6 +18,8 @@ from jlink.core.linkage.results.entities import entities_of
 from jlink.core.linkage.review import evidence
 from jlink.core.linkage.review.audit import Audit
 from jlink.core.linkage.review.truth import Evaluation
+from jlink.core.linkage.schema.columns import On
+from jlink.core.linkage.schema.inputs import Inputs
 
 
 class Linkage(Deciding):
@@ -164,19 +164,19 @@ class Linkage(Deciding):
 
     def save(self, path: str | PathLike[str]) -> Any:
         """Write one file, which `jlink.load` opens."""
-        return _module("keeping").save(self, path)
+        return _module("io").save(self, path)
 
     def export(self, path: str | PathLike[str], how: str | None = None) -> Any:
         """Write the merged table to a CSV, Parquet or xlsx file."""
-        return _module("keeping").export(self, path, how)
+        return _module("io").export(self, path, how)
 
     def report(self, path: str | PathLike[str]) -> Any:
         """Write an HTML report, which holds no record values."""
-        return _module("keeping").report(self, path)
+        return _module("io").report(self, path)
 
     def draws(self, count: int = 200, seed: int = 0) -> Any:
         """Whole sets of links, each as likely to be drawn as it is to be the true one."""
-        return _module("bayes").draw_links(self, count, seed)
+        return _module("posterior").draw_links(self, count, seed)
 
     @property
     def unique(self) -> list[bool]:

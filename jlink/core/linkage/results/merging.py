@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from jlink.core.linkage.encoding.columns import plain
-from jlink.core.linkage.encoding.inputs import Inputs
+from jlink.core.linkage.schema.columns import plain
+from jlink.core.linkage.schema.inputs import Inputs
 
 
 def free_name(name: str, taken: Iterable[object]) -> str:

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from jlink.core.linkage.comparing import levels as lv
-from jlink.core.linkage.fitting.fit import Fit
+from jlink.core.linkage.comparators import levels as lv
+from jlink.core.linkage.model.fit import Fit
 from jlink.core.linkage.results.cutoffs import Counts
 from jlink.core.wording import counted
 

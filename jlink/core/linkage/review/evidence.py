@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from jlink.core.errors import JlinkError
-from jlink.core.linkage.comparing import levels as lv
-from jlink.core.linkage.encoding.columns import Column, Reader, choose_columns, plain
+from jlink.core.linkage.comparators import levels as lv
 from jlink.core.linkage.results.cutoffs import REVIEW
-from jlink.core.linkage.results.spread import as_weight
+from jlink.core.linkage.results.histogram import as_weight
 from jlink.core.linkage.review import verdicts as vd
 from jlink.core.linkage.review.overrides import places
+from jlink.core.linkage.schema.columns import Column, Reader, choose_columns, plain
 
 if TYPE_CHECKING:
     from jlink.core.linkage.results.linkage import Linkage

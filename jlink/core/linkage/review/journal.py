@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from jlink.core.errors import JlinkError
-from jlink.core.linkage.encoding.inputs import Inputs
 from jlink.core.linkage.review.verdicts import WORDS, Verdicts
+from jlink.core.linkage.schema.inputs import Inputs
 
 FOLDER = "jlink-review"
 FORMAT = 1
@@ -117,7 +117,7 @@ class Journal:
 
 def fingerprint(inputs: Inputs) -> str:
     """Changes with any id, column name or value, but not with the order of rows or of columns."""
-    from jlink.core.linkage.keeping.identities import digest, digest_of
+    from jlink.core.linkage.io.identities import digest, digest_of
 
     parts = [getattr(inputs, "digests", [])]  # of the values that a loaded linkage no longer holds
     for source, (table, ids) in enumerate(zip(inputs.samples, _texts(inputs), strict=True)):

@@ -6,11 +6,11 @@ from itertools import count
 import numpy as np
 
 from jlink.core.linkage.blocking.candidates import is_among, pack, unpack
-from jlink.core.linkage.comparing import levels as lv
-from jlink.core.linkage.comparing.compare import Compared
-from jlink.core.linkage.fitting.fit import Fit
-from jlink.core.linkage.fitting.known import Known, settled
-from jlink.core.linkage.fitting.rivals import Graph, components
+from jlink.core.linkage.comparators import levels as lv
+from jlink.core.linkage.comparators.compare import Compared
+from jlink.core.linkage.model.fit import Fit
+from jlink.core.linkage.model.known import Known, settled
+from jlink.core.linkage.model.marginals import Graph, components
 from jlink.core.linkage.results.groups import Groups, table_bits
 
 LEAST_STEPS, ENOUGH = 4, 5_000  # how far from a verdict pairs are weighed again

@@ -8,11 +8,11 @@ import pandas as pd
 
 from jlink.core.errors import JlinkError
 from jlink.core.linkage.api import link
-from jlink.core.linkage.encoding.columns import Column, On, choose_columns
-from jlink.core.linkage.fitting.fit import Fit
+from jlink.core.linkage.model.fit import Fit
 from jlink.core.linkage.results.merging import free_name
 from jlink.core.linkage.review.overrides import extended, places, slot_load
 from jlink.core.linkage.review.verdicts import packed
+from jlink.core.linkage.schema.columns import Column, On, choose_columns
 
 if TYPE_CHECKING:
     from jlink.core.linkage.results.linkage import Linkage

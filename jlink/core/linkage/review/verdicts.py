@@ -7,10 +7,10 @@ import pandas as pd
 
 from jlink.core.errors import JlinkError, require_column
 from jlink.core.linkage.blocking.candidates import pack
-from jlink.core.linkage.encoding.inputs import Inputs
-from jlink.core.linkage.fitting.fit import Fit
-from jlink.core.linkage.fitting.known import Known
+from jlink.core.linkage.model.fit import Fit
+from jlink.core.linkage.model.known import Known
 from jlink.core.linkage.results.groups import Groups, table_bits
+from jlink.core.linkage.schema.inputs import Inputs
 from jlink.core.tables import as_table
 
 MATCH, NON_MATCH, UNSURE, WITHDRAWN = WORDS = "match", "non-match", "unsure", "withdrawn"

@@ -1,0 +1,95 @@
+"""The linked table as a file for other programs."""
+
+import codecs
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet
+
+from jlink.core.errors import JlinkError, require_choice
+from jlink.core.linkage.io.columns import as_text, flat, to_arrow
+from jlink.core.linkage.io.workbook import write_workbook
+from jlink.core.linkage.io.writing import Location, path_of, replacing
+from jlink.core.linkage.results.linkage import Linkage
+from jlink.core.linkage.results.merging import free_name
+
+# A spreadsheet set to another separator starts new cells inside ours, at semicolons, tabs and line ends.
+FORMULA = r"""((?:^|[;\t\r\n])[\s"']*)([=+\-@＝＋－＠])"""
+NUMBER = r"^[+-]?\d*[.,]?\d*$"
+
+
+def export(linkage: Linkage, path: Location, how: str | None = None) -> None:
+    """Write `linkage.merged(how)`, or with how="unlinked" the records in no link, as the suffix says."""
+    writers = {".csv": _write_csv, ".parquet": _write_parquet, ".xlsx": write_workbook}
+    suffix = path_of(path).suffix.lower()
+    if suffix not in writers:
+        raise JlinkError(f"{path} must end in .csv, .parquet or .xlsx, which sets the format")
+    table = _table(linkage, how)
+    with replacing(path, linkage.inputs.labels) as draft:
+        writers[suffix](table, draft)
+
+
+def _table(linkage: Linkage, how: str | None) -> pd.DataFrame:
+    sided = ["inner", "left", "right", "outer"] if len(linkage.inputs.tables) == 2 else []
+    if how is not None:
+        require_choice("table to export called", how, [*sided, "entity", "unlinked"])
+    table = _unlinked(linkage) if how == "unlinked" else linkage.merged(how)
+    table = table.reset_index(drop=table.index.name is None)
+    names: list[str] = []
+    for name in table.columns:
+        names.append(free_name(str(name), names))
+    return table.set_axis(names, axis=1)
+
+
+def _unlinked(linkage: Linkage) -> pd.DataFrame:
+    """Those of all the tables, one under another."""
+    inputs, links = linkage.inputs, linkage.links
+    names = [name for table in inputs.tables for name in table.columns]
+    parts = []
+    for source, ids in enumerate(inputs.ids):
+        table = linkage.unlinked(source).reset_index(drop=True)
+        if inputs.id_columns[source] is None:
+            left, right = (
+                ids.isin(links[side][links[f"{side}_source"] == source]) for side in ("left", "right")
+            )
+            table.insert(0, free_name("row", names), ids[~(left | right)])
+        table.insert(0, free_name("source", names), inputs.labels[source])
+        parts.append(table)
+    # Stacking would turn whole numbers into floats, and so round long ones, where types differ or gaps open.
+    types = pd.DataFrame([part.dtypes for part in parts])
+    uneven = {name for name, kinds in types.items() if kinds.nunique(dropna=False) > 1}
+    parts = [
+        part.astype(
+            {name: object for name, kind in part.dtypes.items() if name in uneven and kind.kind in "iub"}
+        )
+        for part in parts
+    ]
+    return pd.concat(parts, ignore_index=True)
+
+
+def _write_parquet(table: pd.DataFrame, path: Path) -> None:
+    def storable(column: pd.Series) -> pa.Array:
+        array = to_arrow(column)
+        return as_text(column) if column.dtype == object and pa.types.is_struct(array.type) else array
+
+    pyarrow.parquet.write_table(pa.table({name: storable(column) for name, column in table.items()}), path)
+
+
+def _write_csv(table: pd.DataFrame, path: Path) -> None:
+    columns = [_inert(flat(column)) for _, column in table.items()]
+    names = _inert(pa.array(list(table.columns), pa.large_string())).to_pylist()
+    with open(path, "wb") as file:
+        file.write(codecs.BOM_UTF8)  # without it, Excel misreads accents
+        pyarrow.csv.write_csv(pa.table(columns, names), file)
+
+
+def _inert(array: pa.Array) -> pa.Array:
+    """With an apostrophe before whatever a spreadsheet could take for a formula."""
+    if array.type != pa.large_string() or not pc.any(pc.match_substring_regex(array, FORMULA)).as_py():
+        return array
+    return pc.if_else(
+        pc.match_substring_regex(array, NUMBER), array, pc.replace_substring_regex(array, FORMULA, r"\1'\2")
+    )

@@ -1,0 +1,136 @@
+"""All that a file holds of the user's tables: the ids, the column names and a digest."""
+
+import hashlib
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from jlink.core.errors import JlinkError, require_column
+from jlink.core.linkage.io.archive import Archive, require
+from jlink.core.linkage.io.columns import flat, to_arrow
+from jlink.core.linkage.io.values import from_json, to_json
+from jlink.core.linkage.schema.inputs import Inputs
+from jlink.core.work import in_threads
+
+
+@dataclass(frozen=True)
+class IdsOnly(Inputs):
+    """Tables with no column but their ids, which remember what the full ones were like."""
+
+    names: list[list[object]]
+    digests: list[str]
+
+
+def put_inputs(archive: Archive, inputs: Inputs) -> None:
+    if isinstance(inputs, IdsOnly):
+        columns, digests = inputs.names, inputs.digests
+    else:
+        columns = [list(table.columns) for table in inputs.samples]
+        digests = [digest_of(inputs, source, names) for source, names in enumerate(columns)]
+    described = []
+    for source, ids in enumerate(inputs.ids):
+        if _is_simple(ids):
+            archive.put_table(f"ids/{source}.parquet", {"id": to_arrow(ids.to_series())})
+        else:
+            archive.put_json(f"ids/{source}.json", to_json(ids.tolist()))
+        described.append({
+            "name": to_json(inputs.labels[source]),
+            "rows": len(ids),
+            "id_column": to_json(inputs.id_columns[source]),
+            "id_type": str(ids.dtype),
+            "columns": to_json(columns[source]),
+            "digest": digests[source],
+        })  # fmt: skip
+    archive.put_json("tables.json", described)
+
+
+def read_inputs(archive: Archive) -> IdsOnly:
+    described = archive.json("tables.json")
+    ids = [_ids(archive, source, table["id_type"]) for source, table in enumerate(described)]
+    labels, sizes, id_columns, columns, digests = (
+        [from_json(table[part]) for table in described]
+        for part in ("name", "rows", "id_column", "columns", "digest")
+    )
+    require(list(map(len, ids)) == sizes, "the ids")
+    tables = [
+        pd.DataFrame(index=some) if name is None else pd.DataFrame({name: some})
+        for some, name in zip(ids, id_columns, strict=True)
+    ]
+    return IdsOnly(tables, labels, ids, id_columns, columns, digests)
+
+
+def with_tables(saved: IdsOnly, sources: Sequence[object]) -> Inputs:
+    """The tables that were linked, in the saved row order. They may have gained columns."""
+    if len(sources) != len(saved.labels):
+        names = ", ".join(map(str, saved.labels))
+        raise JlinkError(
+            f"{len(sources)} tables were given, and {len(saved.labels)} were linked; give {names}"
+        )
+    id_columns: list[Any] = saved.id_columns
+    given, tables = Inputs.of(sources, id_columns, saved.labels), []
+    for source, (label, table) in enumerate(zip(saved.labels, given.tables, strict=True)):
+        for name in saved.names[source]:
+            require_column(name, table.columns, f"the table given for {label}")
+        if same := len(table) == saved.sizes[source]:
+            table = table.take(given.rows_of(saved.ids[source].to_series(), source) - given.starts[source])
+            same = digest(table[saved.names[source]]) == saved.digests[source]
+        if not same:
+            raise JlinkError(
+                f"the table given for {label} does not hold the rows and values that were linked; give the "
+                "tables as they were and in their order, or load without them and join `.links` by id"
+            )
+        tables.append(table)
+    return Inputs(tables, saved.labels, saved.ids, saved.id_columns)
+
+
+def digest(table: pd.DataFrame) -> str:
+    """Part of the file format. It is of the values as text, so that 1 and 1.0 agree."""
+    parts = in_threads(_digest, [column for _, column in table.items()], "Checking the tables")
+    return hashlib.sha256(b"".join(parts)).hexdigest()
+
+
+def digest_of(inputs: Inputs, source: int, names: list[Any], rows: np.ndarray | slice = slice(None)) -> str:
+    """The `digest` of some columns and rows. Of a table that is spread, one column at a time is here."""
+    if not inputs.spread:
+        return digest(inputs.columns(source, names).iloc[rows])
+    parts = (_digest(inputs.columns(source, [name]).iloc[rows, 0]) for name in names)
+    return hashlib.sha256(b"".join(parts)).hexdigest()
+
+
+def _digest(column: pd.Series) -> bytes:
+    array = flat(column)
+    if pa.types.is_timestamp(array.type):
+        array = array.cast(pa.timestamp("us"), safe=False)
+    elif pa.types.is_floating(array.type):
+        with suppress(pa.ArrowInvalid):
+            array = array.cast(pa.int64())
+    texts = pc.fill_null(array.cast(pa.large_string()), "")
+    offsets = np.frombuffer(texts.buffers()[1], np.int64)[texts.offset :][: len(texts) + 1]
+    digested = hashlib.sha256(np.diff(offsets).astype("<u4").data)
+    digested.update(memoryview(texts.buffers()[2] or b"")[offsets[0] : offsets[-1]])
+    return digested.digest()
+
+
+def _is_simple(ids: pd.Index) -> bool:
+    if isinstance(ids, pd.CategoricalIndex):
+        return _is_simple(ids.categories)
+    kind = pd.api.types.infer_dtype(ids, skipna=False)
+    return kind == "string" or (
+        ids.dtype != object and (ids.dtype.kind != "O" or kind in ("period", "interval"))
+    )
+
+
+def _ids(archive: Archive, source: int, dtype: str) -> pd.Index:
+    if f"ids/{source}.json" in archive:
+        ids = pd.Index(from_json(archive.json(f"ids/{source}.json")), object, tupleize_cols=False)
+    else:
+        ids = pd.Index(archive.table(f"ids/{source}.parquet")["id"].to_pandas().array)
+    with suppress(TypeError, NotImplementedError):  # a type that this pandas cannot name
+        ids = ids.astype(dtype)
+    return ids

@@ -1,0 +1,148 @@
+"""`Linkage.save` and `jlink.load`."""
+
+from collections.abc import Sequence
+from importlib.metadata import PackageNotFoundError, version
+from platform import python_version
+from typing import cast
+from zipfile import ZipFile
+
+import numpy as np
+import pyarrow as pa
+
+from jlink.core.errors import JlinkError
+from jlink.core.linkage.io.archive import Archive, column, require, require_below
+from jlink.core.linkage.io.fits import put_fit, read_fit
+from jlink.core.linkage.io.identities import IdsOnly, put_inputs, read_inputs, with_tables
+from jlink.core.linkage.io.values import choices, from_json, to_json
+from jlink.core.linkage.io.writing import Location, path_of, replacing
+from jlink.core.linkage.results.linkage import Linkage
+from jlink.core.linkage.review import verdicts as vd
+
+FORMAT = 1
+MAX_UNPACKED = 20_000_000_000  # bytes
+VERDICTS = {"match": vd.MATCH, "non-match": vd.NON_MATCH, "unsure": vd.UNSURE}
+
+
+class Loaded(Linkage):
+    """A linkage from a file."""
+
+    versions: dict[str, str]  # of the software that made it
+
+    def require_tables(self, task: str) -> None:
+        if isinstance(self.inputs, IdsOnly):
+            raise JlinkError(
+                f"{task} needs the records, and this linkage was loaded with their ids only; "
+                "give the tables to `jlink.load`, as in jlink.load(path, [a, b])"
+            )
+
+    def __repr__(self) -> str:
+        hint = "\nIt holds ids only; for the other columns, give the tables to `jlink.load`."
+        return super().__repr__() + hint * isinstance(self.inputs, IdsOnly)
+
+
+def save(linkage: Linkage, path: Location) -> None:
+    """Write the model, the pairs, the choices and the verdicts. Of the records, only the ids are written."""
+    cutoffs = linkage.cutoffs
+    options, *passes = (
+        {name: to_json(value) for name, value in choices(given).items()}
+        for given in (linkage.options, *linkage.passes)
+    )
+    with replacing(path, linkage.inputs.labels) as draft, ZipFile(draft, "w") as file:
+        archive = Archive(file)
+        archive.put_json("jlink.json", {"format": FORMAT, "versions": versions(linkage)})
+        described = {
+            "options": options,
+            "passes": passes,
+            "refitted": linkage.refitted,
+            "left_out": linkage.left_out,
+            "cutoffs": {
+                "lower": to_json(cutoffs.lower),
+                "upper": to_json(cutoffs.upper),
+                "scale": cutoffs.scale,
+            },
+        }
+        archive.put_json("linkage.json", described)
+        put_inputs(archive, linkage.inputs)
+        put_fit(archive, linkage.base_fit)
+        books = {"review": linkage.judged, "audit": linkage.audited, "learned": linkage._learned}
+        for name, verdicts in books.items():
+            _put_verdicts(archive, name, verdicts)
+
+
+def load(path: Location, tables: Sequence[object] | object = None) -> Linkage:
+    """Open what `Linkage.save` wrote. Given the `tables` that were linked, it has their values again too.
+
+    >>> people = jlink.load("people.jlink", ["census.csv", "survey.xlsx"])
+    """
+    location = path_of(path)
+    if not location.is_file():
+        raise JlinkError(f"no file {location.name!r} in {location.parent.absolute()}; check the path")
+    try:
+        with ZipFile(location) as file:
+            require(sum(entry.file_size for entry in file.infolist()) <= MAX_UNPACKED, "its size")
+            archive = Archive(file)
+            header = archive.json("jlink.json")
+            linkage = _read(archive, header["versions"]) if header["format"] in range(1, FORMAT + 1) else None
+    except PermissionError:
+        raise JlinkError(f"{location} cannot be opened; check its permissions") from None
+    except Exception as error:  # zip, JSON, numpy and Arrow each have errors of their own
+        raise JlinkError(
+            f"{location} is damaged, or was not written by `Linkage.save` ({error}); restore it from a copy, "
+            "or use `jlink.read` if it is a table"
+        ) from error
+    if linkage is None:
+        raise JlinkError(
+            f"{location} has format {header['format']}, and this jlink reads up to {FORMAT}; upgrade jlink"
+        )
+    if tables is not None:
+        given = tables if isinstance(tables, list | tuple) else [tables]
+        linkage.inputs = with_tables(cast(IdsOnly, linkage.inputs), given)
+    return linkage
+
+
+def versions(linkage: Linkage) -> dict[str, str]:
+    if isinstance(linkage, Loaded):
+        return linkage.versions
+    packages = {"jlink": "jlink-notebook"} | {name: name for name in ("numpy", "pandas", "pyarrow", "numba")}
+    return {name: _version(package) for name, package in packages.items()} | {"python": python_version()}
+
+
+def _version(package: str) -> str:
+    try:
+        return version(package)
+    except PackageNotFoundError:
+        return "unknown"
+
+
+def _read(archive: Archive, made_with: dict[str, str]) -> Loaded:
+    described, inputs = archive.json("linkage.json"), read_inputs(archive)
+    options, *passes = (
+        {name: from_json(value) for name, value in given.items()}
+        for given in (described["options"], *described["passes"])
+    )
+    linkage = Loaded(inputs, read_fit(archive, inputs.sizes), described["left_out"], options)
+    linkage.versions, linkage.passes, linkage.refitted = dict(made_with), passes, described["refitted"]
+    linkage.judged, linkage.audited, learned = (
+        _verdicts(archive, name, sum(inputs.sizes)) for name in ("review", "audit", "learned")
+    )
+    linkage._adopt(linkage.base_fit, learned)
+    cutoffs = described["cutoffs"]
+    return linkage.set_cutoffs(
+        from_json(cutoffs["lower"]), from_json(cutoffs["upper"]), scale=cutoffs["scale"]
+    )
+
+
+def _put_verdicts(archive: Archive, name: str, verdicts: vd.Verdicts) -> None:
+    left, right = np.array(list(verdicts), np.int64).reshape(-1, 2).T
+    spellings = {word: spelling for spelling, word in VERDICTS.items()}
+    words = pa.array([spellings[word] for word in verdicts.values()], pa.string())
+    archive.put_table(f"verdicts/{name}.parquet", {"left": left, "right": right, "verdict": words})
+
+
+def _verdicts(archive: Archive, name: str, rows: int) -> vd.Verdicts:
+    table = archive.table(f"verdicts/{name}.parquet")
+    left, right = column(table, "left", np.int64), column(table, "right", np.int64)
+    require_below(np.append(left, right), rows, "the verdicts")
+    require((left < right).all(), "the verdicts")
+    pairs = zip(left.tolist(), right.tolist(), strict=True)
+    return {pair: VERDICTS[word] for pair, word in zip(pairs, table["verdict"].to_pylist(), strict=True)}

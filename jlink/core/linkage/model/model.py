@@ -1,0 +1,140 @@
+"""Fellegi and Sunter's m and u, where a field may depend on how the fields before it compare."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from jlink.core.kernels import inner_kernel, tight_kernel
+from jlink.core.linkage.comparators import levels as lv
+from jlink.core.linkage.comparators.compare import Compared
+
+TINY = 1e-18
+
+
+@dataclass(frozen=True)
+class Factor:
+    """One field's share of the model. Level probabilities are given that both records have a value."""
+
+    parents: tuple[int, ...]
+    m: (
+        np.ndarray
+    )  # (contexts, levels); a context is the parents' states as digits, the first most significant
+    u: np.ndarray  # (contexts, levels)
+    overall_m: np.ndarray  # (levels,)
+    overall_u: np.ndarray  # (levels,)
+    missing: np.ndarray  # (contexts,) the share of matches that lack a value
+    term_frequency: np.ndarray  # (levels,) its mean among matches
+
+    @cached_property
+    def ratio(self) -> np.ndarray:
+        ratio, overall = (self.m + TINY) / (self.u + TINY), (self.overall_m + TINY) / (self.overall_u + TINY)
+        # Dependence explains evidence away. A context that multiplies it is a ratio of two small counts.
+        ratio = np.minimum(ratio, np.maximum(4 * overall, 1))
+        ratio[:, lv.MISSING] = 1
+        return ratio
+
+    @cached_property
+    def by_chance(self) -> np.ndarray:
+        """The share of such agreements that chance explains, rather than, say, a common household."""
+        return np.minimum(self.overall_u / (self.u + TINY), 1)
+
+    def pinned(self, m: Mapping[int, float], u: Mapping[int, float]) -> "Factor":
+        """With some levels' probabilities fixed in every context, and the other levels sharing the rest."""
+        return replace(
+            self,
+            m=_pin(self.m, m),
+            u=_pin(self.u, u),
+            overall_m=_pin(self.overall_m, m),
+            overall_u=_pin(self.overall_u, u),
+        )
+
+
+def _pin(table: np.ndarray, pins: Mapping[int, float]) -> np.ndarray:
+    if not pins:
+        return table
+    table = table.copy()
+    table[..., list(pins)] = 0
+    table *= (1 - sum(pins.values())) / (table.sum(axis=-1, keepdims=True) + TINY)
+    table[..., list(pins)] = list(pins.values())
+    return table
+
+
+@dataclass(frozen=True)
+class Model:
+    factors: list[Factor]
+    states: np.ndarray  # (fields, levels)
+    odds: np.ndarray  # (tables, tables) the prior odds of a match between two records that are still free
+    twins: float = 0.0  # the share of all pairs that are twins
+    own: tuple[int, ...] = ()  # the fields that twins do not share
+
+    def states_of(self, levels: np.ndarray) -> np.ndarray:
+        return self.states[np.arange(levels.shape[1]), levels]
+
+    def ratios(self, pairs: Compared, fields: Sequence[int] | None = None) -> np.ndarray:
+        """The likelihood ratio of each pair; or the product of some fields' ratios, with no thought of twins."""
+        if fields is None:
+            own = self.ratios(pairs, self.own)
+            shared = self.ratios(
+                pairs, [field for field in range(len(self.factors)) if field not in self.own]
+            )
+            return self.allowing_for_twins(own * shared, own)
+        ratios = np.ones(len(pairs))
+        for index in fields:
+            factor = self.factors[index]
+            _multiply(
+                pairs.levels, pairs.term_frequency, index, np.array(factor.parents, np.int64), self.states,
+                factor.ratio, factor.by_chance, factor.term_frequency, ratios,
+            )  # fmt: skip
+        return ratios
+
+    def allowing_for_twins(self, ratios: np.ndarray, own: np.ndarray) -> np.ndarray:
+        """Where the `own` fields say little for a match, no agreement on the others makes it likelier than twins."""
+        twins = self.twins * bool(self.own) * (own < 4)
+        return np.clip(ratios / (1 + twins * (ratios / own)), 1e-150, 1e150)
+
+    def simulate(self, count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+        """The levels of imagined matches, and their likelihood ratios."""
+        levels, ratios = np.zeros((count, len(self.factors)), np.uint8), np.ones(count)
+        rng = np.random.default_rng(seed)
+        for index, factor in enumerate(self.factors):
+            chances = factor.m * (1 - factor.missing[:, None])
+            chances[:, lv.MISSING] = factor.missing
+            parents = np.array(factor.parents, np.int64)
+            _draw(levels, index, parents, self.states, chances, factor.ratio, rng.random(count), ratios)
+        return levels, ratios
+
+
+@inner_kernel
+def _context(levels: np.ndarray, pair: int, parents: np.ndarray, states: np.ndarray) -> int:
+    context = 0
+    for parent in parents:
+        context = context * lv.STATES + states[parent, levels[pair, parent]]
+    return context
+
+
+@tight_kernel
+def _multiply(
+    levels: np.ndarray, term_frequency: np.ndarray, index: int, parents: np.ndarray, states: np.ndarray,
+    ratio: np.ndarray, by_chance: np.ndarray, usual: np.ndarray, ratios: np.ndarray,
+) -> None:  # fmt: skip
+    for pair in range(len(levels)):
+        context, level = _context(levels, pair, parents, states), levels[pair, index]
+        chance = by_chance[context, level]
+        relative = 1 - chance + chance * min(max(term_frequency[pair, index] / usual[level], 1e-5), 200.0)
+        ratios[pair] = min(max(ratios[pair] * ratio[context, level] / relative, 1e-150), 1e150)
+
+
+@tight_kernel
+def _draw(
+    levels: np.ndarray, index: int, parents: np.ndarray, states: np.ndarray,
+    chances: np.ndarray, ratio: np.ndarray, uniform: np.ndarray, ratios: np.ndarray,
+) -> None:  # fmt: skip
+    for pair in range(len(levels)):
+        context, level, rest = _context(levels, pair, parents, states), 0, uniform[pair]
+        while level < lv.MAX_LEVELS and rest >= chances[context, level]:
+            rest -= chances[context, level]
+            level += 1
+        levels[pair, index] = level if level < lv.MAX_LEVELS else lv.EXACT
+        ratios[pair] = min(ratios[pair] * ratio[context, levels[pair, index]], 1e150)

@@ -1,0 +1,77 @@
+"""What the two samplers share: the links, drawn given the odds, and the matches outside them."""
+
+from abc import ABC, abstractmethod
+from copy import copy
+from typing import Self
+
+import numpy as np
+
+from jlink.core.linkage.model.fit import Fit
+from jlink.core.linkage.posterior.doubt import Doubt
+from jlink.core.linkage.posterior.draws import LinkDraws
+from jlink.core.linkage.posterior.freedom import Unlinked
+from jlink.core.linkage.posterior.matching import Matching
+from jlink.core.linkage.posterior.misfit import Misfit
+
+
+class Chain(ABC):
+    """Built once and then `started` for each run. `step` draws the parameters, which set the odds."""
+
+    quantities: tuple[str, ...]
+    rng: np.random.Generator
+    drawn: Matching
+
+    def __init__(self, fit: Fit, doubt: Doubt) -> None:
+        self.fit, self.doubt, self.matching = fit, doubt, Matching(doubt.ends)
+        unlinked = Unlinked.of(fit, doubt.verdicts) if fit.scope.one_to_one else None
+        self.misfit, self.lost_odds = Misfit(fit, unlinked), 1 / fit.seen_share - 1
+
+    def started(self, rng: np.random.Generator, lean: float = 0) -> Self:
+        """`lean` starts the chain with too many links, or too few."""
+        chain = copy(self)
+        chain.rng, chain.matching = rng, self.matching.copy()
+        chain.matching.sweep(self.doubt.odds * np.exp(lean), rng, 5)
+        chain.drawn = chain.matching.copy()
+        return chain
+
+    @abstractmethod
+    def step(self) -> None: ...
+
+    @abstractmethod
+    def odds(self) -> np.ndarray:
+        """Of the doubtful pairs, under the present parameters."""
+
+    @abstractmethod
+    def sweep(self) -> np.ndarray:
+        """Step, with every link in `matching` drawn anew, and give the `quantities`."""
+
+    @abstractmethod
+    def lost(self) -> float:
+        """The matches expected outside the fit's pairs, under the present parameters."""
+
+    def count(self, linked: np.ndarray, lost: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
+        """The links of one draw or of several, and a draw of their lost matches."""
+        links = len(self.doubt.certain) + np.count_nonzero(linked, axis=-1)
+        drawn = self.rng.poisson(lost)
+        return links, np.minimum(
+            drawn, self.fit.scope.sizes.min() - links
+        ) if self.fit.scope.one_to_one else drawn
+
+    def draw(self) -> tuple[np.ndarray, float]:
+        """Links for later analyses, and the matches expected outside them. The chain's own learn no misfit."""
+        factor = self.misfit.factor(self.rng)
+        self.drawn.sweep(self.odds() * factor, self.rng, 2)
+        return self.drawn.linked.copy(), factor * self.lost()
+
+    def gathered(self, draws: list[tuple[np.ndarray, float]]) -> LinkDraws:
+        chosen, lost = (np.array(part) for part in zip(*draws, strict=True))
+        lost = self.count(chosen, lost + self.misfit.hidden(len(draws), self.rng))[1]
+        always, ever = chosen.all(axis=0), chosen.any(axis=0)
+        varies = ever & ~always
+        certain = np.sort(np.append(self.doubt.certain, self.doubt.doubtful[always]))
+        return LinkDraws(certain, self.doubt.doubtful[varies], chosen.compress(varies, axis=1), lost)
+
+
+def gamma(shapes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Never zero, so that its log can be taken."""
+    return rng.standard_gamma(np.maximum(shapes, 1e-12)) + 1e-12

@@ -1,0 +1,102 @@
+import csv
+import re
+import zipfile
+from datetime import datetime
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+import jlink
+from jlink.core.linkage.io import workbook
+
+TEXTS = [
+    "=1+1", "+A1", "-A1", "@SUM(1)", "\t=1+1", " =1+1", "x;=1+1", 'x;"=1+1', "x\n=1+1", "'=1+1", "{=1+1}",
+    "<r><t>x</t></r></is><f>1+1</f><is><r><t>x</t></r>", "http://example.org",
+    "007", "-5", "'t Hart", "Åsa 李",
+]  # fmt: skip
+
+
+def sheet_of(linkage, folder):
+    linkage.export(folder / "out.xlsx", "left")
+    return {cells[0].value: cells[1:] for cells in openpyxl.load_workbook(folder / "out.xlsx").active.columns}
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.parquet", "OUT.XLSX"])
+@pytest.mark.parametrize("how", [None, "outer", "entity"])
+def test_a_file_reads_back_as_the_merged_table(tmp_path, linked, name, how):
+    linked.export(tmp_path / name, how)
+    read, merged = jlink.read(tmp_path / name), linked.merged(how).reset_index(drop=how != "entity")
+    assert list(read.columns) == list(merged.columns)
+    for column in read.filter(regex="surname|street|^id|linked|entity"):
+        assert read[column].astype("str").tolist() == pytest.approx(
+            merged[column].astype("str").tolist(), nan_ok=True
+        )
+    np.testing.assert_array_equal(read["probability"], merged["probability"])
+
+
+def test_the_unlinked_records_of_all_tables(tmp_path, people):
+    a, b = (table.set_index("id").rename_axis(None) for table in people)
+    linkage = jlink.link(a.assign(long=2**60 + np.arange(len(a)) * 3), b)
+    linkage.export(tmp_path / "alone.parquet", "unlinked")
+    read = pd.read_parquet(tmp_path / "alone.parquet", dtype_backend="numpy_nullable")
+    for source, label in enumerate("ab"):
+        expected = linkage.unlinked(source).rename_axis("row")
+        found = read[read["source"] == label].set_index("row")[expected.columns]
+        assert_frame_equal(found.astype(expected.dtypes), expected, check_exact=True, check_index_type=False)
+
+
+def test_text_in_csv_is_never_a_formula_and_can_be_restored(tmp_path, carrying):
+    carrying({"=note": TEXTS, "change": [-1.5] * len(TEXTS)}).export(tmp_path / "out.csv", "left")
+    for separator in ",;\t":
+        with open(tmp_path / "out.csv", encoding="utf-8-sig", newline="") as file:
+            cells = [cell.strip() for row in csv.reader(file, delimiter=separator) for cell in row]
+        assert {cell for cell in cells if cell[:1] and cell[0] in "=+-@"} <= {"-5", "-1.5"}
+    written = pd.read_csv(tmp_path / "out.csv", dtype=str)["'=note"]
+    assert [re.sub(r"""((?:^|[;\t\r\n])[\s"']*)'(?=[=+\-@])""", r"\1", text) for text in written] == TEXTS
+
+
+def test_text_in_xlsx_is_unchanged_text(tmp_path, carrying):
+    cells = sheet_of(carrying({"=note": TEXTS}), tmp_path)["=note"]
+    assert [(cell.value, cell.data_type) for cell in cells] == [(text, "s") for text in TEXTS]
+    with zipfile.ZipFile(tmp_path / "out.xlsx") as file:
+        assert not re.search(b"<f[ >]|<hyperlink", file.read("xl/worksheets/sheet1.xml"))
+
+
+def test_xlsx_rounds_nothing(tmp_path, carrying):
+    columns = {
+        "long": ([2**60 + 1, 1], ["1152921504606846977", "1"]),
+        "short": ([10**15 - 1, -1], [10**15 - 1, -1]),
+        "real": ([0.1 + 0.2, np.nan], [0.1 + 0.2, None]),
+        "endless": ([np.inf, 1.5], ["inf", "1.5"]),
+        "old": (pd.to_datetime(["1671-03-04", "1971-03-04"]), ["1671-03-04", "1971-03-04"]),
+        "day": (pd.to_datetime(["1971-03-04", None]), [datetime(1971, 3, 4), None]),
+        "time": (pd.to_datetime(["1971-03-04 10:11:12", None]), [datetime(1971, 3, 4, 10, 11, 12), None]),
+        "zoned": (pd.to_datetime(["2020-01-01T10:00+01:00", None]), ["2020-01-01 10:00:00+01:00", None]),
+        "mixed": ([1, "one"], ["1", "one"]),
+        "class": (pd.Categorical([None, "=x"]), [None, "=x"]),
+        7: ([True, False], [True, False]),
+    }
+    sheet = sheet_of(carrying({name: given for name, (given, _) in columns.items()}), tmp_path)
+    for name, (_, expected) in columns.items():
+        assert [cell.value for cell in sheet[str(name)]] == expected
+
+
+def test_what_a_sheet_cannot_hold_is_refused(tmp_path, linked, carrying, monkeypatch):
+    with pytest.raises(jlink.JlinkError, match=r"column 'note' has a text of over 32,767.*\.parquet"):
+        carrying({"note": ["x" * 32_768, ""]}).export(tmp_path / "out.xlsx", "left")
+    monkeypatch.setattr(workbook, "MAX_ROWS", 149)
+    with pytest.raises(jlink.JlinkError, match=r"150 rows.*\.parquet"):
+        linked.export(tmp_path / "out.xlsx", "left")
+    assert not list(tmp_path.iterdir())
+
+
+def test_bad_requests(tmp_path, linked):
+    with pytest.raises(jlink.JlinkError, match="must end in"):
+        linked.export(tmp_path / "out.dta")
+    with pytest.raises(jlink.JlinkError, match="did you mean 'unlinked'"):
+        linked.export(tmp_path / "out.csv", "unlinkd")
+    with pytest.raises(jlink.JlinkError, match="a path is needed"):
+        linked.export(None)
