@@ -12,7 +12,7 @@ _HOMES = {
     "load": "jlink.core.linkage.io",
     "profile": "jlink.core.keys",
     "fsfit": "jlink.core.fsfit",
-    "capture_recapture": "jlink.core.population",
+    "capture_recapture": "jlink.api",
     "regress": "jlink.core.regression",
     "likelihood": "jlink.core.likelihood",
     "ecological": "jlink.core.ecological",

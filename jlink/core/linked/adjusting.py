@@ -4,8 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from jlink.core.errors import JlinkError
-from jlink.core.linkage.model.marginals import Graph
-from jlink.core.linkage.posterior.doubt import odds_behind
+from jlink.core.linkage.posterior import marginals, odds_behind
 from jlink.core.linked.estimate import Estimate, sandwich, solve
 from jlink.core.linked.paired import Paired, rows_of
 from jlink.core.linked.response import ResponseEvidence, fitted_alone
@@ -30,12 +29,11 @@ def scheuren_winkler_iterated(paired: Paired, seed: int) -> Estimate:
     candidates, model, rng = paired.candidates, ResponseEvidence(paired), np.random.default_rng(seed)
     share, probability = candidates.probability[: candidates.doubtful], paired.probability.copy()
     if candidates.doubtful:
-        graph = Graph.between(candidates.ends, int(candidates.ends.max()) + 1)
         odds = odds_behind(candidates.ends, share)
         for _ in range(RELINKINGS):
             model.learn(share)
             logs = model.log_ratios(share > 0.5, rng).clip(-STRONGEST, STRONGEST)
-            share = graph.probabilities(odds * np.exp(logs))
+            share = marginals(candidates.ends, odds * np.exp(logs))
         probability[: paired.doubtful] = share[model.places]
     return _less_its_bias(paired, probability).in_terms_of(paired.root)
 

@@ -1,24 +1,16 @@
 """The pairs between two tables that may be matches, and those that only look like them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from jlink.core.linkage.model.marginals import components
-from jlink.core.linkage.posterior.agreement import AgreementChain
-from jlink.core.linkage.posterior.doubt import doubt_of, odds_behind
-from jlink.core.linkage.posterior.misfit import Misfit
-from jlink.core.linkage.results.cutoffs import LINK, Cutoffs
-from jlink.core.linkage.results.linkage import Linkage
+from jlink.core.linkage import Cutoffs, Linkage
+from jlink.core.linkage.posterior import OddsSampler, odds_behind
 
 SURE = 1e-4  # a probability this near to 0 or 1 is not sampled
 LEAST_LIKENESS = 0.02
 MOST_LOOKALIKES = 10_000
-
-# Started with a generator, it draws the keys' odds again and again, given what the variables say of each pair.
-Odds = Callable[[np.random.Generator], Callable[[np.ndarray], np.ndarray]]
 
 
 class Sides:
@@ -26,26 +18,26 @@ class Sides:
 
     def __init__(self, linkage: Linkage, sources: tuple[int, int], gaps: np.ndarray) -> None:
         """`gaps` counts the missing values of each stacked row; a person's fullest record is the one used."""
-        self.linkage, self.sources, self.fit = linkage, sources, linkage.fit
+        self.linkage, self.sources, self.posterior = linkage, sources, linkage.link_posterior
         self.stand_in = stand_ins(linkage, gaps)
 
     def rows(self, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Which of these pairs of the fit join the two tables, and their (pairs, 2) rows in those tables."""
-        inputs, ends = self.linkage.inputs, self.linkage.rows(pairs)
+        inputs, ends = self.linkage.inputs, self.posterior.rows(pairs).T
         between = (inputs.source(ends[0]) == self.sources[0]) & (inputs.source(ends[1]) == self.sources[1])
-        rows = self.stand_in[np.column_stack(ends)[between]] - inputs.starts[list(self.sources)]
+        rows = self.stand_in[ends.T[between]] - inputs.starts[list(self.sources)]
         return pairs[between], rows
 
     def distinct(self, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """As `rows`, with only the likeliest of the pairs that join the same two people."""
-        if self.fit.scope.one_to_one:
+        if self.posterior.one_to_one:
             return self.rows(pairs)
-        pairs, rows = self.rows(pairs[np.argsort(-self.fit.probability[pairs], kind="stable")])
+        pairs, rows = self.rows(pairs[np.argsort(-self.posterior.probability[pairs], kind="stable")])
         first = np.unique(packed(rows), return_index=True)[1]
         return pairs[first], rows[first]
 
     def links(self, cutoffs: Cutoffs) -> tuple[np.ndarray, np.ndarray]:
-        return self.distinct(np.flatnonzero(self.linkage.ranking(cutoffs.scale).decisions(cutoffs) == LINK))
+        return self.distinct(np.flatnonzero(self.linkage.accepted(cutoffs)))
 
 
 def packed(rows: np.ndarray) -> np.ndarray:
@@ -54,11 +46,11 @@ def packed(rows: np.ndarray) -> np.ndarray:
 
 def stand_ins(linkage: Linkage, gaps: np.ndarray) -> np.ndarray:
     """For each stacked row, the row of its own table that stands for its person."""
-    fit, rows = linkage.fit, np.arange(len(gaps))
-    if fit.scope.unique.all():
+    posterior, rows = linkage.link_posterior, np.arange(len(gaps))
+    if posterior.duplicate_free:
         return rows
-    likely = np.column_stack(linkage.rows(np.flatnonzero(fit.probability > 0.5))).astype(np.int32)
-    person = components(likely, len(rows)).astype(np.int64) << 8 | linkage.inputs.source(rows)
+    likely = np.flatnonzero(posterior.probability > 0.5)
+    person = posterior.entities(likely).astype(np.int64) << 8 | linkage.inputs.source(rows)
     order = np.argsort(gaps, kind="stable")
     people, first = np.unique(person[order], return_index=True)
     return order[first][np.searchsorted(people, person)]
@@ -73,22 +65,22 @@ class Candidates:
     likeness: np.ndarray  # what the probability would be if the pair had no rivals
     doubtful: int
     certain: int
-    odds: Odds  # of the doubtful pairs, as the linkage model's parameters are drawn again and again
+    odds: OddsSampler  # of the doubtful pairs, as the linkage model's parameters are drawn again and again
 
     @classmethod
     def of(cls, sides: Sides) -> "Candidates":
-        fit = sides.fit
-        doubtful, certain, odds = _of_two_lists(sides) if fit.scope.one_to_one else _of_people(sides)
-        likeness = 1 - 1 / (1 + fit.odds)
-        alike = (likeness > LEAST_LIKENESS) & (fit.probability < LEAST_LIKENESS)
+        posterior = sides.posterior
+        doubtful, certain, odds = posterior.gibbs() if posterior.one_to_one else _of_people(sides)
+        likeness = posterior.pairwise_probability
+        alike = (likeness > LEAST_LIKENESS) & (posterior.probability < LEAST_LIKENESS)
         alike[doubtful] = alike[certain] = False
         lookalikes, rows = sides.rows(evenly(np.flatnonzero(alike), MOST_LOOKALIKES))
-        if not fit.scope.one_to_one:  # other records of the same two people may be a match
+        if not posterior.one_to_one:  # other records of the same two people may be a match
             lookalikes = lookalikes[
                 ~np.isin(packed(rows), packed(sides.rows(np.append(doubtful, certain))[1]))
             ]
         pairs, rows = sides.rows(np.concatenate([doubtful, certain, lookalikes]))
-        probability = np.concatenate([fit.probability[doubtful], np.ones(len(certain)), 0 * lookalikes])
+        probability = np.concatenate([posterior.probability[doubtful], np.ones(len(certain)), 0 * lookalikes])
         likeness = likeness[pairs]
         likeness[len(doubtful) + len(certain) :] *= max(alike.sum() / MOST_LOOKALIKES, 1)
         probability[: len(doubtful)] = _within_one(rows[: len(doubtful)], probability[: len(doubtful)])
@@ -119,28 +111,12 @@ def _within_one(rows: np.ndarray, probability: np.ndarray) -> np.ndarray:
     return probability / np.bincount(ends.ravel(), np.repeat(probability, 2))[ends].max(axis=1, initial=1)
 
 
-def _of_two_lists(sides: Sides) -> tuple[np.ndarray, np.ndarray, Odds]:
-    fit = sides.fit
-    doubt = doubt_of(fit, sides.linkage.known)
-
-    def odds(rng: np.random.Generator) -> Callable[[np.ndarray], np.ndarray]:
-        chain = AgreementChain(fit, doubt).started(rng)
-
-        def drawn(evidence: np.ndarray) -> np.ndarray:
-            chain.step(evidence)
-            return chain.odds() * chain.misfit.factor(rng)
-
-        return drawn
-
-    return doubt.doubtful, doubt.certain, odds
-
-
-def _of_people(sides: Sides) -> tuple[np.ndarray, np.ndarray, Odds]:
+def _of_people(sides: Sides) -> tuple[np.ndarray, np.ndarray, OddsSampler]:
     """Duplicates and further tables have had their say in the probabilities, which are taken as they are."""
-    pairs, rows = sides.distinct(np.flatnonzero(sides.fit.probability > SURE))
-    probability = _within_one(rows, sides.fit.probability[pairs])
+    pairs, rows = sides.distinct(np.flatnonzero(sides.posterior.probability > SURE))
+    probability = _within_one(rows, sides.posterior.probability[pairs])
     sure = probability > 1 - SURE
     ends = _slots(rows)
     doubtful = ~np.isin(ends, ends[sure]).any(axis=1)
-    fitted, misfit = odds_behind(ends[doubtful], probability[doubtful]), Misfit(sides.fit)
-    return pairs[doubtful], pairs[sure], lambda rng: lambda evidence: fitted * misfit.factor(rng)
+    fitted = odds_behind(ends[doubtful], probability[doubtful])
+    return pairs[doubtful], pairs[sure], sides.posterior.perturbed(fitted)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from jlink.core.errors import JlinkError, require_choice, require_seed
-from jlink.core.linkage.results.linkage import Linkage
+from jlink.core.linkage import Linkage
 from jlink.core.linked.candidates import stand_ins
 from jlink.core.linked.exchangeable import WEIGHTINGS
 from jlink.core.linked.result import LinkedRegression

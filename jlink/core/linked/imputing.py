@@ -12,7 +12,7 @@ from jlink.core.imputation.columns import Column
 from jlink.core.imputation.design import Incomplete
 from jlink.core.imputation.result import Imputation
 from jlink.core.imputation.settings import Settings
-from jlink.core.linkage.results.linkage import Linkage
+from jlink.core.linkage import Linkage
 from jlink.core.linkage.results.merging import side_by_side
 from jlink.core.linkage.schema.columns import choose_columns
 from jlink.core.linked.association import Association

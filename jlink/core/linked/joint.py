@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from jlink.core.linkage.posterior.diagnostics import effective_size
+from jlink.core.linkage.posterior import effective_size
 from jlink.core.linked.association import Association
 from jlink.core.linked.estimate import Estimate
 from jlink.core.linked.paired import Paired

@@ -140,7 +140,9 @@ class LinkedRegression(Coefficients):
 def _cutoffs(study: LinkageStudy) -> np.ndarray:
     if study.cutoffs.scale == "probability":
         return np.linspace(0.02, 0.98, CUTOFFS)
-    fit = study.sides.fit
-    scores = np.append(fit.weights[(fit.probability > 0.05) & (fit.probability < 0.995)], study.cutoffs.upper)
+    links = study.sides.posterior
+    scores = np.append(
+        links.weights[(links.probability > 0.05) & (links.probability < 0.995)], study.cutoffs.upper
+    )
     low, high = np.quantile(np.nan_to_num(scores, posinf=0, neginf=0), [0.01, 0.99])
     return np.linspace(low - 1, high + 1, CUTOFFS)

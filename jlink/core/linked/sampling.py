@@ -8,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from jlink.core.linkage.posterior.matching import Matching
+from jlink.core.linkage.posterior import Matching
 from jlink.core.linked.candidates import Candidates
 from jlink.core.work import progress
 

@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 
 from jlink.core.errors import JlinkError
-from jlink.core.linkage.results.cutoffs import Cutoffs
-from jlink.core.linkage.results.linkage import Linkage
+from jlink.core.linkage import Cutoffs, Linkage
 from jlink.core.linked import adjusting, joint
 from jlink.core.linked.candidates import Candidates, Sides
 from jlink.core.linked.estimate import Estimate
@@ -91,7 +90,7 @@ class LinkageStudy(Study):
 
     @property
     def is_outdated(self) -> bool:
-        return self.linkage.fit is not self.sides.fit
+        return self.linkage.link_posterior is not self.sides.posterior
 
     def updated(self) -> Self:
         """Caught up with the linkage. Only verdicts change the corrected estimates; cutoffs do not."""
@@ -128,7 +127,7 @@ class LinkageStudy(Study):
         return Regression(self.placed.formula, Sample.of(links), self.options)
 
     def probability(self) -> np.ndarray:
-        return self.sides.fit.probability[self._pairs[self.placed.on(self._rows).complete()]]
+        return self.sides.posterior.probability[self._pairs[self.placed.on(self._rows).complete()]]
 
     @property
     def design(self) -> Design:
@@ -149,7 +148,7 @@ class LinkageStudy(Study):
             notes.append(
                 f"Missing values cost about {dropped:,} of the links; impute the linkage to keep them."
             )
-        if not self.sides.fit.scope.unique.all():
+        if not self.sides.posterior.duplicate_free:
             notes.append("A person with several records in a table counts once, by the fullest of them.")
         return [*notes, *self.linkage.cautions]
 

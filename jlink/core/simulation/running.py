@@ -10,8 +10,10 @@ import pandas as pd
 
 from jlink.core.errors import JlinkError
 from jlink.core.linkage import Linkage, link
+from jlink.core.linked.population import LinkedLists
 from jlink.core.linked.variables import Placed
-from jlink.core.population import capture_recapture
+from jlink.core.population import Options as SizeOptions
+from jlink.core.population import population_size
 from jlink.core.regression import Coefficients, Regression, regress
 from jlink.core.regression.families import family_named
 from jlink.core.regression.result import Options
@@ -92,8 +94,9 @@ def _slope(fit: Coefficients) -> pd.Series:
 
 def _sizes(plan: Plan, made: People, linkage: Linkage) -> Iterator[Answer]:
     histories = made.truth.groupby(["entity", "source"]).size().unstack(fill_value=0).clip(upper=1)
-    size: Callable[[], Any] = cache(lambda: capture_recapture(linkage, level=plan.level))
+    options = SizeOptions(level=plan.level)
+    size = cache(lambda: LinkedLists.of(linkage, options, seed=0))
     truth = made.population
-    yield "population", BENCHMARK, truth, lambda: capture_recapture(histories, level=plan.level).answer[:3]
+    yield "population", BENCHMARK, truth, lambda: population_size(histories, {}, options).answer[:3]
     yield "population", "corrected", truth, lambda: size().answer[:3]
     yield "population", "naive", truth, lambda: size().naive.answer[:3]

@@ -4,7 +4,7 @@ import ipywidgets
 import numpy as np
 import pandas as pd
 
-from jlink.core.population.linked import LinkedLists
+from jlink.core.linked.population import LinkedLists
 from jlink.widgets import text
 from jlink.widgets.base import View, row
 from jlink.widgets.charts import Axis, Chart
@@ -41,7 +41,7 @@ class LinkedView(View):
     def _changed(self) -> None:
         """Log-linear models and new draws take a while, and must not hold up a drag or a reviewer."""
         linkage = self.result.linkage
-        if len(linkage.inputs.tables) > 2 or self.result.fit is not linkage.fit:
+        if len(linkage.inputs.tables) > 2 or self.result.links is not linkage.link_posterior:
             self.later(self._follow)
         else:
             self._follow()
@@ -52,7 +52,7 @@ class LinkedView(View):
 
     def refresh(self) -> None:
         result, table = self.result, self.result.table()
-        if (state := (id(result.fit), result.level, result.linkage.cutoffs.scale)) != self._curve_of:
+        if (state := (result.links, result.level, result.linkage.cutoffs.scale)) != self._curve_of:
             self._curve_of, self._curve = state, result.by_cutoff()
         self.reading = result.reading
         self.plot.draw(cutoff_chart(result, self._curve))

@@ -1,7 +1,27 @@
-"""Draws of the links, which carry their doubt into later analyses. docs/bayes.md gives the methods."""
+"""The posterior of the links, which carries their doubt into later analyses. docs/bayes.md gives the methods.
 
+Analyses reach a linkage through `LinkPosterior`. The functions beside it work on any set of weighted pairs.
+"""
+
+from jlink.core.linkage.model.marginals import components
+from jlink.core.linkage.posterior.diagnostics import effective_size
+from jlink.core.linkage.posterior.doubt import marginals, odds_behind
 from jlink.core.linkage.posterior.draws import LinkDraws
+from jlink.core.linkage.posterior.links import LinkPosterior, OddsSampler
+from jlink.core.linkage.posterior.matching import Matching
 from jlink.core.linkage.posterior.posterior import Posterior, SampledFit
-from jlink.core.linkage.posterior.sampling import draw_links, sample_posterior
+from jlink.core.linkage.posterior.sampling import sample_posterior
 
-__all__ = ["LinkDraws", "Posterior", "SampledFit", "draw_links", "sample_posterior"]
+__all__ = [
+    "LinkDraws",
+    "LinkPosterior",
+    "Matching",
+    "OddsSampler",
+    "Posterior",
+    "SampledFit",
+    "components",
+    "effective_size",
+    "marginals",
+    "odds_behind",
+    "sample_posterior",
+]

@@ -6,7 +6,7 @@ import numpy as np
 
 from jlink.core.linkage.model.fit import Fit
 from jlink.core.linkage.model.known import Known, settled
-from jlink.core.linkage.model.marginals import components
+from jlink.core.linkage.model.marginals import Graph, components
 from jlink.core.linkage.posterior.draws import LinkDraws
 
 IGNORED = 0.003  # the share of all the doubt that may be rounded away
@@ -46,6 +46,11 @@ def doubt_of(fit: Fit, known: Known, rounding: bool = True) -> Doubt:
     doubtful = doubtful[~taken[ends[doubtful]].any(axis=1)]
     parts = ends[doubtful], odds[doubtful], probability[doubtful]
     return Doubt(np.flatnonzero(certain), doubtful, *parts, verdicts)
+
+
+def marginals(ends: np.ndarray, odds: np.ndarray) -> np.ndarray:
+    """Each edge's probability, where no two that are linked may share an end."""
+    return Graph.between(ends, int(ends.max()) + 1).probabilities(odds)
 
 
 def odds_behind(ends: np.ndarray, probability: np.ndarray) -> np.ndarray:

@@ -1,11 +1,10 @@
 """Run the chains."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from jlink.core.errors import JlinkError, require_count, require_seed
+from jlink.core.errors import JlinkError, require_count
 from jlink.core.linkage.comparators.compare import compare_all
 from jlink.core.linkage.model.fit import Fit
 from jlink.core.linkage.model.known import Known
@@ -18,9 +17,6 @@ from jlink.core.linkage.posterior.posterior import Posterior, SampledFit
 from jlink.core.linkage.schema.records import Records
 from jlink.core.work import progress
 
-if TYPE_CHECKING:
-    from jlink.core.linkage.results.linkage import Linkage
-
 SWEEPS, CHAINS = 1000, 4
 KEPT = 400  # draws of the links, from all the chains together
 WARM_UP, SPACING = 40, 3  # the steps before the first draw from an EM linkage, and between its draws
@@ -28,14 +24,9 @@ MOST_HIERARCHICAL = 1_000_000  # pairs
 MOST_CELLS = 2_000_000_000  # draws times doubtful pairs
 
 
-def draw_links(linkage: "Linkage", count: int = 200, seed: int = 0) -> LinkDraws:
-    """Sets of links that the data allow, whatever the cutoffs. Reviewed pairs are the same in all."""
-    require_count("count", count, 1, 100_000)
-    require_seed(seed)
-    fit, base = linkage.fit, linkage.base_fit
-    if isinstance(base, SampledFit) and np.array_equal(fit.probability, base.probability):
-        return base.posterior.draws.thinned(count)
-    doubt = doubt_of(fit, linkage.known)
+def draw_links(fit: Fit, known: Known, count: int, seed: int) -> LinkDraws:
+    """Sets of links from a fit that kept none of its own."""
+    doubt = doubt_of(fit, known)
     if count * len(doubt.doubtful) > MOST_CELLS:
         raise JlinkError(
             f"{count:,} draws of {len(doubt.doubtful):,} doubtful pairs would take too much memory; "
@@ -47,7 +38,7 @@ def draw_links(linkage: "Linkage", count: int = 200, seed: int = 0) -> LinkDraws
             chain.step()
         drawn.append(chain.draw())
     draws = chain.gathered(drawn)
-    return draws if fit.scope.one_to_one else closed(fit, linkage.known, draws)
+    return draws if fit.scope.one_to_one else closed(fit, known, draws)
 
 
 def sample_posterior(

@@ -12,6 +12,7 @@ from jlink.core.errors import JlinkError
 from jlink.core.linkage.deterministic import RulesFit
 from jlink.core.linkage.model.fit import Fit
 from jlink.core.linkage.model.known import Known
+from jlink.core.linkage.posterior import LinkPosterior
 from jlink.core.linkage.results.cutoffs import Counts, Cutoffs, Ranking
 from jlink.core.linkage.review import verdicts as vd
 from jlink.core.linkage.review.journal import FOLDER, Entry, Journal
@@ -44,6 +45,7 @@ class Deciding:
     def _apply(self) -> None:
         self.known = self._known(self.judged)
         self.fit = fit = overridden(self.base_fit, self.known, self._known(self._learned))
+        self.link_posterior = LinkPosterior(fit, self.base_fit, self.known)
         self._rankings: dict[str, Ranking] = {}
         self._across = fit.scope.table(fit.pairs.left) != fit.scope.table(fit.pairs.right)
         self._listed = self._across | (len(self.inputs.tables) == 1)

@@ -11,8 +11,9 @@ import pandas as pd
 
 from jlink.core.errors import require_choice
 from jlink.core.linkage.model.fit import Fit
+from jlink.core.linkage.posterior import LinkDraws
 from jlink.core.linkage.results import merging, summaries
-from jlink.core.linkage.results.cutoffs import DECISIONS, LINK
+from jlink.core.linkage.results.cutoffs import DECISIONS, LINK, Cutoffs
 from jlink.core.linkage.results.deciding import Deciding
 from jlink.core.linkage.results.entities import entities_of
 from jlink.core.linkage.review import evidence
@@ -84,8 +85,15 @@ class Linkage(Deciding):
     def entity(self) -> np.ndarray:
         """A number for each of the stacked rows."""
         if self._entity_of[0] != (state := (self.ranking(), self.cutoffs)):
-            self._entity_of = state, entities_of(self.fit, self.decisions == LINK, self.known)
+            self._entity_of = state, self.entity_at(self.cutoffs)
         return self._entity_of[1]
+
+    def accepted(self, cutoffs: Cutoffs) -> np.ndarray:
+        """Whether each pair of `fit` would be a link at these cutoffs."""
+        return self.ranking(cutoffs.scale).decisions(cutoffs) == LINK
+
+    def entity_at(self, cutoffs: Cutoffs) -> np.ndarray:
+        return entities_of(self.fit, self.accepted(cutoffs), self.known)
 
     @property
     def alone(self) -> np.ndarray:
@@ -174,9 +182,9 @@ class Linkage(Deciding):
         """Write an HTML report, which holds no record values."""
         return _module("io").report(self, path)
 
-    def draws(self, count: int = 200, seed: int = 0) -> Any:
+    def draws(self, count: int = 200, seed: int = 0) -> LinkDraws:
         """Whole sets of links, each as likely to be drawn as it is to be the true one."""
-        return _module("posterior").draw_links(self, count, seed)
+        return self.link_posterior.draws(count, seed)
 
     @property
     def unique(self) -> list[bool]:

@@ -1,6 +1,5 @@
 """The population size from a linkage, with the doubt in its links."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self, cast
@@ -10,21 +9,19 @@ import pandas as pd
 
 from jlink.core.errors import JlinkError
 from jlink.core.likelihood.curve import normal_quantile
-from jlink.core.linkage.model.fit import Fit
-from jlink.core.linkage.posterior import draw_links
-from jlink.core.linkage.results.cutoffs import Cutoffs
-from jlink.core.linkage.results.linkage import Linkage
+from jlink.core.linkage import Cutoffs, Linkage
+from jlink.core.linkage.posterior import LinkPosterior
+from jlink.core.linked.population.histories import counts_at, drawn_counts
 from jlink.core.population import loglinear, search
 from jlink.core.population.estimators import Estimate
 from jlink.core.population.histories import MOST_LISTS, Histories
-from jlink.core.population.linked_histories import counts_at, drawn_counts
 from jlink.core.population.many_lists import ManyLists
+from jlink.core.population.options import Options, refuse
 from jlink.core.population.posterior import Posterior, posterior
 from jlink.core.population.result import PopulationSize, headcount
 from jlink.core.population.two_lists import TwoLists
 from jlink.core.work import progress
 
-Estimator = Callable[[Histories], PopulationSize]
 REFITS = 100  # draws to which a log-linear model is fitted
 
 
@@ -33,27 +30,37 @@ class LinkedLists(PopulationSize):
     """As the linkage stood when this was made; `updated` catches up with its cutoffs and verdicts."""
 
     linkage: Linkage
-    estimator: Estimator  # of histories that are taken as true
-    fit: Fit
+    options: Options
+    links: LinkPosterior
     drawn: np.ndarray  # (draws, histories) counts
     accepted: np.ndarray  # (histories,) counts at the cutoffs
     level: float
     seed: int
 
     @classmethod
-    def of(cls, linkage: Linkage, estimator: Estimator, level: float, seed: int) -> Self:
+    def of(cls, linkage: Linkage, options: Options, seed: int) -> Self:
+        options.refuse_errors("a linkage")
+        refuse("a linkage", method=None if options.method in ("auto", "bayes") else options.method)
         if not 2 <= (tables := len(linkage.inputs.tables)) <= MOST_LISTS:
             raise JlinkError(
                 f"a population size needs a linkage of 2 to {MOST_LISTS} lists; this has {tables}"
             )
-        drawn = drawn_counts(linkage, draw_links(linkage, seed=seed))
-        result = cls(linkage, estimator, linkage.fit, drawn, counts_at(linkage, linkage.cutoffs), level, seed)
+        drawn = drawn_counts(linkage, linkage.draws(seed=seed))
+        result = cls(
+            linkage,
+            options,
+            linkage.link_posterior,
+            drawn,
+            counts_at(linkage, linkage.cutoffs),
+            options.level,
+            seed,
+        )
         result.answer  # noqa: B018 (bad options fail here, and not when the result is first read)
         return result
 
     def updated(self) -> Self:
-        if self.linkage.fit is not self.fit:
-            return self.of(self.linkage, self.estimator, self.level, self.seed)
+        if self.linkage.link_posterior is not self.links:
+            return self.of(self.linkage, replace(self.options, level=self.level), self.seed)
         changed = replace(self, accepted=counts_at(self.linkage, self.linkage.cutoffs))
         vars(changed).update(central=self.central, _solved=self._solved)  # no cutoff affects them
         return changed
@@ -62,7 +69,9 @@ class LinkedLists(PopulationSize):
         return replace(self, level=level)
 
     def _taken_as_true(self, counts: np.ndarray) -> PopulationSize:
-        return self.estimator(Histories(tuple(self.linkage.inputs.labels), counts)).at_level(self.level)
+        return self.options.estimate(Histories(tuple(self.linkage.inputs.labels), counts)).at_level(
+            self.level
+        )
 
     @cached_property
     def naive(self) -> PopulationSize:
@@ -153,7 +162,7 @@ class LinkedLists(PopulationSize):
         count, now = 25 if isinstance(self.central, TwoLists) else 9, self.linkage.cutoffs
         if now.scale == "probability":
             return np.linspace(0.02, 0.98, count)
-        chance = self.linkage.fit.probability
+        chance = self.linkage.link_posterior.probability
         scores = np.append(self.linkage.ranking().scores[(chance > 0.05) & (chance < 0.995)], now.upper)
         scores = scores[np.isfinite(scores)]
         low, high = np.quantile(scores, [0.01, 0.99]) if len(scores) else (0, 0)
