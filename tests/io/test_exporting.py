@@ -1,11 +1,12 @@
 import csv
 import re
 import zipfile
-from datetime import datetime
+from datetime import date, datetime
 
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyreadstat
 import pytest
 from pandas.testing import assert_frame_equal
 
@@ -24,16 +25,14 @@ def sheet_of(linkage, folder):
     return {cells[0].value: cells[1:] for cells in openpyxl.load_workbook(folder / "out.xlsx").active.columns}
 
 
-@pytest.mark.parametrize("name", ["out.csv", "out.parquet", "OUT.XLSX"])
+@pytest.mark.parametrize("name", ["out.csv", "out.parquet", "OUT.XLSX", "out.dta", "out.sav"])
 @pytest.mark.parametrize("how", [None, "outer", "entity"])
 def test_a_file_reads_back_as_the_merged_table(tmp_path, linked, name, how):
     linked.export(tmp_path / name, how)
     read, merged = jlink.read(tmp_path / name), linked.merged(how).reset_index(drop=how != "entity")
     assert list(read.columns) == list(merged.columns)
     for column in read.filter(regex="surname|street|^id|linked|entity"):
-        assert read[column].astype("str").tolist() == pytest.approx(
-            merged[column].astype("str").tolist(), nan_ok=True
-        )
+        assert read[column].dropna().to_dict() == merged[column].dropna().to_dict()
     np.testing.assert_array_equal(read["probability"], merged["probability"])
 
 
@@ -46,6 +45,36 @@ def test_the_unlinked_records_of_all_tables(tmp_path, people):
         expected = linkage.unlinked(source).rename_axis("row")
         found = read[read["source"] == label].set_index("row")[expected.columns]
         assert_frame_equal(found.astype(expected.dtypes), expected, check_exact=True, check_index_type=False)
+
+
+def test_every_record_with_its_entity_joins_back(tmp_path, people, linked):
+    linked.export(tmp_path / "records.parquet", "records")
+    linked.export(tmp_path / "entities.parquet", "entity")
+    records, entities = (jlink.read(tmp_path / f"{name}.parquet") for name in ("records", "entities"))
+    assert records[["id", "entity"]].values.tolist() == linked.entities[["id", "entity"]].values.tolist()
+    assert records[records["source"] == "b"]["income"].tolist() == people.lists[1]["income"].tolist()
+    assert records.groupby("entity").size().tolist() == entities["records"].tolist()
+
+
+@pytest.mark.parametrize("ending", ["dta", "sav"])
+def test_stata_and_spss_round_nothing_and_get_names_that_they_accept(tmp_path, carrying, ending):
+    long = "Number of visits to the clinic in the year "
+    columns = {
+        "long": ("v_long", [2**60 + 1, 1], ["1152921504606846977", "1"]),
+        "2020 pay (€)": ("v_2020_pay_EUR_", [0.1 + 0.2, np.nan], [0.1 + 0.2, None]),
+        "età": ("eta", [np.inf, 1.5], ["inf", "1.5"]),
+        "ETA": ("ETA_2", [True, False], [1, 0]),
+        f"{long}1": ("Number_of_visits_to_ththe_year_1", ["Åsa 李" * 500, None], ["Åsa 李" * 500, ""]),
+        "old": ("old", pd.to_datetime(["1701-03-04", None]), [date(1701, 3, 4), None]),
+        "time": ("time", pd.to_datetime(["1971-03-04 10:11:12", None]), [datetime(1971, 3, 4, 10, 11, 12), None]),
+        "nothing": ("nothing", [None, None], ["", ""]),
+    }  # fmt: skip
+    path = tmp_path / f"out.{ending}"
+    carrying({name: given for name, (_, given, _) in columns.items()}).export(path, "left")
+    read, about = getattr(pyreadstat, f"read_{ending}")(str(path))
+    for label, (name, _, expected) in columns.items():
+        assert [None if pd.isna(value) else value for value in read[name]] == expected
+        assert about.column_names_to_labels[name] == label
 
 
 def test_text_in_csv_is_never_a_formula_and_can_be_restored(tmp_path, carrying):
@@ -95,7 +124,7 @@ def test_what_a_sheet_cannot_hold_is_refused(tmp_path, linked, carrying, monkeyp
 
 def test_bad_requests(tmp_path, linked):
     with pytest.raises(jlink.JlinkError, match="must end in"):
-        linked.export(tmp_path / "out.dta")
+        linked.export(tmp_path / "out.json")
     with pytest.raises(jlink.JlinkError, match="did you mean 'unlinked'"):
         linked.export(tmp_path / "out.csv", "unlinkd")
     with pytest.raises(jlink.JlinkError, match="a path is needed"):

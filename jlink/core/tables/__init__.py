@@ -1,6 +1,7 @@
 """Tables from files and from memory."""
 
 import os
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -8,7 +9,7 @@ import pandas as pd
 from jlink.core.tables.files import read
 from jlink.core.tables.frames import from_memory
 
-__all__ = ["as_table", "is_dask", "is_folder", "read"]
+__all__ = ["as_table", "is_dask", "is_folder", "location_of", "read"]
 
 
 def as_table(source: Any, name: str) -> pd.DataFrame:
@@ -28,3 +29,8 @@ def is_dask(source: object) -> bool:
 
 def is_folder(source: object) -> bool:
     return isinstance(source, str | os.PathLike) and os.path.isdir(os.path.expanduser(source))
+
+
+def location_of(source: object) -> Path | None:
+    """Where a table's file or folder really lies; None for a table in memory."""
+    return Path(source).expanduser().resolve() if isinstance(source, str | os.PathLike) else None

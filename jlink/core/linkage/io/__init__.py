@@ -1,7 +1,7 @@
 """Keep a linkage, and hand it over. docs/saving.md specifies the file format."""
 
-from jlink.core.linkage.io.exporting import export
+from jlink.core.linkage.io.exporting import WRITERS, export, exportable
 from jlink.core.linkage.io.reporting import report
 from jlink.core.linkage.io.saving import load, save
 
-__all__ = ["export", "load", "report", "save"]
+__all__ = ["WRITERS", "export", "exportable", "load", "report", "save"]

@@ -1,8 +1,10 @@
 """The linked table as a file for other programs."""
 
 import codecs
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,6 +13,8 @@ import pyarrow.parquet
 
 from jlink.core.errors import JlinkError, require_choice
 from jlink.core.linkage.io.columns import as_text, flat, to_arrow
+from jlink.core.linkage.io.earlier import is_earlier_export
+from jlink.core.linkage.io.statistical import write_spss, write_stata
 from jlink.core.linkage.io.workbook import write_workbook
 from jlink.core.linkage.io.writing import Location, path_of, replacing
 from jlink.core.linkage.results.linkage import Linkage
@@ -22,21 +26,29 @@ NUMBER = r"^[+-]?\d*[.,]?\d*$"
 
 
 def export(linkage: Linkage, path: Location, how: str | None = None) -> None:
-    """Write `linkage.merged(how)`, or with how="unlinked" the records in no link, as the suffix says."""
-    writers = {".csv": _write_csv, ".parquet": _write_parquet, ".xlsx": write_workbook}
+    """Write one of `exportable(linkage)`, in the format that the path's ending names."""
     suffix = path_of(path).suffix.lower()
-    if suffix not in writers:
-        raise JlinkError(f"{path} must end in .csv, .parquet or .xlsx, which sets the format")
+    if suffix not in WRITERS:
+        raise JlinkError(f"{path} must end in one of {', '.join(WRITERS)}, which sets the format")
     table = _table(linkage, how)
-    with replacing(path, linkage.inputs.labels) as draft:
-        writers[suffix](table, draft)
+    is_export = partial(is_earlier_export, tables=linkage.inputs.samples)
+    with replacing(path, "an earlier export of these tables", is_export, linkage.inputs.paths) as draft:
+        WRITERS[suffix](table, draft)
+
+
+def exportable(linkage: Linkage) -> list[str]:
+    """The values that `how` can take for this linkage, the default first."""
+    sided = ["inner", "left", "right", "outer"] if len(linkage.inputs.sizes) == 2 else []
+    return [*sided, "entity", "records", "unlinked"]
 
 
 def _table(linkage: Linkage, how: str | None) -> pd.DataFrame:
-    sided = ["inner", "left", "right", "outer"] if len(linkage.inputs.tables) == 2 else []
     if how is not None:
-        require_choice("table to export called", how, [*sided, "entity", "unlinked"])
-    table = _unlinked(linkage) if how == "unlinked" else linkage.merged(how)
+        require_choice("table to export called", how, exportable(linkage))
+    if how in ("records", "unlinked"):
+        table = _records(linkage, linkage.alone | (how == "records"))
+    else:
+        table = linkage.merged(how)
     table = table.reset_index(drop=table.index.name is None)
     names: list[str] = []
     for name in table.columns:
@@ -44,20 +56,19 @@ def _table(linkage: Linkage, how: str | None) -> pd.DataFrame:
     return table.set_axis(names, axis=1)
 
 
-def _unlinked(linkage: Linkage) -> pd.DataFrame:
-    """Those of all the tables, one under another."""
-    inputs, links = linkage.inputs, linkage.links
+def _records(linkage: Linkage, wanted: np.ndarray) -> pd.DataFrame:
+    """The wanted rows of all the tables, one table under another, each row with its id and its entity."""
+    inputs = linkage.inputs
     names = [name for table in inputs.tables for name in table.columns]
     parts = []
     for source, ids in enumerate(inputs.ids):
-        table = linkage.unlinked(source).reset_index(drop=True)
+        rows = slice(*inputs.starts[source : source + 2])
+        table = inputs.tables[source].reset_index(drop=True)
         if inputs.id_columns[source] is None:
-            left, right = (
-                ids.isin(links[side][links[f"{side}_source"] == source]) for side in ("left", "right")
-            )
-            table.insert(0, free_name("row", names), ids[~(left | right)])
+            table.insert(0, free_name("row", names), ids)
+        table.insert(0, free_name("entity", names), linkage.entity[rows])
         table.insert(0, free_name("source", names), inputs.labels[source])
-        parts.append(table)
+        parts.append(table[wanted[rows]])
     # Stacking would turn whole numbers into floats, and so round long ones, where types differ or gaps open.
     types = pd.DataFrame([part.dtypes for part in parts])
     uneven = {name for name, kinds in types.items() if kinds.nunique(dropna=False) > 1}
@@ -93,3 +104,12 @@ def _inert(array: pa.Array) -> pa.Array:
     return pc.if_else(
         pc.match_substring_regex(array, NUMBER), array, pc.replace_substring_regex(array, FORMULA, r"\1'\2")
     )
+
+
+WRITERS = {
+    ".csv": _write_csv,
+    ".xlsx": write_workbook,
+    ".parquet": _write_parquet,
+    ".dta": write_stata,
+    ".sav": write_spss,
+}

@@ -86,7 +86,7 @@ def with_tables(saved: IdsOnly, sources: Sequence[object]) -> Inputs:
                 "tables as they were and in their order, or load without them and join `.links` by id"
             )
         tables.append(table)
-    return Inputs(tables, saved.labels, saved.ids, saved.id_columns)
+    return Inputs(tables, saved.labels, saved.ids, saved.id_columns, paths=given.paths)
 
 
 def digest(table: pd.DataFrame) -> str:

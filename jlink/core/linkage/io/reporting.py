@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from jlink.core.linkage.deterministic import RulesFit
+from jlink.core.linkage.io.earlier import is_report
 from jlink.core.linkage.io.page import heading, histogram, listing, page, paragraph, table
 from jlink.core.linkage.io.saving import versions
 from jlink.core.linkage.io.values import choices
@@ -41,7 +42,7 @@ def report(linkage: Linkage, path: Location) -> None:
     title = f"Duplicates in {labels[0]}" if len(labels) == 1 else f"Linkage of {', '.join(labels)}"
     sections = (_result, _errors, _method, _blocking, _choices)
     html = page(title, [part for section in sections for part in section(linkage)])
-    with replacing(path, linkage.inputs.labels) as draft:
+    with replacing(path, "an earlier report", is_report) as draft:
         draft.write_text(html, "utf-8")
 
 

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from jlink.core.errors import JlinkError
 from jlink.core.linkage.io.archive import Archive, column, require, require_below
+from jlink.core.linkage.io.earlier import is_saved_linkage
 from jlink.core.linkage.io.fits import put_fit, read_fit
 from jlink.core.linkage.io.identities import IdsOnly, put_inputs, read_inputs, with_tables
 from jlink.core.linkage.io.values import choices, from_json, to_json
@@ -47,7 +48,10 @@ def save(linkage: Linkage, path: Location) -> None:
         {name: to_json(value) for name, value in choices(given).items()}
         for given in (linkage.options, *linkage.passes)
     )
-    with replacing(path, linkage.inputs.labels) as draft, ZipFile(draft, "w") as file:
+    with (
+        replacing(path, "a saved linkage", is_saved_linkage, linkage.inputs.paths) as draft,
+        ZipFile(draft, "w") as file,
+    ):
         archive = Archive(file)
         archive.put_json("jlink.json", {"format": FORMAT, "versions": versions(linkage)})
         described = {

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from jlink.core.errors import JlinkError
 from jlink.core.linkage.io.columns import flat
+from jlink.core.linkage.io.writing import scratch_folder
 from jlink.core.work import progress, spans
 
 MAX_ROWS, MAX_COLUMNS, MAX_CELL = 1_048_575, 16_384, 32_767
@@ -35,7 +36,7 @@ def write_workbook(table: pd.DataFrame, path: Path) -> None:
         )
     _require_short(pa.array(list(table.columns), pa.large_string()), "the header")
     columns = [_cells(column, name) for name, column in table.items()]
-    book = Workbook(path, {"constant_memory": True, "tmpdir": str(path.parent), "use_zip64": True})
+    book = Workbook(path, {"constant_memory": True, "tmpdir": str(scratch_folder(path)), "use_zip64": True})
     sheet, bold = book.add_worksheet("jlink"), book.add_format({"bold": True})
     day, time = (book.add_format({"num_format": form}) for form in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"))
     writers = {

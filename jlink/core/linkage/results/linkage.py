@@ -175,7 +175,10 @@ class Linkage(Deciding):
         return _module("io").save(self, path)
 
     def export(self, path: str | PathLike[str], how: str | None = None) -> Any:
-        """Write the merged table to a CSV, Parquet or xlsx file."""
+        """Write a table to a .csv, .xlsx, .parquet, .dta (Stata) or .sav (SPSS) file.
+
+        `how` is a way of `merged`, "records" for every record with its entity, or "unlinked" for those in no link.
+        """
         return _module("io").export(self, path, how)
 
     def report(self, path: str | PathLike[str]) -> Any:

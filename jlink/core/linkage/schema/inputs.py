@@ -1,7 +1,7 @@
 """The user's tables, with what each is called and what identifies its rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -15,7 +15,7 @@ import pyarrow as pa
 from jlink.core.errors import JlinkError
 from jlink.core.linkage.schema.columns import Column, find_column
 from jlink.core.linkage.schema.text import Texts
-from jlink.core.tables import as_table, is_dask, is_folder
+from jlink.core.tables import as_table, is_dask, is_folder, location_of
 from jlink.core.work import in_threads
 
 MAX_TABLES = 26
@@ -27,6 +27,7 @@ class Inputs:
     labels: list[str]
     ids: list[pd.Index]
     id_columns: list[object]  # None where rows go by their index
+    paths: Sequence[Path | None] = field(default=(None,), kw_only=True)  # None for a table in memory
 
     spread: ClassVar[bool] = False  # the tables lie on a cluster, and using `tables` brings them here
 
@@ -39,15 +40,16 @@ class Inputs:
         executor: Any = None,
     ) -> "Inputs":
         labels, wanted = _named(sources, id, labels)
+        paths = list(map(location_of, sources))
         if executor is not None and any(is_dask(source) or is_folder(source) for source in sources):
             from jlink.core.linkage.store.inputs import SpreadInputs
 
-            return SpreadInputs.on(executor, sources, labels, wanted)
+            return replace(SpreadInputs.on(executor, sources, labels, wanted), paths=paths)
         tables = [as_table(source, label) for source, label in zip(sources, labels, strict=True)]
         found = in_threads(
             lambda given: identified(*given), zip(tables, wanted, labels, strict=True), "Checking ids"
         )
-        return cls(tables, labels, [ids for ids, _ in found], [column for _, column in found])
+        return cls(tables, labels, [ids for ids, _ in found], [column for _, column in found], paths=paths)
 
     @property
     def sizes(self) -> list[int]:
