@@ -1,14 +1,128 @@
-"""The public functions that take either a table or a linkage, and choose by the type of `data`."""
+"""The public functions that take more than one type of data, and hand each to the topic that suits it."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Hashable, Sequence
+from os import PathLike
+from typing import TYPE_CHECKING, Any, TypeGuard
+
+import pandas as pd
 
 from jlink.core import population
-from jlink.core.linkage import Linkage
-from jlink.core.linked.population import LinkedLists
+from jlink.core.errors import JlinkError, require_choice
+from jlink.core.imputation import Imputation, impute_table, pool_regression
+from jlink.core.imputation.settings import Settings
 from jlink.core.population import PopulationSize
 from jlink.core.population.options import refuse
 from jlink.core.population.two_lists import link_errors
+from jlink.core.regression import Options, fit_table
+from jlink.core.regression.curves import METHODS
+from jlink.core.regression.methods import FILE_METHODS, LINKAGE_METHODS
+from jlink.core.stats.families import family_named
+
+if TYPE_CHECKING:
+    from jlink.core.linkage import Linkage
+
+
+def _is_linkage(data: object) -> "TypeGuard[Linkage]":
+    """The engine, and `linked` with it, takes a second to import, which a plain table should not wait for."""
+    if data is None or isinstance(data, pd.DataFrame | str | PathLike | Imputation):
+        return False
+    from jlink.core.linkage import Linkage
+
+    return isinstance(data, Linkage)
+
+
+def regress(
+    formula: str,
+    data: Any,
+    family: str = "gaussian",
+    method: str = "auto",
+    *,
+    errors: str = "auto",
+    cluster: str | None = None,
+    exclude: Any = None,
+    curve: str | None = None,
+    degree: int | None = None,
+    ceiling: float | None = None,
+    correct: float | str | None = None,
+    by: str | None = None,
+    audited: int | None = None,
+    level: float = 0.95,
+    seed: int = 0,
+) -> Any:
+    """Fit a linear, logistic or Poisson regression, or a curve in one covariate.
+
+    formula: such as "y ~ x + log(z) + group", with `backticks` round unusual column names.
+    data: a table, the path of a file, a Linkage, or an Imputation, whose fits are pooled.
+    family: "gaussian", "binomial" or "poisson".
+    method: for a curve, "linearised" (the default) or "direct" least squares. For a Linkage, or a table
+        that someone else linked, how to allow for false links: see docs/linked-regression.md.
+    errors: "classical", "robust" or "HC0" to "HC3"; "auto" is robust if the residuals call for it.
+    cluster: a column whose equal values mark rows that are not independent.
+    exclude: labels of rows to leave out.
+    curve: "line", "polynomial" (with `degree`), "exponential", "logarithmic", "hyperbolic" or "logistic"
+        (with `ceiling`, its upper limit).
+    correct: for a table that someone else linked, the share of right links, or a column that holds it.
+    by, audited: the column of blocks within which links get mixed up, and the links checked in each.
+    level: of the intervals.
+    seed: of the draws of a Linkage's links.
+    """
+    options = Options(family_named(family), errors, None if cluster is None else str(cluster), level)
+    for name, value, shape in (("degree", degree, "polynomial"), ("ceiling", ceiling, "logistic")):
+        if value is not None and curve != shape:
+            raise JlinkError(f"{name} goes with curve={shape!r}")
+    require_choice("method", method, (*METHODS, *LINKAGE_METHODS, *FILE_METHODS))
+    audit = (correct, by, audited)
+    if _is_linkage(data) or method not in METHODS or any(value is not None for value in audit):
+        from jlink.core.linked import regress_linked
+
+        if exclude is not None or curve is not None:
+            raise JlinkError("exclude and curve take a table whose links are sure, such as linkage.merged()")
+        return regress_linked(formula, data, options, method, seed, *audit)
+    if method != "auto" and curve is None:
+        raise JlinkError(f"method {method!r} is a way to fit a curve; name one, such as curve='exponential'")
+    if isinstance(data, Imputation):
+        if exclude is not None or curve is not None:
+            raise JlinkError("exclude and curve take a table, not an imputation")
+        return pool_regression(formula, data, options)
+    fit = fit_table(formula, data, options, exclude)
+    if curve is None:
+        return fit
+    return fit.curve(curve, 2 if degree is None else degree, method, 1.0 if ceiling is None else ceiling)
+
+
+def impute(
+    table: object,
+    method: str = "auto",
+    m: int = 20,
+    iterations: int = 10,
+    seed: int = 0,
+    *,
+    columns: Sequence[Hashable] | None = None,
+    categorical: Sequence[Hashable] | None = None,
+    id: Hashable | None = None,
+    time: Hashable | None = None,
+    visits: Sequence[Hashable] | None = None,
+    two_step: bool = False,
+) -> Imputation:
+    """Fill a table's missing values m times over, so that analyses can carry the doubt about them.
+
+    table: a table, the path of a file, or a Linkage, whose links are then drawn anew for each imputation.
+    method: "auto", "pmm", "reg", "mcmc" or "propensity"; or "locf" or "complete", which give one table.
+    iterations: rounds of chained equations for each imputation.
+    columns: the only columns to impute and to predict from; by default all but identifiers and free text.
+    categorical: columns whose numbers are codes for unordered categories.
+    id: the column that identifies a person. It is passed through.
+    time, visits: for "locf", the column that orders a person's rows, or the columns of successive visits.
+    two_step: fill each column once, from those with fewer holes, even if the pattern is not monotone.
+    """
+    chosen, visits = None if columns is None else _as_names(columns), _as_names(visits)
+    coded = _as_names(categorical)
+    settings = Settings(method, m, iterations, seed, bool(two_step), id, time, tuple(visits))
+    if _is_linkage(table):
+        from jlink.core.linked import impute_linkage
+
+        return impute_linkage(table, settings, chosen, coded)
+    return impute_table(table, settings, chosen, coded)
 
 
 def capture_recapture(
@@ -45,7 +159,13 @@ def capture_recapture(
         {"n1": n1, "n2": n2, "m": m},
     )
     options = population.Options(method, prior, errors, model, interactions, level)
-    if isinstance(data, Linkage):
+    if _is_linkage(data):
+        from jlink.core.linked.population import LinkedLists
+
         refuse("a linkage", **totals, lists=lists, count=count, by=by)
         return LinkedLists.of(data, options, seed)
     return population.population_size(data, totals, options, lists, count, by)
+
+
+def _as_names(names: Any) -> list[Hashable]:
+    return [] if names is None else list(names) if pd.api.types.is_list_like(names) else [names]

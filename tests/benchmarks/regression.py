@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from jlink import regress, show
-from jlink.core.regression.coefficients import critical_value
-from jlink.core.regression.sandwich import uncertainty
+from jlink.core.regression.covariance import uncertainty
+from jlink.core.stats.coefficients import critical_value
 
 NAMES = [f"x{k}" for k in range(10)]
 TERMS = " + ".join(NAMES)

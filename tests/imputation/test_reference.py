@@ -7,7 +7,8 @@ from imputation.designs import visits
 from numpy.testing import assert_allclose
 
 import jlink
-from jlink.core.imputation import missingness, pool, rubin
+from jlink.core.imputation import missingness, pool
+from jlink.core.stats import rubin
 
 
 @pytest.mark.parametrize("name", ["missing_nhanes", "missing_airquality"])

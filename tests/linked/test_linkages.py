@@ -15,11 +15,11 @@ import jlink
 from jlink import JlinkError
 from jlink.core.linkage.schema.inputs import Inputs
 from jlink.core.linked import adjusting, joint
-from jlink.core.linked.candidates import Candidates
+from jlink.core.linked.candidates import PossibleLinks
 from jlink.core.linked.paired import Paired
 from jlink.core.linked.variables import Placed
-from jlink.core.regression.families import GAUSSIAN
 from jlink.core.regression.result import Options
+from jlink.core.stats.families import GAUSSIAN
 
 
 def truly_linked(made):
@@ -34,7 +34,7 @@ def test_confusable_couples_give_the_reference_means():
     """Another implementation found 1.362 by refitting, 2.002 by Lahiri-Larsen and 1.997 jointly."""
     own = np.arange(200)
     rows, right = np.column_stack([np.tile(own, 2), np.append(own, own ^ 1)]), np.repeat([0.8, 0.2], 200)
-    candidates = Candidates(rows, right, right, 400, 0, lambda _: lambda _: 1e6 * np.sqrt(right))
+    candidates = PossibleLinks(rows, right, right, 400, 0, lambda _: lambda _: 1e6 * np.sqrt(right))
     slopes, options = [], Options(GAUSSIAN)
     for seed in range(12):
         x, y = confusable(seed)

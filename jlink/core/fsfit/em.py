@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import log_softmax
 
 from jlink.core.fsfit.latent import TINY, Classes, Point, softmax
+from jlink.core.stats.newton import maximise
 
 FLOOR = 1e-9  # pairs added to every count, which keeps logarithms finite
 ROUNDS = 400
@@ -124,23 +126,18 @@ def is_ordered(classes: Classes, point: Point) -> bool:
 
 
 def _log_linear(features: np.ndarray, cells: np.ndarray, effects: np.ndarray) -> np.ndarray:
-    """The effects that fit a table of counts best, by Newton's method with halving."""
-    total, joint = cells.sum(), softmax(features @ effects)
-    for _ in range(60):
+    """The effects that fit a table of counts best."""
+    total = cells.sum()
+
+    def derivatives(logs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        joint = softmax(logs)
         centred = features - joint @ features
-        slope, curvature = cells / total @ centred, (centred.T * joint) @ centred
-        curvature.flat[:: len(slope) + 1] *= 1 + 1e-10
-        step = np.linalg.solve(curvature + 1e-25 * np.eye(len(slope)), slope)
-        if total * slope @ step < 1e-8 + 1e-20 * total:
-            break
-        step *= min(1, 4 / np.abs(step).max())
-        while np.abs(step).max() > 1e-9:
-            change = centred @ step
-            if slope @ step > np.log1p(joint @ np.expm1(change)):  # the gain, free of rounding error
-                break
-            step /= 2
-        else:
-            break
-        effects = effects + step
-        joint = softmax(features @ effects)
-    return effects
+        information = (centred.T * joint) @ centred
+        return information + np.diag(1e-10 * information.diagonal() + 1e-25), cells / total @ centred
+
+    def loglike(logs: np.ndarray) -> float:
+        return cells / total @ log_softmax(logs)
+
+    return maximise(features.dot, loglike, derivatives, effects, least_gain=1e-8 / total + 1e-20, longest=4)[
+        0
+    ]

@@ -4,7 +4,7 @@ from jlink.core.imputation.comparison import Comparison
 from jlink.core.imputation.patterns import Missingness, missingness
 from jlink.core.imputation.pooling import Pooled, pool
 from jlink.core.imputation.regression import PooledRegression, pool_regression
-from jlink.core.imputation.result import Imputation, impute
+from jlink.core.imputation.result import Imputation, impute_table
 
 __all__ = [
     "Comparison",
@@ -12,7 +12,7 @@ __all__ = [
     "Missingness",
     "Pooled",
     "PooledRegression",
-    "impute",
+    "impute_table",
     "missingness",
     "pool",
     "pool_regression",

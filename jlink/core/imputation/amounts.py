@@ -7,6 +7,7 @@ from scipy.special import expit
 
 from jlink.core.imputation import donors, logistic
 from jlink.core.imputation.columns import Column
+from jlink.core.stats.newton import maximise
 
 _KNEE = 0.3  # how softly a straight mean bends into the floor, as a share of the column's mean
 _TINY = 1e-9
@@ -81,21 +82,17 @@ class Amounts:
         """The fitted means of a quasi-Poisson regression, by Fisher scoring."""
         start = self.starts.get(link)
         beta = start if start is not None and len(start) == len(x) else np.zeros(len(x))
-        best, step = -np.inf, np.zeros(len(x))
-        for _ in range(50):
-            mean, slope = link(beta @ x)
-            height = weights @ (y * np.log(mean) - mean) - beta @ prior @ beta / 2
-            if height < best:
-                step /= 2
-                beta = beta - step
-                continue
+
+        def loglike(score: np.ndarray) -> float:
+            return weights @ (y * np.log(mean := link(score)[0]) - mean)
+
+        def derivatives(score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            mean, slope = link(score)
             pull = weights * slope / mean
-            gradient = x @ (pull * (y - mean)) - prior @ beta
-            best, step = height, np.linalg.solve((x * (pull * slope)) @ x.T + prior, gradient)
-            longest = np.abs(step @ x).max()
-            step /= max(1, longest / 3)
-            beta = beta + step
-            if longest < 0.1 or gradient @ step < 1e-3:
-                break
+            return (x * (pull * slope)) @ x.T, x @ (pull * (y - mean))
+
+        beta, _ = maximise(
+            x.T.dot, loglike, derivatives, beta, prior=prior, tolerance=0.1, least_gain=1e-3, longest=3
+        )
         self.starts[link] = beta
         return link(beta @ x)[0]

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from jlink.core.errors import JlinkError, require_choice, require_count, require_level
-from jlink.core.imputation import rubin
 from jlink.core.imputation.carrying import carry_across
 from jlink.core.imputation.chain import draw
 from jlink.core.imputation.design import Design
 from jlink.core.imputation.settings import METHODS, Settings
 from jlink.core.imputation.simulation import MECHANISMS, Estimand, Population, Values
-from jlink.core.regression.coefficients import critical_value, figure
+from jlink.core.stats import rubin
+from jlink.core.stats.coefficients import critical_value, figure
 from jlink.core.work import require_executor, shared_out
 
 if TYPE_CHECKING:

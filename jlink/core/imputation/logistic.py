@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from jlink.core.stats.newton import maximise
+
 STRATA = 5
 _PRIOR_SD = 5.0  # of a slope for a whitened predictor: too wide to matter unless prediction is perfect
 _BEND_SD = 0.5  # of the second differences of the slopes over ordered categories
@@ -37,23 +39,23 @@ def fit_logit(
     others = len(prior) // width
     outcome = codes == np.arange(1, others + 1)[:, None]
     beta = np.zeros(len(prior)) if start is None or start.size != len(prior) else start.ravel()
-    best, step = -np.inf, np.zeros_like(beta)
-    for _ in range(100):
-        scores = beta.reshape(others, width) @ x
-        chances, normaliser = _softmax(scores)
-        height = ((scores * outcome).sum(axis=0) - normaliser) @ weights - beta @ prior @ beta / 2
-        if height < best:
-            step /= 2
-            beta = beta - step
-            continue
-        information = prior + _information(x, chances, weights)
-        gradient = (((outcome - chances) * weights) @ x.T).ravel() - prior @ beta
-        best, step = height, np.linalg.solve(information, gradient)
-        beta = beta + step
-        # The error after a Newton step is of the order of its square.
-        if np.abs(step.reshape(others, width) @ x).max() < 0.3:
-            break
-    return beta.reshape(others, width), information
+    information = prior
+
+    def derivatives(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        nonlocal information
+        chances = _softmax(scores)[0]
+        information = _information(x, chances, weights)
+        return information, (((outcome - chances) * weights) @ x.T).ravel()
+
+    beta, _ = maximise(
+        lambda beta: beta.reshape(others, width) @ x,
+        lambda scores: ((scores * outcome).sum(axis=0) - _softmax(scores)[1]) @ weights,
+        derivatives,
+        beta,
+        prior=prior,
+        tolerance=0.3,
+    )
+    return beta.reshape(others, width), information + prior
 
 
 def _information(x: np.ndarray, chances: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -8,9 +8,9 @@ import pandas as pd
 from scipy.special import stdtr
 
 from jlink.core.errors import JlinkError, require_level
-from jlink.core.imputation import rubin
 from jlink.core.imputation.columns import Column, as_categories, is_number, read_column
-from jlink.core.regression.coefficients import critical_value, figure
+from jlink.core.stats import rubin
+from jlink.core.stats.coefficients import critical_value, figure
 from jlink.core.work import progress
 
 if TYPE_CHECKING:

@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Iterator
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from jlink.core.errors import JlinkError, require_choice
-from jlink.core.imputation import rubin
 from jlink.core.imputation.pooling import Pooled, on_each
-from jlink.core.regression import Coefficients, Regression, regress
-from jlink.core.regression.sandwich import Uncertainty, uncertainty
+from jlink.core.regression import Coefficients, Options, Regression, fit_table
+from jlink.core.regression.covariance import Uncertainty, uncertainty
+from jlink.core.stats import rubin
 
 if TYPE_CHECKING:
     from jlink.core.imputation.result import Imputation
@@ -33,7 +33,10 @@ class PooledRegression(Coefficients):
         self.imputation, self.analysis, self.nobs = imputation, analysis, first.nobs
         self._uncertainty, self.errors = found[0], found[0].kind
         self._within = np.array([each.covariance for each in found])
-        df = np.array([each.df for each in found]).mean(axis=0)
+        self._most_df = (
+            first.df_resid
+        )  # of complete data, which are finite for a logistic fit too, as in mice
+        df = np.minimum(np.array([each.df for each in found]).mean(axis=0), self._most_df)
         self._pooled = Pooled(params, self._within.diagonal(axis1=1, axis2=2), df)
         self.estimates, rules = self._pooled.estimates, self._pooled.rules
         covariance = self._within.mean(axis=0) + rubin.between_covariance(self.estimates.to_numpy())
@@ -61,11 +64,11 @@ class PooledRegression(Coefficients):
         chosen = np.isin(self.design.terms, terms or self.design.formula.labels or self.design.terms)
         estimates, within = self.estimates.to_numpy()[:, chosen], self._within[:, chosen][:, :, chosen]
         factor, df = self._uncertainty.joint(np.eye(len(chosen))[chosen])
-        return pd.Series(rubin.wald_test(estimates, within / factor, df))
+        return pd.Series(rubin.wald_test(estimates, within / factor, min(df, self._most_df)))
 
     def _df_at(self, matrix: np.ndarray) -> np.ndarray:
         within = np.einsum("ij,ij->i", matrix @ self._within.mean(axis=0), matrix).clip(0)
-        complete = self._uncertainty.df_of(matrix)
+        complete = np.minimum(self._uncertainty.df_of(matrix), self._most_df)
         return rubin.combine(self.estimates.to_numpy() @ matrix.T, within[None], complete).df
 
     def _unmodelled(self) -> list[str]:
@@ -105,7 +108,9 @@ def _with_like_errors(fits: Iterator[Regression]) -> tuple[list[pd.Series], list
     return params, [each for each in chosen + others if each.kind == kind]
 
 
-def pool_regression(formula: str, imputation: "Imputation", **options: Any) -> PooledRegression:
-    """`regress` on each completed table, with these options, pooled."""
-    fits = on_each(imputation, lambda table: regress(formula, table, **options))
-    return PooledRegression(fits, imputation, lambda other: pool_regression(formula, other, **options))
+def pool_regression(
+    formula: str, imputation: "Imputation", options: Options | None = None
+) -> PooledRegression:
+    """The regression on each completed table, pooled."""
+    fits = on_each(imputation, lambda table: fit_table(formula, table, options or Options()))
+    return PooledRegression(fits, imputation, lambda other: pool_regression(formula, other, options))

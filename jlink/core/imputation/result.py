@@ -1,12 +1,11 @@
-"""`impute`, and the completed tables that it returns."""
+"""The completed tables that `impute` returns."""
 
-import sys
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +15,7 @@ from jlink.core.imputation import pooling, remarks
 from jlink.core.imputation.carrying import carry_across, carry_down, find_visits
 from jlink.core.imputation.chain import Draw, draw
 from jlink.core.imputation.columns import LARGEST, is_hole, is_number, with_numbers
+from jlink.core.imputation.comparison import Comparison, compare
 from jlink.core.imputation.design import Incomplete
 from jlink.core.imputation.distributions import distributions
 from jlink.core.imputation.patterns import Missingness
@@ -24,55 +24,19 @@ from jlink.core.tables import as_table
 from jlink.core.wording import counted
 from jlink.core.work import in_threads, progress
 
-if TYPE_CHECKING:
-    from jlink.core.imputation.comparison import Comparison
-
 _THREADED = 50_000  # cells; on fewer, threads only queue for the interpreter
 _WIDE = 100  # features; on more, a chain is too long for an interrupt to wait for
 
 
-def impute(
-    table: object,
-    method: str = "auto",
-    m: int = 20,
-    iterations: int = 10,
-    seed: int = 0,
-    *,
-    columns: Sequence[Hashable] | None = None,
-    categorical: Sequence[Hashable] | None = None,
-    id: Hashable | None = None,
-    time: Hashable | None = None,
-    visits: Sequence[Hashable] | None = None,
-    two_step: bool = False,
+def impute_table(
+    table: object, settings: Settings, chosen: Sequence[Hashable] | None, coded: Sequence[Hashable]
 ) -> "Imputation":
-    """Fill a table's missing values m times over, so that analyses can carry the doubt about them.
-
-    table: a table, the path of a file, or a Linkage, whose links are then drawn anew for each imputation.
-    method: "auto", "pmm", "reg", "mcmc" or "propensity"; or "locf" or "complete", which give one table.
-    iterations: rounds of chained equations for each imputation.
-    columns: the only columns to impute and to predict from; by default all but identifiers and free text.
-    categorical: columns whose numbers are codes for unordered categories.
-    id: the column that identifies a person. It is passed through.
-    time, visits: for "locf", the column that orders a person's rows, or the columns of successive visits.
-    two_step: fill each column once, from those with fewer holes, even if the pattern is not monotone.
-    """
-    chosen, visits = None if columns is None else _as_names(columns), _as_names(visits)
-    coded = _as_names(categorical)
-    settings = Settings(method, m, iterations, seed, bool(two_step), id, time, tuple(visits))
-    linking = sys.modules.get("jlink.core.linkage")  # whoever holds a Linkage has imported it
-    if linking and isinstance(table, linking.Linkage):
-        from jlink.core.linked.imputing import impute_linkage
-
-        return impute_linkage(table, settings, chosen, coded)
     frame = as_table(table, "the table")
-    for name in [*(chosen or ()), *coded, *visits, *(name for name in (id, time) if name is not None)]:
+    order = [name for name in (settings.id, settings.time) if name is not None]
+    for name in [*(chosen or ()), *coded, *settings.visits, *order]:
         require_column(name, frame.columns, "the table")
-    source = Incomplete.of(frame, chosen, id, coded)
+    source = Incomplete.of(frame, chosen, settings.id, coded)
     return Imputation(lambda _: source, settings)
-
-
-def _as_names(names: Any) -> list[Hashable]:
-    return [] if names is None else list(names) if pd.api.types.is_list_like(names) else [names]
 
 
 class Imputation:
@@ -201,10 +165,8 @@ class Imputation:
         coded = [column.name for column in usable if column.kind == "categorical"]
         return self.pool(lambda table: pooling.means(table, names, coded), level)
 
-    def compare(self, mechanism: str = "mar", **options: Any) -> "Comparison":
+    def compare(self, mechanism: str = "mar", **options: Any) -> Comparison:
         """Try the methods on simulated tables like this one; see `comparison.compare` for the options."""
-        from jlink.core.imputation.comparison import compare
-
         return compare(self, mechanism, **options)
 
     def imputed(self, column: Hashable) -> pd.DataFrame:

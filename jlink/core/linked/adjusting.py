@@ -5,12 +5,13 @@ from scipy.sparse import csr_array
 
 from jlink.core.errors import JlinkError
 from jlink.core.linkage.posterior import marginals, odds_behind
-from jlink.core.linked.estimate import Estimate, sandwich, solve
+from jlink.core.linked.estimate import Estimate, solve
 from jlink.core.linked.paired import Paired, rows_of
 from jlink.core.linked.response import ResponseEvidence, fitted_alone
 from jlink.core.linked.sampling import STRONGEST
-from jlink.core.regression.families import GAUSSIAN
-from jlink.core.regression.solve import Problem
+from jlink.core.stats.families import GAUSSIAN
+from jlink.core.stats.glm import Problem
+from jlink.core.stats.sandwich import sandwich
 
 RELINKINGS = 4
 
@@ -96,5 +97,5 @@ def _with_robust_errors(
     problem: Problem, coefficients: np.ndarray, influence: np.ndarray, residuals: np.ndarray, links: float
 ) -> Estimate:
     df = max(links - len(coefficients), 1)
-    covariance = sandwich(influence, residuals**2) * links / df
+    covariance = sandwich(influence * residuals[:, None]) * links / df
     return Estimate(coefficients, covariance, df if problem.family is GAUSSIAN else np.inf)

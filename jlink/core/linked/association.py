@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from jlink.core.linked.candidates import Candidates, evenly
+from jlink.core.linked.candidates import PossibleLinks, evenly
 from jlink.core.linked.sampling import believed
 
 MOST_CERTAIN = 3000  # more would cost time at every step, and add little
@@ -14,7 +14,7 @@ LEAST_VARIANCE = 0.01  # in any direction, so that columns which repeat each oth
 class Association:
     """The normal scores of the columns are taken as jointly normal. A missing value gives no evidence."""
 
-    def __init__(self, candidates: Candidates, first: np.ndarray, second: np.ndarray) -> None:
+    def __init__(self, candidates: PossibleLinks, first: np.ndarray, second: np.ndarray) -> None:
         """`first` and `second` hold each table's features, with a row for each pair."""
         doubtful, settled = candidates.doubtful, candidates.doubtful + candidates.certain
         certain = evenly(np.arange(doubtful, settled), MOST_CERTAIN)

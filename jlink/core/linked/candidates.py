@@ -57,7 +57,7 @@ def stand_ins(linkage: Linkage, gaps: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class Candidates:
+class PossibleLinks:
     """The doubtful pairs come first, then the certain ones, and last the look-alikes, which are false."""
 
     rows: np.ndarray  # (pairs, 2) in the two tables
@@ -68,7 +68,7 @@ class Candidates:
     odds: OddsSampler  # of the doubtful pairs, as the linkage model's parameters are drawn again and again
 
     @classmethod
-    def of(cls, sides: Sides) -> "Candidates":
+    def of(cls, sides: Sides) -> "PossibleLinks":
         posterior = sides.posterior
         doubtful, certain, odds = posterior.gibbs() if posterior.one_to_one else _of_people(sides)
         likeness = posterior.pairwise_probability

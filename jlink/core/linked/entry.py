@@ -1,6 +1,5 @@
 """Where `regress` sends a linkage, or a table whose links may be wrong."""
 
-from dataclasses import replace
 from numbers import Real
 
 import numpy as np
@@ -13,13 +12,13 @@ from jlink.core.linked.exchangeable import WEIGHTINGS
 from jlink.core.linked.result import LinkedRegression
 from jlink.core.linked.studies import FileStudy, LinkageStudy
 from jlink.core.linked.variables import Placed, homes_of
-from jlink.core.regression.design import formula_variables
-from jlink.core.regression.expressions import column_named
-from jlink.core.regression.formula import parse_formula
 from jlink.core.regression.methods import FILE_METHODS, LINKAGE_METHODS
 from jlink.core.regression.result import Options, Regression
-from jlink.core.regression.sample import Sample
-from jlink.core.regression.variables import column_names
+from jlink.core.stats.design import formula_variables
+from jlink.core.stats.expressions import column_named
+from jlink.core.stats.formula import parse_formula
+from jlink.core.stats.sample import EstimationSample
+from jlink.core.stats.variables import column_names
 from jlink.core.tables import as_table
 
 
@@ -38,10 +37,10 @@ def regress_linked(
     data: object,
     options: Options,
     method: str,
-    seed: int,
-    correct: object,
-    by: object,
-    audited: object,
+    seed: int = 0,
+    correct: object = None,
+    by: object = None,
+    audited: object = None,
 ) -> LinkedRegression | Regression:
     if not isinstance(data, Linkage):
         return _of_file(text, as_table(data, "the table"), options, method, correct, by, audited)
@@ -56,15 +55,14 @@ def _of_linkage(
 ) -> LinkedRegression | Regression:
     linkage.require_tables("a regression")
     require_choice("method for a linkage", method, ("auto", *LINKAGE_METHODS))
-    if options.cluster is not None:
-        options = replace(options, cluster=column_named(options.cluster, tuple(homes_of(linkage.inputs))))
-    placed = Placed.of(text, linkage.inputs, () if options.cluster is None else (options.cluster,))
+    options = options.among(tuple(homes_of(linkage.inputs)))
+    placed = Placed.of(text, linkage.inputs, options.columns)
     if len(placed.tables) == 2:
         return LinkedRegression(LinkageStudy(placed, linkage, options, seed), method)
     inputs = linkage.inputs
     rows = np.arange(*inputs.starts[placed.home : placed.home + 2])
     people = stand_ins(linkage, placed.gaps(inputs))[rows] == rows
-    fit = OneTable(placed.formula, Sample.of(placed.tables[placed.home].take(people)), options)
+    fit = OneTable(placed.formula, EstimationSample.of(placed.tables[placed.home].take(people)), options)
     fit.remarks = [
         f"All the variables are in {inputs.labels[placed.home]}, so no link is needed: each of its "
         f"{people.sum():,} people counts once, linked or not.",
@@ -98,5 +96,5 @@ def _of_file(
         correct = column_named(str(correct), column_names(table))
         labels = tuple(dict.fromkeys([*labels, correct]))
     formula = parse_formula(text, column_names(table))
-    naive = Regression(formula, Sample.of(formula_variables(formula, table, labels)), options)
+    naive = Regression(formula, EstimationSample.of(formula_variables(formula, table, labels)), options)
     return LinkedRegression(FileStudy(naive, correct, by, audited), method)

@@ -43,7 +43,3 @@ def solve(equation: Equation, start: np.ndarray) -> tuple[np.ndarray, np.ndarray
         "the correction has no solution: the links say too little about the model for this method. "
         "Drop terms, or try another method"
     )
-
-
-def sandwich(influence: np.ndarray, variances: np.ndarray) -> np.ndarray:
-    return influence.T * variances @ influence

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from jlink.core.errors import JlinkError
-from jlink.core.linked.estimate import Estimate, sandwich, solve
-from jlink.core.regression.families import GAUSSIAN
+from jlink.core.linked.estimate import Estimate, solve
 from jlink.core.regression.result import Regression
+from jlink.core.stats.families import GAUSSIAN
+from jlink.core.stats.sandwich import sandwich, totals
 
 WEIGHTINGS = {"chambers": "best", "chambers-ratio": "ratio", "lahiri-larsen": "expected"}
 
@@ -30,11 +30,7 @@ class Errors:
     def of_others(self, values: np.ndarray) -> np.ndarray:
         """For each row, the mean of the other rows in its block."""
         sizes = np.bincount(self.block)[self.block]
-        return ((self.totals(values)[self.block] - values).T / np.maximum(sizes - 1, 1)).T
-
-    def totals(self, values: np.ndarray) -> np.ndarray:
-        rows = np.arange(len(self.block))
-        return csr_array((np.ones(len(rows)), (self.block, rows))) @ values
+        return ((totals(values, self.block)[self.block] - values).T / np.maximum(sizes - 1, 1)).T
 
     def expected(self, values: np.ndarray) -> np.ndarray:
         """Q @ values."""
@@ -43,9 +39,9 @@ class Errors:
     def added_variance(self, means: np.ndarray) -> np.ndarray:
         """What wrong links add to the variance of a response, in Chambers' form for large blocks."""
         sizes = np.maximum(np.bincount(self.block), 1)
-        deviations = (means - (self.totals(means) / sizes)[self.block]) ** 2
+        deviations = (means - (totals(means, self.block) / sizes)[self.block]) ** 2
         return (1 - self.correct) * (
-            self.correct * deviations + (self.totals(deviations) / sizes)[self.block]
+            self.correct * deviations + (totals(deviations, self.block) / sizes)[self.block]
         )
 
 
@@ -78,11 +74,12 @@ def chambers(naive: Regression, errors: Errors, weighting: str) -> Estimate:
         moved = [equation(coefficients + step)[0].T @ residuals for step in nudge * np.eye(len(root))]
         bread = instruments.T @ slopes - (np.array(moved) - instruments.T @ residuals).T / nudge
         influence = instruments @ np.linalg.pinv(bread).T
-    covariance = sandwich(influence, residuals**2 if problem.holds_counts else variances(eta))
+    sizes = residuals if problem.holds_counts else np.sqrt(variances(eta))
+    covariance = sandwich(influence * sizes[:, None])
     if errors.audited:
         rate = (errors.correct * errors.audited + 1) / (errors.audited + 2)  # no error seen is not no error
         means, spread = family.mean(eta), np.sqrt(rate * (1 - rate) / errors.audited)
-        pulls = errors.totals(influence * ((means - errors.of_others(means)) * spread)[:, None])
-        covariance = covariance + pulls.T @ pulls
+        pulls = totals(influence * ((means - errors.of_others(means)) * spread)[:, None], errors.block)
+        covariance = covariance + sandwich(pulls)
     df = naive.df_resid if family is GAUSSIAN else np.inf
     return Estimate(coefficients, covariance, df).in_terms_of(root)

@@ -16,7 +16,7 @@ from jlink.core.linkage import Linkage
 from jlink.core.linkage.results.merging import side_by_side
 from jlink.core.linkage.schema.columns import choose_columns
 from jlink.core.linked.association import Association
-from jlink.core.linked.candidates import Candidates, Sides
+from jlink.core.linked.candidates import PossibleLinks, Sides
 from jlink.core.linked.sampling import link_draws
 from jlink.core.linked.variables import suffixes
 from jlink.core.wording import counted
@@ -79,7 +79,7 @@ class DrawnTables:
     ) -> None:
         inputs = linkage.inputs
         gaps = np.concatenate([table.isna().sum(axis=1) for table in inputs.tables])
-        self.candidates = candidates = Candidates.of(Sides(linkage, (0, 1), gaps))
+        self.candidates = candidates = PossibleLinks.of(Sides(linkage, (0, 1), gaps))
         if candidates.probability.sum() < LEAST_LINKS:
             raise JlinkError(
                 f"too few links to impute: about {candidates.probability.sum():.0f}; link on more columns"

@@ -1,7 +1,5 @@
 """Regressions on draws of the links, pooled: drawn with the variables' help, or from the keys alone."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from jlink.core.linkage.posterior import effective_size
@@ -10,9 +8,10 @@ from jlink.core.linked.estimate import Estimate
 from jlink.core.linked.paired import Paired
 from jlink.core.linked.response import ResponseEvidence
 from jlink.core.linked.sampling import Evidence, link_draws
-from jlink.core.regression.families import GAUSSIAN
 from jlink.core.regression.result import Options, Regression
-from jlink.core.regression.sample import Sample
+from jlink.core.stats import rubin
+from jlink.core.stats.families import GAUSSIAN
+from jlink.core.stats.sample import EstimationSample
 
 DRAWS, DRAWS_OF_MANY = 300, 100
 MANY = 10_000  # doubtful pairs, beyond which fewer draws are made
@@ -51,22 +50,18 @@ def _pooled(model: ResponseEvidence, others: list[Evidence], options: Options, s
         share += linked / count
         if _may_need_sandwich(paired, options) and number % (count // ROBUST_FITS) == 0:
             drawn = paired.variables.unlabelled().take(candidates.matched(linked)[paired.places])
-            robust.append(Regression(paired.placed.formula, Sample.of(drawn), options))
-    df = model.df if options.family is GAUSSIAN else np.inf
+            robust.append(Regression(paired.placed.formula, EstimationSample.of(drawn), options))
+    df = model.df
     # One draw's false links can look like unequal spread, so for a linear fit most draws must show it.
     usual = options.family is GAUSSIAN and 2 * sum(fit.errors == "classical" for fit in robust) > len(robust)
     if robust and not usual:
         within = np.mean([fit.cov_params() for fit in robust], axis=0)
-        df = np.median([np.min(fit.df) for fit in robust])
+        df = min(np.median([np.min(fit.df) for fit in robust]), df)
     draws = np.array(estimates)
     sizes = np.array([effective_size(trace[None]) for trace in draws.T]).clip(3, count)
-    inflation = np.sqrt(1 + 1 / sizes)
-    between = np.atleast_2d(np.cov((draws - draws[0]).T)) * np.outer(inflation, inflation)
-    part = between.diagonal() / np.maximum((within + between).diagonal(), 1e-300)
-    with np.errstate(divide="ignore"):
-        df = 1 / (part**2 / (sizes - 1) + 1 / np.maximum(df * (1 - part), 2))
-    estimate = Estimate(draws.mean(axis=0), within + between, df)
-    return replace(estimate, linkage_share=part, probability=share)
+    rules = rubin.combine(draws, within.diagonal()[None], df, sizes)
+    covariance = within + rubin.between_covariance(draws, sizes)
+    return Estimate(rules.estimate, covariance, rules.df.clip(1), rules.riv / (1 + rules.riv), share)
 
 
 def _may_need_sandwich(paired: Paired, options: Options) -> bool:

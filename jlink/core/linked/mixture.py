@@ -5,8 +5,9 @@ from scipy.special import expit, logit
 
 from jlink.core.errors import JlinkError
 from jlink.core.linked.estimate import Estimate
-from jlink.core.regression.families import GAUSSIAN
 from jlink.core.regression.result import Regression
+from jlink.core.stats.families import GAUSSIAN
+from jlink.core.stats.sandwich import sandwich
 
 STEPS = 2000
 ALL_CORRECT = 1 - 1e-4
@@ -36,12 +37,12 @@ def mixture(naive: Regression) -> Estimate:
         if correct > ALL_CORRECT or max(np.abs(fitted - before).max(), change) < 1e-10:
             break
     width = len(coefficients)
-    covariance = _sandwich(matrix, residuals, variance, right, correct)[:width, :width]
+    covariance = sandwich(_influence(matrix, residuals, variance, right, correct)[:, :width])
     root = root * spread
     return Estimate(root @ coefficients, root @ covariance @ root.T, naive.df_resid, None, right, correct)
 
 
-def _sandwich(
+def _influence(
     matrix: np.ndarray, residuals: np.ndarray, variance: float, right: np.ndarray, correct: float
 ) -> np.ndarray:
     """Of the coefficients, the log of the variance and the log odds of a right link."""
@@ -55,5 +56,4 @@ def _sandwich(
     information[width, width], information[-1, -1] = right @ squares / 2, len(right) * correct * (1 - correct)
     information -= gains.T * (right * (1 - right)) @ gains
     free = width + 1 + (correct <= ALL_CORRECT)  # on its boundary the rate is held fixed
-    influence = scores[:, :free] @ np.linalg.pinv(information[:free, :free])
-    return influence.T @ influence
+    return scores[:, :free] @ np.linalg.pinv(information[:free, :free])

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from jlink.core.linked.sampling import believed
-from jlink.core.regression.families import GAUSSIAN
-from jlink.core.regression.solve import Problem
+from jlink.core.stats.families import GAUSSIAN
+from jlink.core.stats.glm import Problem
 
 GRID = np.linspace(-4, 4, 161)  # of asinh(residual / s), which spreads the kernel wider in the tails
 BAND, MOST_BANDS = 60, 10  # the fewest rows in a band of predictions, and the most bands

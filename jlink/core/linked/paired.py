@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from jlink.core.errors import JlinkError
-from jlink.core.linked.candidates import Candidates
+from jlink.core.linked.candidates import PossibleLinks
 from jlink.core.linked.variables import Placed
-from jlink.core.regression.design import build_design
-from jlink.core.regression.families import Family
-from jlink.core.regression.solve import Problem, fit_model
-from jlink.core.regression.variables import Variables
+from jlink.core.stats.design import build_design
+from jlink.core.stats.families import Family
+from jlink.core.stats.glm import Problem, fit_model
+from jlink.core.stats.variables import Variables
 
 UNLIKELY = 0.01  # such pairs have no say in the first fit
 SPARE_LINKS = 3  # needed beyond one for each coefficient
@@ -24,7 +24,7 @@ class Paired:
     `root` turns coefficients of those columns into the formula's.
     """
 
-    def __init__(self, placed: Placed, candidates: Candidates, family: Family) -> None:
+    def __init__(self, placed: Placed, candidates: PossibleLinks, family: Family) -> None:
         self.placed, self.candidates = placed, candidates
         variables = placed.on(candidates.rows)
         usable = variables.complete()

@@ -8,8 +8,8 @@ from jlink.core.linked.candidates import evenly
 from jlink.core.linked.noise import Noise, has_scale
 from jlink.core.linked.paired import Paired, rows_of, weighted
 from jlink.core.linked.sampling import believed
-from jlink.core.regression.families import GAUSSIAN
-from jlink.core.regression.solve import Problem
+from jlink.core.stats.families import GAUSSIAN
+from jlink.core.stats.glm import Problem, climb
 
 RIDGE = 1e-7
 MOST_TEACHERS = 10_000  # settled pairs from which the shape of the residuals is learned
@@ -44,7 +44,7 @@ class ResponseEvidence:
         paired = self.paired
         true = np.append(share[self.places], self._settled)[self.teachers]
         problem = rows_of(paired.problem, self.teachers)
-        self.anchor = _newton(weighted(problem, true * self.stands_for), self.anchor, 3)
+        self.anchor = _refitted(weighted(problem, true * self.stands_for), self.anchor, 3)
         eta = problem.predictor(self.anchor)
         self.noise = Noise.of(problem, eta, true * self.stands_for, self.smooth, len(self.places))
         self.terms = _terms(self.doubtful, self.anchor)
@@ -60,7 +60,9 @@ class ResponseEvidence:
         eta, kept = fitted_alone(own, likeness), 0.0
         if (width := problem.matrix.shape[1]) < false.sum():
             wide = weighted(replace(problem, offset=eta), false)
-            change = problem.matrix @ _newton(wide, np.zeros(width), 4, ridge=1e-3 * false.sum() / true.sum())
+            change = problem.matrix @ _refitted(
+                wide, np.zeros(width), 4, ridge=1e-3 * false.sum() / true.sum()
+            )
             before, after = (wide.family.deviance(wide.response, at) for at in (eta, eta + change))
             scale = max(before, 1e-300) / false.sum() if has_scale(problem) else 1
             kept = believed((before - after) / scale * false.sum() / (false @ false), width)
@@ -93,7 +95,7 @@ def fitted_alone(own: Problem, weights: np.ndarray) -> np.ndarray:
     """The linear predictor of a model whose first column is constant."""
     own, start = weighted(own, weights + 1e-9), np.zeros(own.matrix.shape[1])
     start[0] = (own.family.start(own.response.pooled())[0] - own.offset.mean()) / own.matrix[0, 0]
-    return own.predictor(_newton(own, start, 6))
+    return own.predictor(_refitted(own, start, 6))
 
 
 def _terms(problem: Problem, at: np.ndarray) -> np.ndarray:
@@ -108,13 +110,8 @@ def _sums(terms: np.ndarray) -> np.ndarray:
     return terms.T @ terms
 
 
-def _newton(problem: Problem, start: np.ndarray, steps: int, ridge: float = 1e-9) -> np.ndarray:
+def _refitted(problem: Problem, start: np.ndarray, steps: int, ridge: float = 1e-9) -> np.ndarray:
     """A few bounded steps, which stay finite even where the maximum is not."""
-    for _ in range(1 if problem.family is GAUSSIAN else steps):
-        eta = problem.predictor(start)
-        information = problem.matrix.T * problem.weights(eta) @ problem.matrix
-        information += (ridge * information.diagonal().mean() + 1e-300) * np.eye(len(start))
-        step = np.linalg.solve(information, problem.score(eta))
-        reach = 0 if problem.family is GAUSSIAN else np.abs(problem.matrix @ step).max() / 4
-        start = start + step / max(reach, 1)
-    return start
+    if problem.family is GAUSSIAN:
+        return climb(problem, start, ridge, steps=1, tolerance=np.inf, longest=1e300)[0]
+    return climb(problem, start, ridge, steps=steps, longest=4)[0]

@@ -9,8 +9,8 @@ import pandas as pd
 from jlink.core.errors import JlinkError, require_choice
 from jlink.core.linked.estimate import Estimate
 from jlink.core.linked.studies import LinkageStudy, Study
-from jlink.core.regression.coefficients import Coefficients, figure
 from jlink.core.regression.result import Regression
+from jlink.core.stats.coefficients import Coefficients, figure
 from jlink.core.work import progress
 
 NAMES = {

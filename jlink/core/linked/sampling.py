@@ -9,7 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from jlink.core.linkage.posterior import Matching
-from jlink.core.linked.candidates import Candidates
+from jlink.core.linked.candidates import PossibleLinks
 from jlink.core.work import progress
 
 WARM_UP = 40
@@ -28,7 +28,7 @@ class Evidence(Protocol):
 
 
 def link_draws(
-    candidates: Candidates, evidence: Sequence[Evidence], count: int, seed: int, spacing: int = 1
+    candidates: PossibleLinks, evidence: Sequence[Evidence], count: int, seed: int, spacing: int = 1
 ) -> Iterator[np.ndarray]:
     """Masks of the doubtful pairs. When one is given, `evidence` has just seen it."""
     rng, share = np.random.default_rng(seed), candidates.probability[: candidates.doubtful]

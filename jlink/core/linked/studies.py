@@ -12,17 +12,17 @@ import pandas as pd
 from jlink.core.errors import JlinkError
 from jlink.core.linkage import Cutoffs, Linkage
 from jlink.core.linked import adjusting, joint
-from jlink.core.linked.candidates import Candidates, Sides
+from jlink.core.linked.candidates import PossibleLinks, Sides
 from jlink.core.linked.estimate import Estimate
 from jlink.core.linked.exchangeable import WEIGHTINGS, Errors, chambers
 from jlink.core.linked.mixture import mixture
 from jlink.core.linked.paired import Paired
 from jlink.core.linked.variables import Placed
-from jlink.core.regression.design import Design
 from jlink.core.regression.methods import FILE_METHODS, LINKAGE_METHODS
 from jlink.core.regression.result import Options, Regression
-from jlink.core.regression.sample import Sample
-from jlink.core.regression.variables import Variables
+from jlink.core.stats.design import Design
+from jlink.core.stats.sample import EstimationSample
+from jlink.core.stats.variables import Variables
 
 
 class Study(ABC):
@@ -80,7 +80,7 @@ class LinkageStudy(Study):
         self.placed, self.linkage, self.seed = placed, linkage, seed
         first, second = placed.tables
         self.sides = Sides(linkage, (first, second), placed.gaps(linkage.inputs))
-        self.paired = Paired(placed, Candidates.of(self.sides), options.family)
+        self.paired = Paired(placed, PossibleLinks.of(self.sides), options.family)
         self._take_links()
 
     def _take_links(self) -> None:
@@ -124,7 +124,7 @@ class LinkageStudy(Study):
     def _taken_as_true(self, links: Variables) -> Regression:
         if not len(links.index):
             raise JlinkError("no pair is a link at this cutoff; lower it")
-        return Regression(self.placed.formula, Sample.of(links), self.options)
+        return Regression(self.placed.formula, EstimationSample.of(links), self.options)
 
     def probability(self) -> np.ndarray:
         return self.sides.posterior.probability[self._pairs[self.placed.on(self._rows).complete()]]

@@ -7,9 +7,9 @@ import numpy as np
 
 from jlink.core.errors import JlinkError
 from jlink.core.linkage.schema.inputs import Inputs
-from jlink.core.regression.design import formula_variables
-from jlink.core.regression.formula import Formula, parse_formula
-from jlink.core.regression.variables import Variables, column_names
+from jlink.core.stats.design import formula_variables
+from jlink.core.stats.formula import Formula, parse_formula
+from jlink.core.stats.variables import Variables, column_names
 from jlink.core.wording import listed
 
 Home = tuple[int, str]  # a table, and the column's name in it

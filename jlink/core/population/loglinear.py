@@ -10,6 +10,7 @@ from jlink.core.likelihood.calculus import crossing
 from jlink.core.likelihood.hypergeometric import log_falling
 from jlink.core.population.histories import Histories
 from jlink.core.population.models import Model
+from jlink.core.stats.newton import maximise
 
 VANISHED = 1e-7  # the fitted count of an empty cell that the model can make exactly zero
 
@@ -20,33 +21,31 @@ def _deviance(counts: np.ndarray, log_means: np.ndarray) -> float:
         return 2 * float(np.where(counts > 0, counts * (np.expm1(gaps) - gaps), np.exp(log_means)).sum())
 
 
-def _newton(design: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, float]:
+def _fit(design: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, float]:
     """Poisson regression. Where a coefficient's best value is infinite, the deviance still converges."""
+
+    def derivatives(log_means: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        means = np.exp(np.maximum(log_means, -60))
+        weighted = design * np.sqrt(means + 1e-12 * counts)[:, None]
+        return np.asarray(np.linalg.qr(weighted, "r")), (counts - means) @ design
+
+    def solve(triangle: np.ndarray, score: np.ndarray) -> np.ndarray:
+        root = np.linalg.pinv(triangle, 1e-13)
+        return root @ (root.T @ score)
+
     roots = np.sqrt(counts + 0.5)
-    coefficients = np.linalg.lstsq(design * roots[:, None], roots * np.log(counts + 0.5))[0]
-    deviance, promised = _deviance(counts, design @ coefficients), np.inf
-    for _ in range(200):
-        means = np.exp(np.maximum(design @ coefficients, -60))
-        roots = np.sqrt(means + 1e-12 * counts)
-        step = np.linalg.lstsq(design * roots[:, None], (counts - means) / roots, rcond=1e-13)[0]
-        before, promised = promised, (counts - means) @ (design @ step)
-        if 0.25 * before < promised < 0.1:  # empty cells on their way to zero, by only 1/e a step
-            step *= 6 if _deviance(counts, design @ (coefficients + 6 * step)) < deviance - promised else 1
-        for _ in range(50):
-            if (lower := _deviance(counts, design @ (coefficients + step))) <= deviance + 1e-11:
-                coefficients, deviance = coefficients + step, lower
-                break
-            step /= 2
-        if promised < 1e-9:
-            break
-    return coefficients, deviance
+    start = np.linalg.lstsq(design * roots[:, None], roots * np.log(counts + 0.5))[0]
+    coefficients, _ = maximise(
+        design.dot, lambda eta: -_deviance(counts, eta) / 2, derivatives, start, solve=solve, least_gain=1e-9
+    )
+    return coefficients, _deviance(counts, design @ coefficients)
 
 
 def _poisson(design: np.ndarray, counts: np.ndarray, bounded: int) -> tuple[np.ndarray, np.ndarray, float]:
     """The columns kept, their coefficients and the deviance, once no bounded coefficient is negative."""
     columns = np.arange(design.shape[1])
     while True:
-        coefficients, deviance = _newton(design[:, columns], counts)
+        coefficients, deviance = _fit(design[:, columns], counts)
         negative = (columns >= design.shape[1] - bounded) & (coefficients < -1e-9)
         if not negative.any():
             return columns, coefficients, deviance

@@ -1,8 +1,7 @@
-"""Linear, logistic and Poisson regression, and curves in one covariate."""
+"""Generalised linear models of one table, and curves in one covariate."""
 
-from jlink.core.regression.coefficients import Coefficients
 from jlink.core.regression.curves import Curve
-from jlink.core.regression.entry import regress
-from jlink.core.regression.result import Regression
+from jlink.core.regression.result import Options, Regression, fit_table
+from jlink.core.stats.coefficients import Coefficients
 
-__all__ = ["Coefficients", "Curve", "Regression", "regress"]
+__all__ = ["Coefficients", "Curve", "Options", "Regression", "fit_table"]

@@ -10,8 +10,8 @@ import pandas as pd
 from scipy.special import chdtrc, fdtrc
 
 from jlink.core.errors import JlinkError
-from jlink.core.regression.families import GAUSSIAN
-from jlink.core.regression.formula import term_label
+from jlink.core.stats.families import GAUSSIAN
+from jlink.core.stats.formula import term_label
 from jlink.core.work import progress
 
 if TYPE_CHECKING:

@@ -3,29 +3,32 @@
 from dataclasses import replace
 from numbers import Integral, Real
 from string import ascii_lowercase
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from jlink.core.errors import JlinkError, require_choice
-from jlink.core.regression.coefficients import Coefficients, critical_value, figure
+from jlink.core.regression.covariance import uncertainty
 from jlink.core.regression.diagnostics import about_errors
-from jlink.core.regression.expressions import Expression, quote
-from jlink.core.regression.families import GAUSSIAN, Response
 from jlink.core.regression.fitted import Fitted
-from jlink.core.regression.formula import Formula
-from jlink.core.regression.result import Regression
-from jlink.core.regression.sandwich import uncertainty
+from jlink.core.regression.heteroscedasticity import Noise
 from jlink.core.regression.shapes import SHAPES
-from jlink.core.regression.solve import Problem, Solution, least_squares
-from jlink.core.regression.spread import Noise
-from jlink.core.regression.variables import Variables, name_rows
+from jlink.core.stats.coefficients import Coefficients, critical_value, figure
+from jlink.core.stats.expressions import Expression, quote
+from jlink.core.stats.families import GAUSSIAN, Response
+from jlink.core.stats.formula import Formula
+from jlink.core.stats.glm import Problem, Solution, least_squares
+from jlink.core.stats.variables import Variables, name_rows
+
+if TYPE_CHECKING:
+    from jlink.core.regression.result import Regression
 
 METHODS = ("auto", "linearised", "direct")
 HIGHEST_DEGREE = 10
 
 
-def takes_curves(fit: Regression) -> bool:
+def takes_curves(fit: "Regression") -> bool:
     formula = fit.design.formula
     straight = (
         formula.intercept and not formula.offsets and not fit.design.levels and not fit.design.categories
@@ -37,7 +40,7 @@ def takes_curves(fit: Regression) -> bool:
 class Curve(Coefficients):
     """One curve through the rows of a straight-line fit, with coefficients a, b, …"""
 
-    def __init__(self, line: Regression, shape: str, degree: int, method: str, ceiling: float) -> None:
+    def __init__(self, line: "Regression", shape: str, degree: int, method: str, ceiling: float) -> None:
         _check(line, degree, method, ceiling)
         require_choice("curve", shape, SHAPES)
         self.line, self.shape, self.degree, self.ceiling = line, shape, degree, ceiling
@@ -52,7 +55,7 @@ class Curve(Coefficients):
             raise JlinkError(need)
         kept = line.sample.kept.copy()
         kept[kept] = inside
-        self.linearised = Regression(formula, replace(line.sample, kept=kept), line.options)
+        self.linearised = type(line)(formula, replace(line.sample, kept=kept), line.options)
 
         used = on_curve if method == "direct" else inside
         self.outside = variables.index[~used]
@@ -214,7 +217,7 @@ class Curve(Coefficients):
         return ["", *self.notes] if self.notes else []
 
 
-def fit_curves(line: Regression, degree: int, method: str, ceiling: float) -> dict[str, Curve | JlinkError]:
+def fit_curves(line: "Regression", degree: int, method: str, ceiling: float) -> dict[str, Curve | JlinkError]:
     """Each shape's curve, or why it has none."""
     _check(line, degree, method, ceiling)
     curves: dict[str, Curve | JlinkError] = {}
@@ -246,7 +249,7 @@ def ranking(curves: dict[str, Curve | JlinkError]) -> pd.DataFrame:
     return table.sort_values("residual_variance", kind="stable")
 
 
-def _check(line: Regression, degree: int, method: str, ceiling: float) -> None:
+def _check(line: "Regression", degree: int, method: str, ceiling: float) -> None:
     if not takes_curves(line):
         raise JlinkError(
             f"curves take a linear model with one numeric covariate, like 'y ~ x', not {line.formula!r}"

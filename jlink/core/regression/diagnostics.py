@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, fdtrc
 
-from jlink.core.regression import spread
-from jlink.core.regression.coefficients import figure
-from jlink.core.regression.families import BLOCK, GAUSSIAN
+from jlink.core.regression import heteroscedasticity
 from jlink.core.regression.fitted import Fitted
+from jlink.core.stats.coefficients import figure
+from jlink.core.stats.families import CHUNK, GAUSSIAN
 from jlink.core.wording import counted, listed
 
 if TYPE_CHECKING:
+    from jlink.core.regression.covariance import Uncertainty
     from jlink.core.regression.result import Options, Regression
-    from jlink.core.regression.sandwich import Uncertainty
 
 FEW_CLUSTERS = 30
 SHAPIRO_ROWS = 5000  # its p-value is not calibrated beyond
@@ -67,8 +67,8 @@ def correlations(fit: "Regression") -> pd.DataFrame:
     matrix, y = fit.problem.matrix[:, first:], fit.problem.response.values
     means = np.append(y.mean(), matrix.mean(axis=0))
     products = np.zeros((len(means), len(means)))
-    for start in range(0, fit.nobs, BLOCK):
-        block = np.vstack([y[start : start + BLOCK], matrix[start : start + BLOCK].T]) - means[:, None]
+    for start in range(0, fit.nobs, CHUNK):
+        block = np.vstack([y[start : start + CHUNK], matrix[start : start + CHUNK].T]) - means[:, None]
         products += block @ block.T
     lengths = np.sqrt(np.where(np.diag(products) > 0, np.diag(products), np.nan))
     names = [fit.outcome, *fit.params.index[first:]]
@@ -88,7 +88,7 @@ def checks(fit: "Regression") -> pd.DataFrame:
             from scipy.stats import shapiro
 
             rows["Normality (Shapiro-Wilk)"] = tuple(shapiro(residuals / np.sqrt(fit.scale)))
-        explained, total = spread.trend(fit)
+        explained, total = heteroscedasticity.trend(fit)
         if fit.design.has_constant and fit.df_model and total > 1e-18:
             statistic = fit.nobs * explained / total
             rows["Unequal variance (Breusch-Pagan)"] = statistic, chdtrc(fit.df_model, statistic)
@@ -133,8 +133,8 @@ def about_errors(fit: Fitted, found: "Uncertainty", options: "Options") -> list[
             clusters < FEW_CLUSTERS
         )
     if found.kind == "classical":
-        unchecked = options.errors == "classical" or fit.df_resid <= spread.FEW_RESIDUALS
-        if not (linear and unchecked and spread.is_unequal(fit)):
+        unchecked = options.errors == "classical" or fit.df_resid <= heteroscedasticity.FEW_RESIDUALS
+        if not (linear and unchecked and heteroscedasticity.is_unequal(fit)):
             return []
         return [
             "The spread of the residuals is unequal, so these intervals may be too narrow; "

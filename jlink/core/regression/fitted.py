@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from jlink.core.regression.families import BLOCK, GAUSSIAN
-from jlink.core.regression.solve import Problem, Solution
+from jlink.core.stats.families import CHUNK, GAUSSIAN
+from jlink.core.stats.glm import Problem, Solution
 from jlink.core.work import spans
 
 
@@ -41,7 +41,7 @@ class Fitted:
 
     @cached_property
     def leverage(self) -> np.ndarray:
-        return np.minimum(np.concatenate([np.einsum("ij,ij->i", q, q) for _, q in self.blocks()]), 1)
+        return np.minimum(np.concatenate([np.einsum("ij,ij->i", q, q) for _, q in self.chunks()]), 1)
 
     @cached_property
     def slack(self) -> np.ndarray:
@@ -53,9 +53,9 @@ class Fitted:
         basis = self.problem.matrix[rows] @ self.solution.root
         return basis if self.problem.family is GAUSSIAN else basis * np.sqrt(self.weights[rows])[:, None]
 
-    def blocks(self) -> Iterator[tuple[slice, np.ndarray]]:
+    def chunks(self) -> Iterator[tuple[slice, np.ndarray]]:
         """The same, some rows at a time."""
-        return ((rows, self.orthonormal(rows)) for rows in spans(self.nobs, BLOCK))
+        return ((rows, self.orthonormal(rows)) for rows in spans(self.nobs, CHUNK))
 
     def coordinates(self, columns: np.ndarray) -> np.ndarray:
         """The weighted projection of `columns` on the design, in the basis `orthonormal`."""

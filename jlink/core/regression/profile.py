@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from jlink.core.regression.families import BLOCK
 from jlink.core.regression.fitted import Fitted
-from jlink.core.regression.solve import Problem, Solution, climb
+from jlink.core.stats.families import CHUNK
+from jlink.core.stats.glm import Problem, Solution, climb
 from jlink.core.work import in_threads, spans
 
 SIDES = np.array([-1, 1])
@@ -42,7 +42,7 @@ def _by_series(fit: Fitted, directions: np.ndarray, z: float) -> tuple[np.ndarra
     third, fourth, fifth = np.zeros((3, len(paths)))
     pull = np.zeros_like(paths)
     with np.errstate(all="ignore"):
-        for rows in spans(fit.nobs, BLOCK // 4):
+        for rows in spans(fit.nobs, CHUNK // 4):
             block, weights = fit.problem.matrix[rows], fit.weights[rows]
             first, second = fit.problem.family.bends(fit.eta[rows])
             change = paths @ block.T
@@ -75,7 +75,7 @@ def _refit(problem: Problem, root: np.ndarray, at: int, start: np.ndarray) -> np
                 return coefficients
     offset = problem.offset + problem.matrix[:, at] * start[at]
     others = replace(problem, matrix=np.delete(problem.matrix, at, axis=1), offset=offset)
-    return np.insert(climb(others, np.delete(start, at), enough=1e-3)[0], at, start[at])
+    return np.insert(climb(others, np.delete(start, at), tolerance=1e-3)[0], at, start[at])
 
 
 def _search(

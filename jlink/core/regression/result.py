@@ -1,43 +1,63 @@
 """A regression fitted to one table."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from jlink.core.errors import JlinkError
+from jlink.core.errors import JlinkError, require_choice
 from jlink.core.regression import comparison, diagnostics
-from jlink.core.regression.coefficients import Coefficients, critical_value, figure
-from jlink.core.regression.design import build_design
-from jlink.core.regression.families import GAUSSIAN, Family
+from jlink.core.regression.covariance import ERRORS, clustered, uncertainty
+from jlink.core.regression.curves import Curve, fit_curves, ranking
 from jlink.core.regression.fitted import Fitted
-from jlink.core.regression.formula import Formula
+from jlink.core.regression.heteroscedasticity import Noise
 from jlink.core.regression.profile import profile_limits
-from jlink.core.regression.sample import Sample
-from jlink.core.regression.sandwich import clustered, uncertainty
-from jlink.core.regression.solve import Problem, fit_model
-from jlink.core.regression.spread import Noise
-from jlink.core.regression.variables import Variables
-
-if TYPE_CHECKING:
-    from jlink.core.regression.curves import Curve
+from jlink.core.stats.coefficients import Coefficients, critical_value, figure
+from jlink.core.stats.design import build_design, formula_variables
+from jlink.core.stats.expressions import column_named
+from jlink.core.stats.families import GAUSSIAN, Family
+from jlink.core.stats.formula import Formula, parse_formula
+from jlink.core.stats.glm import Problem, fit_model
+from jlink.core.stats.sample import EstimationSample
+from jlink.core.stats.variables import Variables, column_names
+from jlink.core.tables import as_table
 
 
 @dataclass(frozen=True)
 class Options:
-    family: Family
+    family: Family = GAUSSIAN
     errors: str = "auto"
     cluster: str | None = None
     level: float = 0.95
+
+    def __post_init__(self) -> None:
+        require_choice("errors", self.errors, ERRORS)
+        if self.cluster is not None:
+            require_choice("clustered errors", self.errors, ["auto", "robust", "HC0", "HC1"])
+
+    def among(self, columns: tuple[str, ...]) -> "Options":
+        """With the columns spelt as the table spells them."""
+        return self if self.cluster is None else replace(self, cluster=column_named(self.cluster, columns))
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return () if self.cluster is None else (self.cluster,)
+
+
+def fit_table(text: str, data: Any, options: Options, exclude: Any = None) -> "Regression":
+    table = as_table(data, "the table")
+    formula, options = parse_formula(text, column_names(table)), options.among(column_names(table))
+    sample = EstimationSample.of(formula_variables(formula, table, options.columns))
+    return Regression(formula, sample if exclude is None else sample.excluding(exclude), options)
 
 
 class Regression(Fitted, Coefficients):
     """A linear, logistic or Poisson fit. All but the estimates and their covariance is computed on demand."""
 
-    def __init__(self, formula: Formula, sample: Sample, options: Options) -> None:
+    def __init__(self, formula: Formula, sample: EstimationSample, options: Options) -> None:
         family, variables = options.family, sample.variables
         response = family.response(formula.response, variables)
         design = build_design(formula, variables)
@@ -156,16 +176,12 @@ class Regression(Fitted, Coefficients):
         formula = self.design.formula.without([drop] if isinstance(drop, str) else list(drop))
         return Regression(formula, sample, self.options)
 
-    def curve(self, shape: str, degree: int = 2, method: str = "auto", ceiling: float = 1.0) -> "Curve":
+    def curve(self, shape: str, degree: int = 2, method: str = "auto", ceiling: float = 1.0) -> Curve:
         """A curve through the same rows, if there is one covariate."""
-        from jlink.core.regression.curves import Curve
-
         return Curve(self, shape, degree, method, ceiling)
 
     def curves(self, degree: int = 2, method: str = "auto", ceiling: float = 1.0) -> pd.DataFrame:
         """Every curve, best first by residual variance on the original scale."""
-        from jlink.core.regression.curves import fit_curves, ranking
-
         return ranking(fit_curves(self, degree, method, ceiling))
 
     @cached_property
@@ -189,7 +205,7 @@ class Regression(Fitted, Coefficients):
             self._profiles |= {(level, at): pair for at, pair in zip(new, limits, strict=True)}
         return np.array([self._profiles[level, at] for at in which])
 
-    def _spread(self, matrix: np.ndarray) -> np.ndarray:
+    def _standard_errors(self, matrix: np.ndarray) -> np.ndarray:
         # The covariance itself would square the rounding.
         return np.linalg.norm(matrix @ self.uncertainty.root, axis=1)
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from jlink.core.errors import JlinkError
-from jlink.core.regression.coefficients import critical_value, figure
 from jlink.core.simulation.running import BENCHMARK
+from jlink.core.stats.coefficients import critical_value, figure
 
 
 class Simulation:

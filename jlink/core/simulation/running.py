@@ -10,14 +10,15 @@ import pandas as pd
 
 from jlink.core.errors import JlinkError
 from jlink.core.linkage import Linkage, link
+from jlink.core.linked import regress_linked
 from jlink.core.linked.population import LinkedLists
 from jlink.core.linked.variables import Placed
 from jlink.core.population import Options as SizeOptions
 from jlink.core.population import population_size
-from jlink.core.regression import Coefficients, Regression, regress
-from jlink.core.regression.families import family_named
+from jlink.core.regression import Coefficients, Regression
 from jlink.core.regression.result import Options
-from jlink.core.regression.sample import Sample
+from jlink.core.stats.families import family_named
+from jlink.core.stats.sample import EstimationSample
 from jlink.datasets import People
 
 BENCHMARK = "true links"
@@ -80,9 +81,9 @@ def _slopes(plan: Plan, made: People, linkage: Linkage) -> Iterator[Answer]:
         by_list = np.split(made.truth["entity"].to_numpy(), linkage.inputs.starts[1:-1])
         first, second = (by_list[source] for source in placed.tables)
         rows = np.column_stack(np.intersect1d(first, second, return_indices=True)[1:])
-        return Regression(placed.formula, Sample.of(placed.on(rows)), options)
+        return Regression(placed.formula, EstimationSample.of(placed.on(rows)), options)
 
-    first = cache(lambda: regress(formula, linkage, plan.family, plan.methods[0], level=plan.level))
+    first: Callable[[], Any] = cache(lambda: regress_linked(formula, linkage, options, plan.methods[0]))
     yield "slope", BENCHMARK, made.slope, lambda: _slope(benchmark())
     for method in plan.methods:
         yield "slope", method, made.slope, partial(lambda name: _slope(first().using(name)), method)

@@ -4,7 +4,7 @@ import ipywidgets
 import numpy as np
 import pandas as pd
 
-from jlink.core.regression import regress
+from jlink.api import regress
 from jlink.widgets.base import View, row
 from jlink.widgets.charts import Axis, Chart, Line, Mark, Points
 from jlink.widgets.palette import BLUE, GREY, ORANGE

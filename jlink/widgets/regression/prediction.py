@@ -11,7 +11,7 @@ import pandas as pd
 
 from jlink.core.errors import JlinkError
 from jlink.core.regression import Coefficients
-from jlink.core.regression.variables import Variables
+from jlink.core.stats.variables import Variables
 from jlink.widgets import text
 from jlink.widgets.base import column, row
 from jlink.widgets.charts import Chart, Rule

@@ -2,7 +2,7 @@
 
 from jlink.core.regression import Coefficients, Curve, Regression
 from jlink.core.regression.comparison import misfits
-from jlink.core.regression.sample import MOST_LISTED
+from jlink.core.stats.sample import MOST_LISTED
 from jlink.widgets import text
 from jlink.widgets.regression.state import State
 

@@ -20,10 +20,15 @@ def _adjusted(df: float | np.ndarray) -> np.ndarray:
     return df * (1 - 2 / (np.asarray(df) + 3))
 
 
-def combine(estimates: np.ndarray, variances: np.ndarray, df: float | np.ndarray) -> Rubin:
-    """With Barnard and Rubin's degrees of freedom, `df` being those of complete data."""
-    m, within = len(estimates), variances.mean(axis=0)
-    if m == 1:
+def combine(
+    estimates: np.ndarray, variances: np.ndarray, df: float | np.ndarray, effective: np.ndarray | None = None
+) -> Rubin:
+    """With Barnard and Rubin's degrees of freedom, `df` being those of complete data.
+
+    `effective` is each estimate's effective sample size, if the draws come from a Markov chain.
+    """
+    m, within = len(estimates) if effective is None else effective, variances.mean(axis=0)
+    if len(estimates) == 1:
         zero = np.zeros_like(within)
         return Rubin(estimates[0], within, zero, within, zero + df, zero, zero + np.nan)
     between = (estimates - estimates[0]).var(axis=0, ddof=1)  # exactly 0 when all agree
@@ -36,10 +41,11 @@ def combine(estimates: np.ndarray, variances: np.ndarray, df: float | np.ndarray
     return Rubin(estimates.mean(axis=0), within, between, total, pooled_df, riv, fmi)
 
 
-def between_covariance(estimates: np.ndarray) -> np.ndarray:
-    """What the spread of the imputations adds to the covariance of the estimates."""
-    m, centred = len(estimates), estimates - estimates.mean(axis=0)
-    return (1 + 1 / m) * centred.T @ centred / max(m - 1, 1)
+def between_covariance(estimates: np.ndarray, effective: np.ndarray | None = None) -> np.ndarray:
+    """What the variation between the imputations adds to the covariance of the estimates."""
+    m = len(estimates)
+    centred = (estimates - estimates.mean(axis=0)) * np.sqrt(1 + 1 / (m if effective is None else effective))
+    return centred.T @ centred / max(m - 1, 1)
 
 
 def wald_test(estimates: np.ndarray, covariances: np.ndarray, df: float) -> dict[str, float]:

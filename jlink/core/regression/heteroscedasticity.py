@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import betaincc, chdtrc
 
-from jlink.core.regression.families import GAUSSIAN
 from jlink.core.regression.fitted import Fitted
+from jlink.core.stats.families import GAUSSIAN
 
 FEW_RESIDUALS = 10  # degrees of freedom, too few to estimate more than one variance from
 MOST_ROWS = 100_000  # enough to learn a pattern of spread from
@@ -45,7 +45,7 @@ def _understatement(fit: Fitted) -> tuple[np.ndarray, np.ndarray]:
     inflation = np.where(alone, 0, 1 / fit.slack)
     squares = np.where(alone, 1, fit.pearson**2 * inflation / fit.scale)
     ratios, concentration = np.zeros((2, len(root)))
-    for rows, basis in fit.blocks():
+    for rows, basis in fit.chunks():
         shares = directions @ basis.T
         ratios += np.square(shares, out=shares) @ squares[rows]
         concentration += np.square(shares, out=shares) @ inflation[rows]

@@ -1,14 +1,16 @@
 """A fit's standard errors and their degrees of freedom: classical, robust or clustered."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from jlink.core.errors import JlinkError
-from jlink.core.regression.families import GAUSSIAN
 from jlink.core.regression.fitted import Fitted
-from jlink.core.regression.spread import needs_robust
+from jlink.core.regression.heteroscedasticity import needs_robust
+from jlink.core.stats.families import GAUSSIAN
+from jlink.core.stats.sandwich import Units, sandwich
 from jlink.core.work import spans
 
 ERRORS = ("auto", "classical", "robust", "HC0", "HC1", "HC2", "HC3")
@@ -67,12 +69,9 @@ def uncertainty(fit: Fitted, kind: str) -> Uncertainty:
     # A row that fixes a coefficient alone has no residual to go by, and takes the pooled one.
     residuals = fit.pearson / fit.slack ** {"HC2": 0.5, "HC3": 1, "robust": 1}.get(kind, 0)
     residuals[np.isnan(fit.slack)] = np.sqrt(fit.dispersion)
-    meat = np.zeros_like(bread)
-    for rows, scores in fit.blocks():
-        scores *= residuals[rows, None]
-        meat += scores.T @ scores
+    meat: Any = sum(sandwich(basis * residuals[rows, None]) for rows, basis in fit.chunks())
     meat *= fit.nobs / fit.df_resid if kind == "HC1" else 1
-    found = Uncertainty(kind, _sandwich(bread, meat), fit.df_resid, bread)
+    found = Uncertainty(kind, _root(bread, meat), fit.df_resid, bread)
     return replace(found, weighty=_weighty(fit)) if kind == "robust" else found
 
 
@@ -80,10 +79,10 @@ def clustered(fit: Fitted, kind: str, cluster: str, labels: np.ndarray | pd.Cate
     codes, distinct = pd.factorize(labels)
     if (clusters := len(distinct)) < 2:
         raise JlinkError(f"column {cluster!r} puts all rows in one cluster; clustered errors need several")
-    scores = np.column_stack([np.bincount(codes, column * fit.pearson) for column in fit.orthonormal().T])
-    factor = 1 if kind == "HC0" else clusters / (clusters - 1) * (fit.nobs - 1) / fit.df_resid
+    meat = sandwich(fit.orthonormal() * fit.pearson[:, None], Units(codes, np.zeros(clusters, int)))
+    factor = (clusters - 1) / clusters if kind == "HC0" else (fit.nobs - 1) / fit.df_resid
     bread = fit.solution.root
-    root = _sandwich(bread, scores.T @ scores * factor)
+    root = _root(bread, meat * factor)
     if (np.sum(root**2, axis=1) < 1e-12 * np.sum(bread**2, axis=1) * fit.dispersion).any():
         raise JlinkError(
             f"the terms fit every cluster of {cluster!r} exactly, which leaves nothing to estimate clustered "
@@ -92,7 +91,7 @@ def clustered(fit: Fitted, kind: str, cluster: str, labels: np.ndarray | pd.Cate
     return Uncertainty("HC0" if kind == "HC0" else "HC1", root, clusters - 1, bread)
 
 
-def _sandwich(bread: np.ndarray, meat: np.ndarray) -> np.ndarray:
+def _root(bread: np.ndarray, meat: Any) -> np.ndarray:
     sizes, directions = np.linalg.eigh(meat)
     return bread @ directions * np.sqrt(np.maximum(sizes, 0))
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from jlink.core.errors import JlinkError, require_choice
-from jlink.core.regression.expressions import TOKEN, Expression, quote
+from jlink.core.stats.expressions import TOKEN, Expression, quote
 
 Term = tuple[Expression, ...]  # a product of factors
 HINT = "write it like 'y ~ x + log(z) + `a name with spaces`', with arithmetic inside I(...)"
@@ -51,8 +51,14 @@ class Formula:
         return f"{self.response.source} ~ {' + '.join(parts) or '1'}{'' if self.intercept else ' - 1'}"
 
 
-@lru_cache(maxsize=64)
 def parse_formula(text: str, columns: tuple[str, ...]) -> Formula:
+    if not isinstance(text, str):
+        raise JlinkError(f"the formula comes first, as text; {HINT}")
+    return _parsed(text, columns)
+
+
+@lru_cache(maxsize=64)
+def _parsed(text: str, columns: tuple[str, ...]) -> Formula:
     """Formulaic expands the term algebra, and sees only placeholders: it would run anything else as code."""
     import formulaic
 

@@ -40,7 +40,7 @@ COMPARISONS: dict[type, Callable[[Any, Any], Any]] = {
     ast.GtE: operator.ge,
 }
 
-Column: TypeAlias = np.ndarray | pd.Categorical
+Values: TypeAlias = np.ndarray | pd.Categorical
 
 
 def quote(column: str) -> str:
@@ -112,7 +112,7 @@ class Expression:
             raise JlinkError(f"{function}() takes {count} column{'s' * (count > 1)}, unlike {self.source}")
         return [Expression.of(argument) for argument in self.tree.args]
 
-    def evaluate(self, columns: Mapping[str, Column]) -> Column:
+    def evaluate(self, columns: Mapping[str, Values]) -> Values:
         with np.errstate(all="ignore"):  # the caller names the rows that have no finite value
             values = _evaluate(self.tree, columns)
         if np.ndim(values) == 0:
@@ -121,7 +121,7 @@ class Expression:
             return pd.Categorical.from_codes(values.astype(np.int8), [False, True])
         return values
 
-    def numbers(self, columns: Mapping[str, Column]) -> np.ndarray:
+    def numbers(self, columns: Mapping[str, Values]) -> np.ndarray:
         return _as_numbers(self.evaluate(columns), self.tree)
 
 
@@ -139,7 +139,7 @@ def _as_numbers(values: Any, node: ast.expr) -> Any:
     return np.asarray(values, dtype=float)
 
 
-def _evaluate(node: ast.expr, columns: Mapping[str, Column]) -> Any:
+def _evaluate(node: ast.expr, columns: Mapping[str, Values]) -> Any:
     def numbers(part: ast.expr) -> Any:
         return _as_numbers(_evaluate(part, columns), part)
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from jlink.core.errors import JlinkError
-from jlink.core.regression.expressions import Column, quote
+from jlink.core.stats.expressions import Values, quote
 from jlink.core.tables.missing import ALL, among
 from jlink.core.tables.numbers import as_array, decimal_mark, parse_numbers
 from jlink.core.wording import listed
@@ -22,7 +22,7 @@ def name_rows(labels: pd.Index) -> str:
 
 @dataclass(frozen=True)
 class Variables:
-    columns: dict[str, Column]
+    columns: dict[str, Values]
     index: pd.Index
 
     def take(self, keep: np.ndarray) -> "Variables":
@@ -57,7 +57,7 @@ def read_variables(table: pd.DataFrame, names: Iterable[str], categories: Collec
     return Variables(columns, table.index)
 
 
-def _typed(column: pd.Series, name: str, declared: bool) -> Column:
+def _typed(column: pd.Series, name: str, declared: bool) -> Values:
     if isinstance(column.dtype, pd.CategoricalDtype):
         if not declared:
             _require_few(name, column.cat.remove_unused_categories().cat.categories)

@@ -8,9 +8,9 @@ import pandas as pd
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from jlink.core.errors import JlinkError, require_level
-from jlink.core.regression.design import Design
-from jlink.core.regression.families import Family
-from jlink.core.regression.variables import Variables
+from jlink.core.stats.design import Design
+from jlink.core.stats.families import Family
+from jlink.core.stats.variables import Variables
 
 
 def critical_value(level: float, df: Any) -> Any:
@@ -134,7 +134,7 @@ class Coefficients:
         limits = self.params.to_numpy()[:, None] + np.outer(margin, [-1, 1])
         return limits if which is None else limits[which]
 
-    def _spread(self, matrix: np.ndarray) -> np.ndarray:
+    def _standard_errors(self, matrix: np.ndarray) -> np.ndarray:
         """The standard error of the linear predictor at each row."""
         return np.sqrt(np.maximum(np.einsum("ij,ij->i", matrix @ self._covariance, matrix), 0))
 
@@ -146,7 +146,7 @@ class Coefficients:
         """The columns of `prediction`, for complete rows that are already typed."""
         matrix = self.design.matrix(variables)
         eta = matrix @ self.params.to_numpy() + self.design.offset(variables)
-        spread, mean = self._spread(matrix), self._family.mean
+        spread, mean = self._standard_errors(matrix), self._family.mean
         margin = critical_value(level, self._df_at(matrix)) * spread
         se = spread * self._family.variance(eta)
         return {"mean": mean(eta), "se": se, "low": mean(eta - margin), "high": mean(eta + margin)}

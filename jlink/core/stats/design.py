@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 
 from jlink.core.errors import JlinkError, require_column, suggest
-from jlink.core.regression.expressions import Column, Expression
-from jlink.core.regression.formula import Formula, Term, term_label
-from jlink.core.regression.variables import Variables, column_names, listed, name_rows, read_variables
+from jlink.core.stats.expressions import Expression, Values
+from jlink.core.stats.formula import Formula, Term, term_label
+from jlink.core.stats.variables import Variables, column_names, listed, name_rows, read_variables
 from jlink.core.tables import as_table
 
 MOST_COEFFICIENTS = 1000
@@ -186,7 +186,7 @@ def _codings(
             yield block
 
 
-def _present(values: Column) -> pd.Index:
+def _present(values: Values) -> pd.Index:
     assert isinstance(values, pd.Categorical)
     return values.categories[np.bincount(values.codes, minlength=len(values.categories)) > 0]
 

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from jlink.core.errors import JlinkError
-from jlink.core.regression.variables import Variables
+from jlink.core.stats.variables import Variables
 from jlink.core.wording import counted, listed
 
 MOST_LISTED = 200
 
 
 @dataclass(frozen=True)
-class Sample:
+class EstimationSample:
     complete: Variables  # the rows with no missing value, excluded ones too
     kept: np.ndarray  # which of them are fitted
     incomplete: pd.Index
@@ -23,7 +23,7 @@ class Sample:
     by_position: bool  # the table's labels repeat, so rows go by their positions
 
     @classmethod
-    def of(cls, variables: Variables) -> "Sample":
+    def of(cls, variables: Variables) -> "EstimationSample":
         index = variables.index.to_flat_index()
         variables = replace(variables, index=index if index.is_unique else pd.RangeIndex(len(index)))
         whole = variables.complete()
@@ -47,7 +47,7 @@ class Sample:
     def excluded(self) -> pd.Index:
         return self.complete.index[~self.kept]
 
-    def excluding(self, labels: Any) -> "Sample":
+    def excluding(self, labels: Any) -> "EstimationSample":
         """The same table with just these rows excluded. A label may be typed as text, as in a magic."""
         labels = list(labels) if pd.api.types.is_list_like(labels) else [labels]
         if any(isinstance(label, bool | np.bool_) for label in labels):

@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.linalg.lapack import dgeqrf, dpotrf, dtrtri
 
 from jlink.core.errors import JlinkError
-from jlink.core.regression.families import BINOMIAL, BLOCK, GAUSSIAN, POISSON, Family, Response
+from jlink.core.stats.families import BINOMIAL, CHUNK, GAUSSIAN, POISSON, Family, Response
+from jlink.core.stats.newton import maximise
 from jlink.core.wording import counted, listed
 from jlink.core.work import spans
 
@@ -57,7 +59,7 @@ class Problem:
     def deviance_of(self, matrix: np.ndarray, start: np.ndarray) -> float:
         """The least deviance that another design reaches, from a `start` that is exact for a linear model."""
         other = replace(self, matrix=matrix)
-        coefficients = start if self.family is GAUSSIAN else climb(other, start, enough=0.02)[0]
+        coefficients = start if self.family is GAUSSIAN else climb(other, start, tolerance=0.02)[0]
         return self.family.deviance(self.response, other.predictor(coefficients))
 
     def loglike(self, deviance: float) -> float:
@@ -107,8 +109,8 @@ def fit_model(problem: Problem, names: Sequence[str]) -> Solution:
     if problem.family is GAUSSIAN:
         return first
     coefficients, step = climb(problem, first.coefficients)
-    root = _newton(problem, problem.predictor(coefficients))[0]
-    if root is None or np.abs(matrix @ step).max() > 0.01:
+    root = _derivatives(problem, problem.predictor(coefficients))[0]
+    if np.isnan(root).any() or np.abs(matrix @ step).max() > 0.01:
         pull = np.abs(step) * np.abs(matrix).max(axis=0)
         pull[[name == "Intercept" for name in names]] = 0
         moving = [name for name, size in zip(names, pull, strict=True) if size >= 0.001 * pull.max()]
@@ -119,45 +121,25 @@ def fit_model(problem: Problem, names: Sequence[str]) -> Solution:
     return Solution(coefficients, root)
 
 
-def climb(problem: Problem, start: np.ndarray, enough: float = 1e-6) -> tuple[np.ndarray, np.ndarray]:
-    """Newton's method, until the error left in any linear predictor is under the square of `enough`.
-
-    Gives the coefficients and their last step, which stays long if the maximum is at infinity.
-    """
-    matrix, response, family = problem.matrix, problem.response, problem.family
-    coefficients, step, eta = start, np.ones_like(start), problem.predictor(start)
-    root, deviance, drift = None, None, np.inf
-    for _ in range(100 if len(start) else 0):
-        with np.errstate(over="ignore", invalid="ignore"):
-            if drift < 10 * enough:  # the weights are as good as unchanged since the root was found
-                score = problem.score(eta)
-            else:
-                (root, score), drift = _newton(problem, eta), 0.0
-            if root is None:
-                break
-            score = root.T @ score
-            gain, change = score @ score, matrix @ (root @ score)
-        if not np.isfinite(longest := np.abs(change).max()):
-            break
-        step = root @ score
-        if longest * (longest + drift) < enough**2 or gain < 1e-13:
-            return coefficients + step, step
-        share = min(1.0, 1000 / longest)
-        if longest > 0.5:  # a shorter step alters the weights too little to overshoot
-            before = family.deviance(response, eta) if deviance is None else deviance
-            while (
-                deviance := family.deviance(response, eta + share * change)
-            ) > before and share * longest > 0.5:
-                share /= 2
-        coefficients, eta, drift = coefficients + share * step, eta + share * change, drift + share * longest
-    return coefficients, step
+def climb(
+    problem: Problem, start: np.ndarray, ridge: float = 0, **stopping: Any
+) -> tuple[np.ndarray, np.ndarray]:
+    """`maximise` for a generalised linear model. A `ridge` damps the steps, and lets columns repeat."""
+    return maximise(
+        problem.matrix.dot,
+        lambda eta: -problem.family.deviance(problem.response, eta + problem.offset) / 2,
+        lambda eta: _derivatives(problem, eta + problem.offset, ridge),
+        start,
+        solve=lambda root, score: root @ (root.T @ score),
+        **stopping,
+    )
 
 
 def _triangle(matrix: np.ndarray, y: np.ndarray | None, weights: np.ndarray | None) -> np.ndarray:
     """R of the Householder QR of the weighted [matrix, y], one block of rows at a time."""
     width = matrix.shape[1] + (y is not None)
     narrow = 9 * width**2 < UNTHREADED
-    size = min(UNTHREADED // width - width if narrow else max(BLOCK, 8 * width), len(matrix))
+    size = min(UNTHREADED // width - width if narrow else max(CHUNK, 8 * width), len(matrix))
     block, upper = np.zeros((width + size, width), order="F"), np.triu(np.ones((width, width)))
     for rows in spans(len(matrix), size):
         block[width:] = 0
@@ -171,27 +153,29 @@ def _triangle(matrix: np.ndarray, y: np.ndarray | None, weights: np.ndarray | No
     return block[:width].copy()
 
 
-def _newton(problem: Problem, eta: np.ndarray) -> tuple[np.ndarray | None, np.ndarray]:
-    """A root of the inverse information, or None if there is none, and the score."""
+def _derivatives(problem: Problem, eta: np.ndarray, ridge: float = 0) -> tuple[np.ndarray, np.ndarray]:
+    """A root of the inverse information, which is NaN if there is none, and the score."""
     response, width = problem.response, problem.matrix.shape[1]
     information, score = np.zeros((width, width)), np.zeros(width)
-    for rows in spans(len(eta), BLOCK):
+    for rows in spans(len(eta), CHUNK):
         block, weights = problem.matrix[rows].T, response.weights[rows]
         residual, variance = problem.family.residual_and_variance(response.values[rows], eta[rows])
         information += (block * (weights * variance)) @ block.T
         score += block @ (weights * residual)
+    if ridge:
+        information += (ridge * information.diagonal().mean() + 1e-300) * np.eye(width)
     triangle, failed = dpotrf(information)
     if not failed:
         root = dtrtri(triangle)[0]
-        if np.sum(root**2, axis=1) @ information.diagonal() < MILD_CONDITION**2:
+        if ridge or np.sum(root**2, axis=1) @ information.diagonal() < MILD_CONDITION**2:
             return root, score
     return _root(problem.matrix, problem.weights(eta)), score
 
 
-def _root(matrix: np.ndarray, weights: np.ndarray) -> np.ndarray | None:
+def _root(matrix: np.ndarray, weights: np.ndarray) -> np.ndarray:
     triangle = _triangle(matrix, None, weights)
     if not (np.abs(np.diag(triangle)) > 1e-14 * np.abs(triangle).max(axis=0)).all():
-        return None
+        return np.full_like(triangle, np.nan)
     return solve_triangular(triangle, np.eye(len(triangle)), check_finite=False)
 
 
@@ -216,8 +200,8 @@ def _precise_score(
     matrix: np.ndarray, y: np.ndarray, weights: np.ndarray | None, coefficients: np.ndarray
 ) -> np.ndarray:
     score = np.zeros(len(coefficients), np.longdouble)
-    for start in range(0, len(matrix), BLOCK):
-        rows = slice(start, start + BLOCK)
+    for start in range(0, len(matrix), CHUNK):
+        rows = slice(start, start + CHUNK)
         block = matrix[rows].astype(np.longdouble)
         residuals = y[rows] - np.dot(block, coefficients.astype(np.longdouble))
         score += np.dot(residuals if weights is None else weights[rows] * residuals, block)

@@ -8,12 +8,12 @@ import pandas as pd
 from scipy.special import expit, gammaln, xlogy
 
 from jlink.core.errors import JlinkError, require_choice
-from jlink.core.regression.design import finite_numbers
-from jlink.core.regression.expressions import Expression
-from jlink.core.regression.variables import Variables, listed, name_rows
+from jlink.core.stats.design import finite_numbers
+from jlink.core.stats.expressions import Expression
+from jlink.core.stats.variables import Variables, listed, name_rows
 from jlink.core.work import spans
 
-BLOCK = 2048  # rows that stay in the processor's cache, and that BLAS does not share among threads
+CHUNK = 2048  # rows that stay in the processor's cache, and that BLAS does not share among threads
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class Family:
 
     def deviance(self, response: Response, eta: np.ndarray) -> float:
         y, weights = response.values, response.weights
-        return float(sum(weights[r] @ self.unit_deviance(y[r], eta[r]) for r in spans(len(y), BLOCK)))
+        return float(sum(weights[r] @ self.unit_deviance(y[r], eta[r]) for r in spans(len(y), CHUNK)))
 
     def start(self, response: Response) -> np.ndarray:
         """The link of each observed value, kept finite."""

@@ -1,0 +1,1 @@
+"""What several topics share: formulas, GLM fitting, sandwich errors and Rubin's rules."""
