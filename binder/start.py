@@ -21,14 +21,16 @@ TUTORIAL = "notebooks/01-link.ipynb"
 TASKS = {
     "lab": [["jupyterlab", f"--LabApp.default_url=/lab/tree/{TUTORIAL}", "--allow-root"]],  # for containers
     "test": [["pytest", "--numprocesses=2", "--dist=worksteal"]],
-    "lint": [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]],
+    "lint": [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]],
 }
 
 
 def run(*arguments: str) -> None:
     # As in an activated environment, so that a notebook's `!pip` finds this Python.
     environment = {**os.environ, "PATH": f"{PYTHON.parent}{os.pathsep}{os.environ.get('PATH', '')}"}
-    with subprocess.Popen([str(PYTHON), "-m", *arguments], cwd=ROOT, env=environment) as process:
+    # A name with a dash is a script, and no module.
+    launch = [str(PYTHON.parent / arguments[0]), *arguments[1:]] if "-" in arguments[0] else [str(PYTHON), "-m", *arguments]
+    with subprocess.Popen(launch, cwd=ROOT, env=environment) as process:
         while process.returncode is None:
             try:
                 process.wait()

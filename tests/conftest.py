@@ -38,18 +38,34 @@ def shared():
     return SHARED
 
 
-@pytest.fixture(scope="session")
-def reference(shared):
-    """`reference(name)` is a case of values.json; `reference.table(path)` reads a table that one names."""
+@pytest.fixture
+def reference(request):
+    """`reference(name)` is a case, and `reference.table(path)` reads a table that one names.
+
+    support/reference.json holds the figures that R gives on bundled tables. Other cases need ../shared.
+    """
     import pandas as pd
 
-    cases = json.loads((shared / "reference" / "values.json").read_text("utf-8"))["cases"]
+    from jlink import datasets
+
+    own = json.loads((Path(__file__).parent / "support" / "reference.json").read_text("utf-8"))
+
+    def outside(path):
+        return request.getfixturevalue("shared") / "reference" / path
 
     def case(name):
-        return cases[name]
+        return (
+            own[name] if name in own else json.loads(outside("values.json").read_text("utf-8"))["cases"][name]
+        )
 
-    case.cases = cases
-    case.table = lambda path: pd.read_csv(shared / "reference" / path)
+    def table(path):
+        return (
+            datasets.table(Path(path).stem)
+            if Path(path).stem in datasets.CREDITS
+            else pd.read_csv(outside(path))
+        )
+
+    case.table = table
     return case
 
 

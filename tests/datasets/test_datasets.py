@@ -23,9 +23,11 @@ def test_teaching_tables_load_with_their_credit(name):
     assert len(table) >= 5 and table.shape[1] >= 2 and table.attrs["credit"]
 
 
-def test_teaching_tables_equal_their_sources(reference):
+def test_teaching_tables_equal_their_sources(shared):
     for name in datasets.CREDITS:
-        pd.testing.assert_frame_equal(datasets.table(name), reference.table(f"data/{name}.csv"))
+        pd.testing.assert_frame_equal(
+            datasets.table(name), pd.read_csv(shared / "reference" / "data" / f"{name}.csv")
+        )
 
 
 def test_a_misspelt_table_is_named():

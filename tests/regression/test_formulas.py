@@ -33,6 +33,8 @@ def people():
         "(x + z + h) ** 2",
         "C(k) * flag",
         "I(x > 5) + I(g == 'a')",
+        "center(x) * g",
+        "C(g, Treatment('b')) + C(k, Treatment(reference=2))",
     ],
 )
 def test_designs_and_labels_are_those_of_statsmodels(people, terms):
@@ -43,6 +45,26 @@ def test_designs_and_labels_are_those_of_statsmodels(people, terms):
     assert_allclose(ours.params[theirs.params.index], theirs.params)
     assert_allclose(ours.bse[theirs.params.index], theirs.bse)
     assert ours.rsquared == pytest.approx(theirs.rsquared)
+
+
+@pytest.mark.parametrize(
+    ("terms", "same"),
+    [
+        ("bs(x, df=5) + g", "bs(x, df=5) + g"),
+        ("bs(log(x), knots=[1, 1.5], degree=2)", "bs(np.log(x), knots=[1, 1.5], degree=2)"),
+        ("cr(x, df=3)", "cr(x, df=3, constraints='center')"),
+        ("poly(x, 3) * h", "(x + I(x**2) + I(x**3)) * h"),
+        ("poly(x, degree=2, raw=True)", "x + I(x**2)"),
+        ("scale(x) + z", "x + z"),
+    ],
+)
+def test_transforms_remember_the_fitted_rows(people, terms, same):
+    from statsmodels.formula.api import ols
+
+    ours, theirs = regress(f"y ~ {terms}", people), ols(f"y ~ {same}", people).fit()
+    assert_allclose(ours.predict(people.head(3)), theirs.fittedvalues[:3])
+    assert ours.rsquared == pytest.approx(theirs.rsquared)
+    assert np.isfinite(ours.predict(people.head(1).assign(x=12))[0])
 
 
 @given(
@@ -79,6 +101,9 @@ def test_nothing_is_run_as_code(people, tmp_path):
         f"I({code})",
         f"{{{code}}}",
         "I(x.__class__)",
+        f"bs(x, df={code})",
+        "bs(x, df=z)",
+        "scale(x, _state=1)",
         "I([z for z in x])",
         "I((x).dump('f'))",
     ):
@@ -132,6 +157,9 @@ def test_codes_with_leading_zeros_are_categories(people):
         ("y ~ I(g == 'd')", "False in every row"),
         ("y ~ C(g, ref='d')", "no level 'd'"),
         ("y ~ C(name):C(x)", "limits"),
+        ("y ~ bs(x, df=1)", r"cannot compute bs\(x, df=1\)"),
+        ("y ~ scale(g)", "g holds text"),
+        ("y ~ log(scale(x))", "makes a term"),
         ("y ~ x + y", "both sides"),
         ("g ~ x", "response g holds text"),
         ("y ~ 2 * x", "inside I"),

@@ -13,8 +13,6 @@ from jlink.core.imputation.design import Incomplete
 from jlink.core.imputation.result import Imputation
 from jlink.core.imputation.settings import Settings
 from jlink.core.linkage import Linkage
-from jlink.core.linkage.results.merging import side_by_side
-from jlink.core.linkage.schema.columns import choose_columns
 from jlink.core.linked.association import Association
 from jlink.core.linked.candidates import PossibleLinks, Sides
 from jlink.core.linked.sampling import link_draws
@@ -126,20 +124,17 @@ class DrawnTables:
 def _joined(linkage: Linkage, rows: np.ndarray) -> pd.DataFrame:
     """Named as by `Linkage.merged`, with a row for each pair in this order, labelled by its two ids."""
     inputs, order = linkage.inputs, np.argsort(rows[:, 0], kind="stable")
-    frame = side_by_side(inputs, rows[:, 0], rows[:, 1] + inputs.starts[1], np.zeros(len(rows)), "inner")
+    frame = linkage.side_by_side(rows)
     ids = [inputs.ids[side].take(rows[:, side]) for side in (0, 1)]
-    return frame.iloc[np.argsort(order), :-1].set_axis(
-        pd.MultiIndex.from_arrays(ids, names=["left", "right"])
-    )
+    return frame.iloc[np.argsort(order)].set_axis(pd.MultiIndex.from_arrays(ids, names=["left", "right"]))
 
 
 def _names(linkage: Linkage, frame: pd.DataFrame) -> list[dict[Hashable, bool]]:
     """Each table's columns as the joined table names them, and whether they were compared."""
-    inputs, compared = linkage.inputs, {field.name for field in linkage.fit.fields}
-    columns = choose_columns(inputs.without_ids(), inputs.labels, linkage.options.get("on"))
+    inputs = linkage.inputs
     shared, names = set(inputs.tables[0].columns) & set(inputs.tables[1].columns), []
     for side, (table, suffix) in enumerate(zip(inputs.without_ids(), suffixes(inputs), strict=True)):
-        keys = {getattr(column.series[side], "name", None) for column in columns if column.name in compared}
+        keys = linkage.compared_columns(side)
         names.append({f"{name}{suffix}" if name in shared else name: name in keys for name in table.columns})
     return names
 

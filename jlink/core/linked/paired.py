@@ -35,10 +35,9 @@ class Paired:
         self.places, self.variables = np.flatnonzero(usable), variables.take(usable)
         self.probability = candidates.probability[usable]
         self.doubtful = int(usable[: candidates.doubtful].sum())
-        self.design = build_design(placed.formula, self.variables)
+        self.design, self.matrix = build_design(placed.formula, self.variables)
         self._require_links(len(self.design.names))
         response = family.response(placed.formula.response, self.variables)
-        self.matrix = self.design.matrix(self.variables)
         problem = Problem(self.matrix, response, family, self.design.offset(self.variables))
         likely = rows_of(weighted(problem, self.probability), self.probability > UNLIKELY)
         solution = fit_model(likely, list(self.design.names))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from jlink.core.errors import JlinkError
-from jlink.core.linkage.schema.inputs import Inputs
+from jlink.core.linkage import Inputs
 from jlink.core.stats.design import formula_variables
 from jlink.core.stats.formula import Formula, parse_formula
 from jlink.core.stats.variables import Variables, column_names

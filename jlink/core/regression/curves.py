@@ -33,6 +33,7 @@ def takes_curves(fit: "Regression") -> bool:
     straight = (
         formula.intercept and not formula.offsets and not fit.design.levels and not fit.design.categories
     )
+    straight = straight and not any(factor.transform for factor in formula.factors)
     one = len(formula.terms) == len(formula.factors) == len(formula.covariates) == 1
     return fit.problem.family is GAUSSIAN and straight and one
 

@@ -60,9 +60,9 @@ class Regression(Fitted, Coefficients):
     def __init__(self, formula: Formula, sample: EstimationSample, options: Options) -> None:
         family, variables = options.family, sample.variables
         response = family.response(formula.response, variables)
-        design = build_design(formula, variables)
+        design, matrix = build_design(formula, variables)
         self.sample, self.options = sample, options
-        problem = Problem(design.matrix(variables), response, family, design.offset(variables))
+        problem = Problem(matrix, response, family, design.offset(variables))
         Fitted.__init__(self, problem, fit_model(problem, list(design.names)))
         self.df_model = len(design.names) - design.has_constant
         if options.cluster is None:

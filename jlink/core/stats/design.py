@@ -1,16 +1,15 @@
 """From a formula and its variables to a design matrix, for the fitted rows and for new ones."""
 
 import ast
+import re
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import reduce
-from itertools import combinations, product
 from math import prod
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import issparse
 
 from jlink.core.errors import JlinkError, require_column, suggest
 from jlink.core.stats.expressions import Expression, Values
@@ -18,9 +17,15 @@ from jlink.core.stats.formula import Formula, Term, term_label
 from jlink.core.stats.variables import Variables, column_names, listed, name_rows, read_variables
 from jlink.core.tables import as_table
 
+if TYPE_CHECKING:
+    from formulaic import ModelSpec
+
 MOST_COEFFICIENTS = 1000
 MOST_CELLS = 500_000_000
 LARGEST = 1e150  # squares must stay finite
+WIDE = 50  # coefficients, beyond which a design is mostly the zeros of categories
+
+Part = tuple[Expression, int | None]  # a factor of a column, with the level of a category
 
 
 @dataclass(frozen=True)
@@ -30,10 +35,15 @@ class Design:
     formula: Formula
     levels: dict[Expression, pd.Index]  # of each categorical factor, the reference level first
     categories: dict[str, pd.Index]  # of each categorical covariate
-    parts: list[list[tuple[Expression, int | None]]]  # each column's factors, with the level of a category
+    parts: list[list[Part]]  # of each column
     names: pd.Index
     terms: list[str]  # the term that each column belongs to
-    has_constant: bool  # the intercept, or a category with a column for every level
+    spec: "ModelSpec"  # formulaic's, which remembers the knots of splines and the like
+
+    @property
+    def has_constant(self) -> bool:
+        """The intercept, or a category with a column for every level."""
+        return any(all(factor in self.levels for factor, _ in parts) for parts in self.parts)
 
     @property
     def plain_effects(self) -> list[int]:
@@ -43,21 +53,14 @@ class Design:
             at
             for at, parts in enumerate(self.parts)
             if len(parts) == 1
-            and (parts[0][1] is None or "[T." in self.names[at])
+            and ("[T." in self.names[at] if parts[0][1] is not None else not parts[0][0].is_basis)
             and all(uses[name] == 1 for name in parts[0][0].columns)
         ]
 
     def matrix(self, variables: Variables) -> np.ndarray:
         """Shape (rows, coefficients), stored by column."""
-        values = {factor: self._coded(factor, variables) for factor in self.formula.factors}
-        matrix = np.empty((len(variables.index), len(self.parts)), order="F")
-        for column, parts in zip(matrix.T, self.parts, strict=True):
-            factors = [values[f] if level is None else values[f] == level for f, level in parts]
-            with np.errstate(over="ignore"):
-                column[:] = reduce(np.multiply, factors) if factors else 1
-            if len(parts) > 1:
-                require_finite(column, term_label(tuple(factor for factor, _ in parts)), variables.index)
-        return matrix
+        frame = _frame(self.formula, self.levels, variables)
+        return _dense(self.spec.get_model_matrix(frame), self.terms, variables.index)
 
     def offset(self, variables: Variables) -> np.ndarray:
         parts = (finite_numbers(offset, variables) for offset in self.formula.offsets)
@@ -86,63 +89,102 @@ class Design:
             variables.columns[name] = pd.Categorical.from_codes(codes, known)
         return variables
 
-    def _coded(self, factor: Expression, variables: Variables) -> np.ndarray:
-        if factor not in self.levels:
-            return finite_numbers(factor, variables)
-        values = pd.Categorical(factor.evaluate(variables.columns))
-        codes = np.append(self.levels[factor].get_indexer(values.categories), -1)[values.codes]
-        if (codes < 0).any():
-            raise JlinkError(
-                f"the fit has no rows with {factor.label} = {listed(values[codes < 0].unique())}"
-            )
-        return codes
-
 
 def formula_variables(formula: Formula, table: pd.DataFrame, labels: tuple[str, ...] = ()) -> Variables:
     """The formula's columns, and any that only label rows (clusters), with their missing values."""
     declared = {
         inner.label
         for factor in (formula.response, *formula.factors)
-        for inner in factor.arguments("C")
+        if isinstance(factor.tree, ast.Call) and ast.unparse(factor.tree.func) == "C"
+        for inner in map(Expression.of, factor.tree.args[:1])
         if isinstance(inner.tree, ast.Name)
     }
     extra = [name for name in labels if name not in formula.columns]
     return read_variables(table, [*formula.columns, *extra], {*declared, *extra})
 
 
-def build_design(formula: Formula, variables: Variables) -> Design:
-    """Find the levels in complete `variables`, and code each term so that no column repeats another."""
-    levels = {}
-    for factor in formula.factors:
-        if isinstance(values := factor.evaluate(variables.columns), pd.Categorical):
+def build_design(formula: Formula, variables: Variables) -> tuple[Design, np.ndarray]:
+    """The design that complete `variables` call for, and its matrix.
+
+    Formulaic codes the terms. It would run what it is given, and so gets only numbered factors and literals.
+    """
+    import formulaic
+
+    levels, factors = {}, formula.factors
+    for factor in factors:
+        if factor.argument is factor and isinstance(
+            values := factor.evaluate(variables.columns), pd.Categorical
+        ):
             levels[factor] = _present(values)
             _require_levels(factor, levels[factor])
-    spanned: set[frozenset[Expression]] = {frozenset()} if formula.intercept else set()
-    names = ["Intercept"] if formula.intercept else []
-    parts: list[list[tuple[Expression, int | None]]] = [[]] if formula.intercept else []
-    terms = list(names)
+    width = 1
     for term in formula.terms:
-        for coding in _codings(term, levels, spanned):
-            factors = [factor for factor in term if factor in coding or factor not in levels]
-            choices: list[Any] = [
-                range(coding[f], len(levels[f])) if f in coding else [None] for f in factors
-            ]
-            _require_room(term, len(parts) + prod(map(len, choices)), len(variables.index))
-            for chosen in product(*reversed(choices)):
-                parts.append(list(zip(factors, reversed(chosen), strict=True)))
-                terms.append(term_label(term))
-                name = ":".join(
-                    f.label if level is None else f"{f.label}[{'T.' * coding[f]}{levels[f][level]}]"
-                    for f, level in parts[-1]
-                )
-                while name in names:  # a column may be called Intercept, or a:b
-                    name = f"`{name}`"
-                names.append(name)
-    if not parts:
+        width += prod(len(levels[factor]) - 1 for factor in term if factor in levels)
+        _require_room(term, width, len(variables.index))
+    wanted = [()] * formula.intercept + list(formula.terms)
+    if not wanted:
         raise JlinkError(f"{formula} has no coefficient to estimate; keep the intercept or add a term")
+    code = [
+        ":".join(factor.applied_to(f"f{factors.index(factor)}") for factor in term) or "1" for term in wanted
+    ]
+    frame = _frame(formula, levels, variables)
+    try:
+        with np.errstate(all="ignore"):
+            found = formulaic.Formula(code, _ordering="none").get_model_matrix(
+                frame, context={}, na_action="ignore", output="sparse" if width > WIDE else "numpy"
+            )
+    except formulaic.errors.FactorEvaluationError as error:
+        culprit = factors[int(re.findall(r"\(f(\d+)", str(error))[0])]
+        raise JlinkError(f"cannot compute {culprit.label}: {error.__cause__}") from None
+    names, parts, terms = [], [], []
+    for term, built in zip(wanted, found.model_spec.structure, strict=True):
+        for column in built.columns:
+            pieces = [_piece(piece, factors, levels) for piece in column.split(":")] if term else []
+            name = ":".join(label for _, label in pieces) or "Intercept"
+            while name in names:  # a column may be called Intercept, or a:b
+                name = f"`{name}`"
+            names.append(name)
+            parts.append([part for part, _ in pieces])
+            terms.append(term_label(term) or "Intercept")
     covariates = {name: variables.columns[name] for name in formula.covariates}
     categories = {name: _present(v) for name, v in covariates.items() if isinstance(v, pd.Categorical)}
-    return Design(formula, levels, categories, parts, pd.Index(names), terms, frozenset() in spanned)
+    design = Design(formula, levels, categories, parts, pd.Index(names), terms, found.model_spec)
+    return design, _dense(found, terms, variables.index)
+
+
+def _frame(formula: Formula, levels: dict[Expression, pd.Index], variables: Variables) -> pd.DataFrame:
+    """Each factor's numbers, or the positions of its levels."""
+    columns: dict[str, Values] = {}
+    for number, factor in enumerate(formula.factors):
+        if factor not in levels:
+            columns[f"f{number}"] = finite_numbers(factor.argument, variables)
+            continue
+        values = pd.Categorical(factor.evaluate(variables.columns))
+        codes = np.append(levels[factor].get_indexer(values.categories), -1)[values.codes]
+        if (codes < 0).any():
+            raise JlinkError(
+                f"the fit has no rows with {factor.label} = {listed(values[codes < 0].unique())}"
+            )
+        columns[f"f{number}"] = pd.Categorical.from_codes(codes, range(len(levels[factor])), validate=False)
+    return pd.DataFrame(columns, pd.RangeIndex(len(variables.index)), copy=False)
+
+
+def _piece(text: str, factors: list[Expression], levels: dict[Expression, pd.Index]) -> tuple[Part, str]:
+    """One factor of a column that formulaic calls `f0[T.2]` or `bs(f1, df=4)[3]`, and its label."""
+    factor = factors[int(re.findall(r"\bf(\d+)", text)[0])]
+    contrast, number = (re.findall(r"\[(T\.)?(\d+)\]$", text) or [("", "")])[0]
+    if factor in levels:
+        return (factor, int(number)), f"{factor.label}[{contrast}{levels[factor][int(number)]}]"
+    return (factor, None), factor.label + f"[{number}]" * bool(number)
+
+
+def _dense(found: Any, terms: list[str], index: pd.Index) -> np.ndarray:
+    matrix = found.__wrapped__
+    matrix = matrix.toarray(order="F") if issparse(matrix) else np.asfortranarray(matrix, float)
+    if matrix.size and not (matrix.min() > -LARGEST and matrix.max() < LARGEST):
+        for column, term in zip(matrix.T, terms, strict=True):
+            require_finite(column, term, index)
+    return matrix
 
 
 def finite_numbers(expression: Expression, variables: Variables) -> np.ndarray:
@@ -159,33 +201,6 @@ def require_finite(values: np.ndarray, label: str, index: pd.Index) -> None:
         )
 
 
-def _codings(
-    term: Term, levels: dict[Expression, pd.Index], spanned: set[frozenset[Expression]]
-) -> Iterator[dict[Expression, int]]:
-    """The blocks that a term adds: for each categorical factor in a block, the first level to get a column.
-
-    Each subset of a term's categorical factors stands for one block of contrasts. Those not yet in the model
-    are added, and a block joins the one with a factor more, which then keeps its reference level.
-    """
-    categorical = [factor for factor in term if factor in levels]
-    numeric = frozenset(term) - set(categorical)
-    blocks: list[dict[Expression, int]] = []
-    for size in range(len(categorical) + 1):
-        for subset in combinations(categorical, size):
-            if numeric.union(subset) not in spanned:
-                spanned.add(numeric.union(subset))
-                blocks.append(dict.fromkeys(subset, 1))
-    while blocks:
-        block = blocks.pop(0)
-        for larger in blocks:
-            added = larger.keys() - block.keys()
-            if len(added) == 1 and block.items() <= larger.items() and larger[factor := added.pop()]:
-                larger[factor] = 0
-                break
-        else:
-            yield block
-
-
 def _present(values: Values) -> pd.Index:
     assert isinstance(values, pd.Categorical)
     return values.categories[np.bincount(values.codes, minlength=len(values.categories)) > 0]
@@ -200,12 +215,8 @@ def _positions(given: pd.Index, known: pd.Index) -> np.ndarray:
 def _require_levels(factor: Expression, levels: pd.Index) -> None:
     if len(levels) < 2:
         raise JlinkError(f"{factor.label} is {listed(levels)} in every row that is fitted; drop the term")
-    match factor.tree:
-        case ast.Call(keywords=[ast.keyword("ref", ast.Constant(first))]) if first not in (
-            levels[0],
-            str(levels[0]),
-        ):
-            raise JlinkError(f"no level {first!r} in {factor.label}; {suggest(first, levels)}")
+    if (first := factor.reference) is not None and first not in (levels[0], str(levels[0])):
+        raise JlinkError(f"no level {first!r} in {factor.label}; {suggest(first, levels)}")
 
 
 def _require_room(term: Term, coefficients: int, rows: int) -> None:

@@ -4,6 +4,7 @@ import ast
 import operator
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any, TypeAlias
@@ -22,6 +23,16 @@ TOKEN = re.compile(
 FUNCTIONS: dict[str, Callable[[Any], Any]] = {"I": np.positive, "logit": logit} | {
     name: getattr(np, name) for name in ("log", "log2", "log10", "log1p", "exp", "sqrt", "abs", "sin", "cos")
 }
+# Formulaic computes these, since they remember the fitted rows. The arguments are ours unless the user gives them.
+TRANSFORMS: dict[str, dict[str, Any]] = {
+    "center": {},
+    "scale": {},
+    "poly": {},
+    "bs": {"extrapolation": "extend"},
+}
+TRANSFORMS["cr"] = {"constraints": "center"}
+SETTINGS = {"df", "degree", "knots", "lower_bound", "upper_bound", "include_intercept", "extrapolation"}
+SETTINGS |= {"constraints", "raw", "center", "scale", "ddof"}
 ARITHMETIC: dict[type, Callable[..., Any]] = {
     ast.Add: np.add,
     ast.Sub: np.subtract,
@@ -79,12 +90,12 @@ class Expression:
         code = []
         for token in TOKEN.finditer(text):
             word = token[0]
-            if token.lastgroup in ("quoted", "name"):
+            if token.lastgroup in ("quoted", "name") and (word not in ("True", "False") or word in columns):
                 names.append(column_named(_unquote(word), columns))
                 word = f"_{len(names) - 1}"
             elif token.lastgroup == "function":
                 word = word.removeprefix("np.").removeprefix("numpy.")
-                if word not in (known := [*FUNCTIONS, "C", "offset", "cbind"]):
+                if word not in (known := [*FUNCTIONS, *TRANSFORMS, "C", "Treatment", "offset", "cbind"]):
                     raise JlinkError(f"no function {word!r} in formulas; {suggest(word, known)}")
                 word = token[0]
             code.append("**" if word == "^" else word)
@@ -103,6 +114,58 @@ class Expression:
     @cached_property
     def columns(self) -> list[str]:
         return [_unquote(leaf.id) for leaf in _leaves(self.tree)]
+
+    @property
+    def transform(self) -> str | None:
+        called = ast.unparse(self.tree.func) if isinstance(self.tree, ast.Call) else None
+        return called if called in TRANSFORMS else None
+
+    @property
+    def is_basis(self) -> bool:
+        return self.transform in ("poly", "bs", "cr")
+
+    @cached_property
+    def argument(self) -> "Expression":
+        """What a transform is applied to; of anything else, itself."""
+        match self.tree:
+            case ast.Call(args=[first, *_]) if self.transform:
+                return Expression.of(first)
+        return self
+
+    def applied_to(self, name: str) -> str:
+        """Python for the transform of a variable that holds `argument`. All else in it is a literal."""
+        if not isinstance(self.tree, ast.Call) or self.argument is self:
+            return name
+        words = [repr(_literal(part, self)) for part in self.tree.args[1:]]
+        named = TRANSFORMS[str(self.transform)] | {
+            str(k.arg): _literal(k.value, self) for k in self.tree.keywords
+        }
+        if not set(named) <= SETTINGS:
+            raise JlinkError(f"cannot compute {self.source}; {suggest(min(set(named) - SETTINGS), SETTINGS)}")
+        return f"{self.transform}({', '.join([name, *words, *(f'{k}={v!r}' for k, v in named.items())])})"
+
+    @property
+    def reference(self) -> Any:
+        """The level named in `C(g, ref="x")` or `C(g, Treatment("x"))`."""
+        match self.tree:
+            case (
+                ast.Call(ast.Name("C"), [_], [ast.keyword("ref", ast.Constant(first))])
+                | ast.Call(ast.Name("C"), [_, ast.Call(ast.Name("Treatment"), [ast.Constant(first)], [])], [])
+                | ast.Call(
+                    ast.Name("C"),
+                    [
+                        _,
+                        ast.Call(
+                            ast.Name("Treatment"),
+                            [],
+                            [ast.keyword("reference" | "base", ast.Constant(first))],
+                        ),
+                    ],
+                    [],
+                )
+            ):
+                return first
+        return None
 
     def arguments(self, function: str, count: int = 1) -> list["Expression"]:
         """What `function` is applied to, if this is a call of it; otherwise nothing."""
@@ -123,6 +186,16 @@ class Expression:
 
     def numbers(self, columns: Mapping[str, Values]) -> np.ndarray:
         return _as_numbers(self.evaluate(columns), self.tree)
+
+
+def _literal(node: ast.expr, within: Expression) -> Any:
+    """A number, a list of numbers or a plain word."""
+    with suppress(ValueError):
+        value = ast.literal_eval(node)
+        numbers = value if isinstance(value, list | tuple) else [value]
+        if all(isinstance(n, int | float) for n in numbers) or (isinstance(value, str) and value.isalpha()):
+            return value
+    raise JlinkError(f"{within.source} takes one column, and then only numbers, such as df=4")
 
 
 def _leaves(tree: ast.AST) -> list[ast.Name]:
@@ -176,8 +249,12 @@ def _evaluate(node: ast.expr, columns: Mapping[str, Values]) -> Any:
             if np.ndim(values) == 0:
                 raise JlinkError(f"{Expression.of(node).source} names no column")
             return pd.Categorical(values)
-        case ast.Call(ast.Name("C") as call, [argument], [ast.keyword("ref", ast.Constant(first))]):
+        case ast.Call(ast.Name("C") as call, [argument, *_]) if (
+            first := Expression.of(node).reference
+        ) is not None:
             values = _evaluate(ast.Call(call, [argument], []), columns)
             order = sorted(values.categories, key=lambda level: level != first and str(level) != first)
             return values.reorder_categories(order)
+        case ast.Call(ast.Name(name)) if name in TRANSFORMS:
+            raise JlinkError(f"{name}() makes a term, and cannot stand in the response or inside a function")
     raise JlinkError(f"formulas cannot compute {Expression.of(node).source}")

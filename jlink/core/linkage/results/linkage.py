@@ -19,7 +19,7 @@ from jlink.core.linkage.results.entities import entities_of
 from jlink.core.linkage.review import evidence
 from jlink.core.linkage.review.audit import Audit
 from jlink.core.linkage.review.truth import Evaluation
-from jlink.core.linkage.schema.columns import On
+from jlink.core.linkage.schema.columns import On, choose_columns
 from jlink.core.linkage.schema.inputs import Inputs
 
 
@@ -133,6 +133,19 @@ class Linkage(Deciding):
         entity = self.entity
         weakest = pd.Series(self.fit.probability[linked]).groupby(entity[self.rows(linked)[0]]).min()
         return merging.one_row_each(self.inputs, entity, weakest.reindex(range(entity.max() + 1)).to_numpy())
+
+    def side_by_side(self, rows: np.ndarray) -> pd.DataFrame:
+        """As `merged`, for any (pairs, 2) rows of two tables, in order of the first and with no probability."""
+        second = rows[:, 1] + self.inputs.starts[1]
+        return merging.side_by_side(self.inputs, rows[:, 0], second, np.zeros(len(rows)), "inner").iloc[
+            :, :-1
+        ]
+
+    def compared_columns(self, source: int) -> set[Any]:
+        """The columns of one table that the linkage weighed."""
+        columns = choose_columns(self.inputs.without_ids(), self.inputs.labels, self.options.get("on"))
+        compared = {field.name for field in self.fit.fields}
+        return {getattr(column.series[source], "name", None) for column in columns if column.name in compared}
 
     def unlinked(self, source: int = 0) -> pd.DataFrame:
         """The rows of one table that are in no link."""
