@@ -29,7 +29,11 @@ def run(*arguments: str) -> None:
     # As in an activated environment, so that a notebook's `!pip` finds this Python.
     environment = {**os.environ, "PATH": f"{PYTHON.parent}{os.pathsep}{os.environ.get('PATH', '')}"}
     # A name with a dash is a script, and no module.
-    launch = [str(PYTHON.parent / arguments[0]), *arguments[1:]] if "-" in arguments[0] else [str(PYTHON), "-m", *arguments]
+    launch = (
+        [str(PYTHON.parent / arguments[0]), *arguments[1:]]
+        if "-" in arguments[0]
+        else [str(PYTHON), "-m", *arguments]
+    )
     with subprocess.Popen(launch, cwd=ROOT, env=environment) as process:
         while process.returncode is None:
             try:
