@@ -1,6 +1,7 @@
 """Long work: threads, clusters and progress."""
 
 import os
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import ThreadPoolExecutor
@@ -24,11 +25,12 @@ def progress(items: Iterable[Item], label: str, total: int | None = None) -> Ite
     waiting, started = iter(items), time.monotonic()
     for done, item in enumerate(waiting, 1):
         yield item
-        # Not tqdm's `delay`: in a notebook, even a bar that never shows sends ten widgets to the browser.
         if done != total and time.monotonic() - started > 1:
-            from tqdm.auto import tqdm
+            from tqdm import tqdm
 
-            with tqdm(waiting, desc=label, total=total, initial=done, leave=False) as bar:
+            # Text, which erases itself: a saved notebook would keep a widget's bar, as an error.
+            stream = sys.stdout if "ipykernel" in sys.modules else sys.stderr
+            with tqdm(waiting, label, total, leave=False, file=stream, initial=done, position=0) as bar:
                 yield from bar
 
 

@@ -11,7 +11,11 @@ if TYPE_CHECKING:
 
 
 def show(result: object) -> "View":
-    """The result's widget. It appears when it is a cell's last line, or is passed to `display`."""
+    """The widget of `result`, which is what any function of jlink returned.
+
+    It appears when it is a cell's last line, or is passed to `display`. The variable that holds the
+    result follows the widget's controls.
+    """
     from IPython import get_ipython
 
     from jlink.widgets.cells import cells_of
@@ -19,6 +23,7 @@ def show(result: object) -> "View":
     if (home := home_of(result)) is None:
         raise JlinkError(f"cannot show a {type(result).__name__}; pass the result of a jlink function")
     view: View = import_module(home).view(result)
+    view.bind(result)
     if shell := get_ipython():
         cells_of(shell).running.append(view)
     return view

@@ -1,8 +1,7 @@
-"""What every result's widget shares: its look, its guarded callbacks and its static picture."""
+"""What every result's widget shares: its look, its guarded callbacks, and its tie to the notebook."""
 
 import asyncio
 import threading
-from base64 import b64encode
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from importlib.resources import files
@@ -16,12 +15,16 @@ from ipywidgets import HTML, Widget
 
 from jlink.core.errors import JlinkError
 from jlink.widgets.batching import together
-from jlink.widgets.cells import in_notebook
+from jlink.widgets.cells import in_notebook, open_views
 from jlink.widgets.charts import Chart
 from jlink.widgets.closing import close_widgets
-from jlink.widgets.lines import typed_line
-from jlink.widgets.live import LiveChart
-from jlink.widgets.text import as_html, note
+from jlink.widgets.lines import MagicLine, typed_line
+from jlink.widgets.live import LiveChart, save
+from jlink.widgets.private import Alert
+from jlink.widgets.snapshot import Snapshot
+from jlink.widgets.text import as_html, code, note
+from jlink.widgets.typed import Number, throw
+from jlink.widgets.variables import Variable, results_named
 from jlink.widgets.working import Working
 
 STYLE = (files("jlink.widgets") / "view.css").read_text("utf-8")
@@ -33,6 +36,7 @@ MOST_PICTURES = 4
 MOST_CONTROLS = 20
 PATIENCE = 0.15  # seconds after which even a callback that is usually quick shows "Working…"
 PAUSE = 0.15  # seconds without a move that end a drag
+REST = 0.7  # seconds without a change before the snapshot is drawn again
 
 
 def row(*children: Widget) -> ipywidgets.HBox:
@@ -45,7 +49,11 @@ def column(*children: Widget) -> ipywidgets.VBox:
 
 
 class View:
-    """Subclasses make controls and charts, `watch` the controls, and hand the lot to `body`."""
+    """Subclasses make controls and charts, `watch` the controls, and hand the lot to `body`.
+
+    They keep `result` equal to what is on screen, and say in `options` and `calls` how it is reproduced.
+    The user's variable, the line at the foot and the saved notebook then follow.
+    """
 
     # Callbacks may run on another thread than cells. Views share results, so they share one lock.
     lock = threading.RLock()
@@ -53,15 +61,21 @@ class View:
     def __init__(self, result: Any) -> None:
         self.result = result
         self.line = typed_line.get()  # the magic line that made this view, if one did
+        self.variable: Variable | None = None
+        self._inputs: list[Variable] = []
+        self._opened: Mapping[str, object] = {}
         self.charts: list[LiveChart] = []
         self.error = ""
         self.closed = False
-        self._quiet = False
+        self._quiet = self._is_changed = False
         self._cleanup = ExitStack()
-        self._headline, self._alert, self._body = HTML(_dom_classes=["jl-reading"]), HTML(), column()
-        style = HTML(f"<style>{STYLE}</style>", _dom_classes=["jl-style"])
+        self._headline, self._alert, self._body = HTML(_dom_classes=["jl-reading"]), Alert(), column()
+        self._outdated, self.code, self._snapshot = HTML(), HTML(), Snapshot()
+        style = HTML(f"<style>{STYLE}{self._snapshot.style}</style>", _dom_classes=["jl-style"])
         warning = [HTML(note(GL_WARNING, warning=True))] if find_spec("bqplot_gl") else []
-        self.widget = column(style, self._headline, *warning, self._alert, self._body)
+        self.widget = column(
+            style, self._outdated, self._headline, *warning, self._alert, self._body, self.code
+        )
         self.widget.add_class("jl-view")
         self._working = Working(self.widget)
         self._waiting: dict[object, asyncio.TimerHandle] = {}
@@ -89,7 +103,8 @@ class View:
 
     def chart(self, chart: Chart | None = None, slow: bool = False, **callbacks: Any) -> LiveChart:
         """A live chart whose `on_click`, `on_brush` and `on_drag` are guarded."""
-        live = LiveChart(chart, **{name: self.guard(call, slow) for name, call in callbacks.items()})
+        guarded = {name: self.guard(call, slow) for name, call in callbacks.items()}
+        live = LiveChart(chart, guard=self.guard, **guarded)
         self.charts.append(live)
         return live
 
@@ -103,6 +118,8 @@ class View:
                 control.on_click(lambda _: guarded())
             else:
                 control.observe(lambda _: guarded(), "value")
+            if isinstance(control, Number):
+                control.refuse = self.guard(throw)
             if slow and control.has_trait("continuous_update"):
                 control.continuous_update = False
 
@@ -120,7 +137,10 @@ class View:
                         together(self._body),
                         self._headline.hold_sync(),
                     ):
-                        callback(*arguments)
+                        try:
+                            callback(*arguments)
+                        finally:
+                            self._changed_state()
                 except KeyboardInterrupt:
                     self._report("Interrupted.")
                 except Exception as error:
@@ -142,20 +162,26 @@ class View:
 
     def later(self, callback: Callable[[], object], pause: float = PAUSE) -> None:
         """Show "Working…" now, and call `callback()` once it has not been asked for again within `pause`."""
-        try:
-            loop = asyncio.get_running_loop()
-        except RuntimeError:  # outside a notebook no loop runs
-            callback()
-            return
 
         def run() -> None:
             self.guard(callback)()
             self._working.stop(callback)
 
-        if waiting := self._waiting.get(callback):
+        if self._postpone(callback, run, pause):
+            self._working.start(callback)
+        else:
+            callback()
+
+    def _postpone(self, key: object, run: Callable[[], object], pause: float) -> bool:
+        """Whether it could be done: outside a notebook no loop runs."""
+        try:
+            loop = asyncio.get_running_loop()
+        except RuntimeError:
+            return False
+        if waiting := self._waiting.get(key):
             waiting.cancel()
-        self._working.start(callback)
-        self._waiting[callback] = loop.call_later(pause, run)
+        self._waiting[key] = loop.call_later(pause, run)
+        return True
 
     def tabs(self, pages: Mapping[str, Callable[[], Widget]]) -> ipywidgets.Tab:
         """Tabs, each built when first opened. One that fails is tried again the next time."""
@@ -195,21 +221,85 @@ class View:
             close_widgets([self.widget, *vars(self).values()])
             self._cleanup.close()
 
+    def options(self) -> Mapping[str, object]:
+        """The magic's options that the controls stand for, as they are now. None or False leaves one out."""
+        return {}
+
+    def line_now(self, typed: MagicLine) -> MagicLine:
+        """The typed line, with the options that have changed since."""
+        now = self.options().items()
+        return typed.with_options(**{name: value for name, value in now if value != self._opened.get(name)})
+
+    def calls(self) -> str:
+        """What no option can stand for, as methods to call on the line's result: ".refit()"."""
+        return ""
+
+    def reproduction(self) -> str:
+        """The code that gives `result`, in the user's own names."""
+        name, calls = self.variable and self.variable.name, self.calls()
+        line = self.line and self.line_now(self.line)
+        if not name and not calls:
+            return str(line or "")
+        name = name or "result"
+        return "\n".join(f"{name} = {part}" for part in (line, calls and name + calls) if part)
+
+    def bind(self, shown: Any) -> None:
+        """From now on, the variable that holds `shown` follows this view."""
+        self.variable, self._opened = Variable(shown), self.options()
+        self._inputs = results_named(self.line.arguments if self.line else ())
+        if (linkage := getattr(shown, "linkage", None)) is not None:
+            self._inputs.append(Variable(linkage))
+
+    def cell_ended(self, cell: str) -> None:
+        """Any cell may have named the result, changed it, or replaced what it was made from."""
+        with self.lock:
+            for variable in filter(None, [self.variable, *self._inputs]):
+                variable.find(cell)
+            self._publish()
+            self._take_snapshot()
+
+    def _changed_state(self) -> None:
+        self._is_changed = True
+        self._publish()
+        if self._snapshot.is_shown:
+            self._postpone(self._snapshot, self._take_snapshot, REST)
+
+    def _publish(self) -> None:
+        if self.variable is None or self.closed:
+            return
+        self.variable.assign(self.result)
+        self.code.value = code(lines) if (lines := self.reproduction()) else ""
+        for view in open_views():
+            view._warn_if_outdated()
+
+    def _warn_if_outdated(self) -> None:
+        own = self.variable
+        inputs = [one for one in self._inputs if own is None or one.name != own.name]
+        if names := [one.name for one in (own, *inputs) if one and one.is_replaced]:
+            said = f"Out of date: {names[0]} now holds another result. Run this cell again to work on that."
+        self._outdated.value = note(said, warning=True) if names else ""
+
+    def _take_snapshot(self, update: bool = True) -> None:
+        with self.lock:
+            if self.closed or (update and not (self._snapshot.is_shown and self._is_changed)):
+                return
+            self._is_changed = False
+            lines = self.reproduction() if update else ""  # at first, the cell itself says it
+            self._snapshot.show(f"{self!r}\n\n{lines}".strip(), self.pictures(), update)
+
     def pictures(self) -> list[Chart]:
         """The charts that a saved notebook keeps."""
         return [live.chart for live in self.charts if live.chart.marks][:MOST_PICTURES]
 
     def save(self, path: str | Path) -> None:
         """Write the main charts, as they stand, to a .png or .svg file."""
-        from jlink.widgets.static import save
-
         if not (charts := self.pictures()):
             raise JlinkError("this view has no chart to save")
         save(charts, path)
 
     def _report(self, message: str) -> None:
         self.error = message
-        self._alert.value = f'<div class="jl-error" role="alert">{as_html(message)}</div>' if message else ""
+        self._alert.value = as_html(message)
 
     def __repr__(self) -> str:
         return repr(self.result)
@@ -218,11 +308,7 @@ class View:
         if self.closed or not in_notebook():
             print(repr(self))
             return
-        # Two outputs: in one bundle, a reopened notebook would show "model not found" and no picture.
+        # Two outputs: in one bundle, a reopened notebook would show "model not found" and nothing else.
         live = {"version_major": 2, "version_minor": 0, "model_id": self.widget.model_id}
-        display({"application/vnd.jupyter.widget-view+json": live, "text/plain": repr(self)}, raw=True)
-        if charts := self.pictures():
-            from jlink.widgets.static import picture
-
-            self.widget.add_class("jl-live")
-            display({"image/png": b64encode(picture(charts)).decode(), "text/plain": self.reading}, raw=True)
+        display({"application/vnd.jupyter.widget-view+json": live, "text/plain": ""}, raw=True)
+        self._take_snapshot(update=False)

@@ -56,6 +56,8 @@ class Cells:
             self._forget(*self.finished.pop(cell))
         if self.running:
             self.finished[cell], self.running = (outcome.execution_count, self.running), []
+        for view in self.views():
+            view.cell_ended(outcome.info.raw_cell or "")
 
     def _forget(self, count: int | None, views: list[Any]) -> None:
         """Close the views, and drop the copies in IPython's history, which may be large."""
@@ -67,6 +69,10 @@ class Cells:
             del outputs[count]
             self.shell.user_ns.pop(f"_{count}", None)
             self.shell.user_ns_hidden.pop(f"_{count}", None)
+
+
+def open_views() -> list[Any]:
+    return [view for view in cells_of(shell).views() if not view.closed] if (shell := get_ipython()) else []
 
 
 @cache

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 
 import ipywidgets
 
+from jlink.widgets.typed import Slider
+
 LEVELS = (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.975, 0.99, 0.995, 0.999)
 PARTS = {"successes": ("n",), "m": ("n1", "n2")}  # each is at most the least of its wholes
 NAMES = {"successes": "Successes", "events": "Events", "m": "Overlap m"}
@@ -15,14 +17,12 @@ def level_slider(level: float) -> ipywidgets.SelectionSlider:
 
 
 class CountSliders:
-    """A slider for each count. A part, such as the successes, cannot be moved past its whole."""
+    """A slider for each count. A part, such as the successes, cannot pass its whole."""
 
     def __init__(self, counts: Mapping[str, float]) -> None:
         self.by_name = {
-            name: ipywidgets.IntSlider(description=NAMES.get(name, name), readout_format=",d")
-            if name != "n" or "events" not in counts
-            else ipywidgets.FloatSlider(description=name, readout_format=",g")  # an exposure
-            for name in counts
+            name: Slider(count, NAMES.get(name, name), 0, 1, whole=name != "n" or "events" not in counts)
+            for name, count in counts.items()  # beside events, n is an exposure
         }
         self.sliders = list(self.by_name.values())
         self.load(counts)
@@ -30,14 +30,21 @@ class CountSliders:
     def load(self, counts: Mapping[str, float]) -> None:
         for name, slider in self.by_name.items():
             count = counts[name]
-            least = 0 if name in NAMES else 1 if count % 1 == 0 else count / 10
-            slider.min = 0
-            slider.max = max(4 * count, 100 * least, 20 if name in NAMES else 0)
-            slider.min, slider.step, slider.value = least, least or 1, count
+            low = 0 if name in NAMES else 1 if count % 1 == 0 else count / 10
+            slider.span(low, max(4 * count, 100 * low, 20 if name in NAMES else 0), low or 1)
+            slider.least, slider.value = low if slider.whole else 0, int(count) if slider.whole else count
         self.read()
 
     def read(self) -> dict[str, float]:
-        for part, wholes in PARTS.items():
-            if part in self.by_name:
-                self.by_name[part].max = min(self.by_name[whole].value for whole in wholes)
+        """A whole that is dragged below its part takes the part along. One that is typed so is refused."""
+        for slider in self.sliders:
+            if slider.value > slider.high:
+                slider.span(slider.low, 2 * slider.value)
+        for name in PARTS.keys() & self.by_name.keys():
+            part, wholes = self.by_name[name], [self.by_name[whole] for whole in PARTS[name]]
+            part.most = min(whole.value for whole in wholes)
+            part.value = min(part.value, part.most)
+            part.span(0, part.most)
+            for whole in wholes:
+                whole.least = max(part.value, 1)
         return {name: slider.value for name, slider in self.by_name.items()}

@@ -1,7 +1,7 @@
 """Charts as bqplot figures, whose marks are updated in place."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from importlib.resources import files
@@ -15,14 +15,16 @@ import ipywidgets
 import numpy as np
 import traitlets
 
+from jlink.charts.drawing import Dots, Drawing, Polygons, Shape, Stroke, draw, ids_of
+from jlink.charts.palette import INK
+from jlink.charts.scales import CANVAS
+from jlink.core.errors import require_choice
+from jlink.widgets.axes import THEME_INK, live_axis
+from jlink.widgets.batching import assign
 from jlink.widgets.charts import Chart, Cutoff, Points
 from jlink.widgets.closing import close_widgets
-from jlink.widgets.drawing import Dots, Drawing, Polygons, Shape, Stroke, draw, ids_of
-from jlink.widgets.palette import INK
-from jlink.widgets.scales import CANVAS
 from jlink.widgets.text import as_html
 
-THEME_INK = "var(--jl-ink)"
 PIXELS_PER_CHARACTER = 6.5
 
 
@@ -35,7 +37,7 @@ class LiveChart(ipywidgets.VBox):
     """A figure that shows whichever `Chart` it was last given to `draw`.
 
     `on_click(id)` gets a point's id, `on_brush(ids)` those inside a dragged rectangle, and
-    `on_drag(name, x)` a cutoff's new place.
+    `on_drag(name, x)` a cutoff's new place. `guard` wraps the chart's own callback, which saves its picture.
     """
 
     def __init__(
@@ -44,6 +46,7 @@ class LiveChart(ipywidgets.VBox):
         on_click: Callable[[Any], object] | None = None,
         on_brush: Callable[[np.ndarray], object] | None = None,
         on_drag: Callable[[str, float], object] | None = None,
+        guard: Callable[..., Any] = lambda callback: callback,
     ) -> None:
         self.on_click, self.on_brush, self.on_drag = on_click, on_brush, on_drag
         self._scales = {side: bqplot.LinearScale(min=0, max=CANVAS, allow_padding=False) for side in "xy"}
@@ -51,13 +54,9 @@ class LiveChart(ipywidgets.VBox):
         self._handles: dict[str, bqplot.Scatter] = {}
         self._placing = False
         self.caption = Caption()
-        self.caption.on_msg(self._download)
-        axes = [
-            bqplot.Axis(scale=self._scales[side], side=edge, label_color=THEME_INK)
-            for side, edge in (("x", "bottom"), ("y", "left"))
-        ]
+        self.caption.on_msg(guard(self._download))
         scales = {"scale_x": self._scales["x"], "scale_y": self._scales["y"]}
-        self.figure = bqplot.Figure(axes=axes, padding_y=0, display_toolbar=False, **scales)
+        self.figure = bqplot.Figure(padding_y=0, display_toolbar=False, **scales)
         self.figure.layout.width = "auto"
         if on_brush:
             self.figure.interaction = bqplot.interacts.BrushSelector(
@@ -69,28 +68,27 @@ class LiveChart(ipywidgets.VBox):
 
     def draw(self, chart: Chart) -> None:
         self.chart, self.drawing = chart, draw(chart)
-        before = list(self.figure.marks)
+        before = [*self.figure.marks, *self.figure.axes]
         self._marks = [self._mark(place, shape) for place, shape in enumerate(self.drawing.shapes)]
         self._handles = {mark.name: self._handle(mark) for mark in chart.marks if isinstance(mark, Cutoff)}
         marks = [*(mark for _, mark in self._marks), *self._handles.values()]
-        margins = self._label_axes()
-        _assign(self.figure, marks=marks, fig_margin=margins)
+        axes = list(map(live_axis, (self.drawing.x, self.drawing.y), self.figure.axes or (None, None)))
+        margins = self._make_room(axes)
+        assign(self.figure, marks=marks, axes=axes, fig_margin=margins)
         if self.drawing.y.axis.categories is not None:
             self.layout.min_width = f"min(100%, {margins['left'] + 250}px)"  # room beside long names
         self.figure.layout.height = f"{chart.height}px"
         self.caption.html = _caption(chart.title, self.drawing)
-        close_widgets([mark for mark in before if mark not in marks], keep=self._scales.values())
+        close_widgets([part for part in before if part not in marks + axes], keep=self._scales.values())
 
     def save(self, path: str | Path) -> None:
         """Write the chart as it stands to a .png or .svg file."""
-        from jlink.widgets.static import save
-
         save([self.chart], path)
 
     def _mark(self, place: int, shape: Shape) -> tuple[type, Any]:
         traits = _traits(shape)
         if place < len(self._marks) and self._marks[place][0] is type(shape):
-            _assign(self._marks[place][1], **traits)
+            assign(self._marks[place][1], **traits)
             return self._marks[place]
         if not isinstance(shape, Dots):
             return type(shape), bqplot.Lines(scales=self._scales, **traits)
@@ -106,39 +104,31 @@ class LiveChart(ipywidgets.VBox):
             look = {"marker": "diamond", "default_size": 220, "apply_clip": False}
             look["stroke"] = "var(--jl-handle)"  # the style sheet and the tests know handles by this
             moves = {"enable_move": True, "restrict_x": True, "update_on_move": True}
-            handle = bqplot.Scatter(x=place, y=[0.93 * CANVAS], scales=self._scales, **look, **moves)
+            handle = bqplot.Scatter(x=place, y=[cutoff.height * CANVAS], scales=self._scales, **look, **moves)
             # Trait changes coalesce while the kernel is busy; on_drag's messages would queue.
             handle.observe(partial(self._dragged, cutoff.name), "x")
         self._placing = True
         try:
             # Echoing the dragged place back would pull the handle from under the mouse.
-            _assign(
+            assign(
                 handle, colors=_themed([cutoff.colour]), x=handle.x if abs(handle.x - place) < 1 else place
             )
         finally:
             self._placing = False
         return handle
 
-    def _label_axes(self) -> dict[str, int]:
-        """Set the ticks and labels, and return the margins that they need."""
+    def _make_room(self, axes: list[bqplot.Axis]) -> dict[str, int]:
+        """Place the axes' labels, and return the margins that they need."""
         x, y = self.drawing.x, self.drawing.y
         wide, tall = (
             max(map(len, scale.ticks().values()), default=0) * PIXELS_PER_CHARACTER for scale in (y, x)
         )
         slanted = self.drawing.slanted
         left, below = max(int(wide), 14) + 12, (int(tall * 0.6) + 30 if slanted else 30)
-        for axis, scale, offset in zip(self.figure.axes, (x, y), (below, left), strict=True):
-            ticks = scale.ticks()
-            _assign(
-                axis,
-                label=scale.axis.label,
-                label_offset=f"{offset}px",
-                tick_labels=ticks,
-                tick_values=np.array(sorted(ticks), float),
-                grid_lines="solid" if scale.axis.categories is None else "none",
-            )
+        for axis, offset in zip(axes, (below, left), strict=True):
+            assign(axis, label_offset=f"{offset}px")
         anchor = {"text-anchor": "end" if slanted else "middle"}
-        _assign(self.figure.axes[0], tick_rotate=-35 if slanted else 0, tick_style=anchor)
+        assign(axes[0], tick_rotate=-35 if slanted else 0, tick_style=anchor)
         return {"top": 10, "right": 24, "bottom": below + 10, "left": left + (18 if y.axis.label else 0)}
 
     def _clicked(self, place: int, _mark: object, event: dict[str, Any]) -> None:
@@ -167,11 +157,19 @@ class LiveChart(ipywidgets.VBox):
             self.on_drag(name, self.drawing.x.to_data(np.clip(change.new[0], 0, CANVAS)))
 
     def _download(self, _caption: object, request: dict[str, str], _buffers: object) -> None:
-        from jlink.widgets.static import picture
+        from jlink.charts.static import picture
 
         name = "-".join(re.findall(r"\w+", self.chart.title.lower()))[:60] or "chart"
         data = picture([self.chart], request["format"], dpi=200)
         self.caption.send({"filename": f"{name}.{request['format']}"}, [data])
+
+
+def save(charts: Sequence[Chart], path: str | Path) -> None:
+    from jlink.charts.static import picture
+
+    target = Path(path).expanduser()
+    require_choice("picture format", format := target.suffix[1:].lower(), ("png", "svg"))
+    target.write_bytes(picture(charts, format, dpi=200))
 
 
 def _traits(shape: Shape) -> dict[str, Any]:
@@ -195,19 +193,6 @@ def _traits(shape: Shape) -> dict[str, Any]:
     # A browser makes a layer of each dot that has an opacity, but paints translucent colours directly.
     tints = np.broadcast(shape.colours, np.round(255 * shape.opacities).astype(int))
     return place | look | {"colors": [f"{hue}{alpha:02x}" for hue, alpha in tints], "opacities": np.ones(1)}
-
-
-def _assign(widget: ipywidgets.Widget, **traits: Any) -> None:
-    """Send what changed, in one message. Traitlets alone takes every array for a change."""
-    with widget.hold_sync():
-        for name, value in traits.items():
-            old = getattr(widget, name)
-            if isinstance(value, np.ndarray):
-                same = old is not None and np.array_equal(old, value, equal_nan=True)
-            else:
-                same = old == value
-            if not same:
-                setattr(widget, name, value)
 
 
 def _themed(colours: list[str]) -> list[str]:

@@ -5,9 +5,16 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from jlink.charts.palette import BLUE, GREY, ORANGE
+from jlink.core.linkage import Linkage
 from jlink.core.linkage.results.cutoffs import Cutoffs
 from jlink.widgets.charts import Axis, Band, Chart, Cutoff, Line, Mark, Points
-from jlink.widgets.palette import BLUE, ORANGE
+
+
+def move_cutoff(linkage: Linkage, name: str, place: float) -> None:
+    """What a drag on the chart below does."""
+    cutoff = round(float(np.clip(place, 0, 1)) if linkage.cutoffs.scale == "probability" else place, 3)
+    linkage.set_cutoffs(cutoff if name == "lower" else None, cutoff if name == "upper" else None)
 
 
 def against_cutoff(
@@ -26,7 +33,9 @@ def against_cutoff(
         marks.append(Band(ends, low, high, colour=BLUE))
         if estimate < np.inf:
             marks.append(Line(ends, [estimate] * 2, colour=BLUE, label=label))
-    marks.append(Cutoff("upper", place))
+    # The upper cutoff pushes the lower one before it, so both are shown.
+    marks.append(Cutoff("upper", place, label=f"upper cutoff {now.upper:g}"))
+    marks.append(Cutoff("lower", now.lower, colour=GREY, label=f"lower cutoff {now.lower:g}", height=0.8))
     if naive < np.inf:
         marks.append(Points([place], [naive], colour=ORANGE, size=10, opacity=1))
     x = Axis(f"Upper cutoff ({now.scale})", limits=ends)

@@ -4,7 +4,8 @@ import ipywidgets
 import numpy as np
 import pandas as pd
 
-from jlink.widgets import palette, text
+from jlink.charts import palette
+from jlink.widgets import text
 from jlink.widgets.base import View, row
 from jlink.widgets.charts import (
     Axis,

@@ -1,7 +1,11 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
+import pytest
 from playwright.sync_api import expect
+
+import jlink
 
 
 def test_charts_answer_the_mouse(lab):
@@ -55,3 +59,55 @@ def test_cells_run_again_and_after_a_restart(lab):
     lab.restart_kernel()
     lab.run()
     expect(lab.reading()).to_have_text("A <b>toy</b> result.")
+
+
+# The traits of one message reach the browser in the order of their hashes, which differs between kernels.
+IN_ORDER = """%load_ext jlink
+import ipywidgets, time
+from jlink.core.work import progress
+backwards, state = False, ipywidgets.Widget.get_state
+ipywidgets.Widget.get_state = lambda *a, **k: dict(sorted(state(*a, **k).items(), reverse=backwards))
+for _ in progress(range(3), "Waiting"): time.sleep(0.6)"""
+
+
+def test_what_is_shown_is_true_and_is_kept(lab):
+    lab.open(IN_ORDER, "size = %capture_recapture --n1 25 --n2 60 --m 5", "backwards = not backwards").run()
+    support, methods = lab.chart("Support for N"), lab.chart("Methods compared")
+    for share, m in (
+        (0.04, 1),
+        (0.4, 10),
+        (0.04, 1),
+        (0.8, 20),
+        (0.4, 10),
+    ):  # log axes and plain, in both orders
+        lab.slide("Overlap", share)
+        expect(lab.view().locator(".jl-code")).to_contain_text(
+            f"size = %capture_recapture --n1 25 --n2 60 --m {m}"
+        )
+        result, (x, y) = jlink.capture_recapture(n1=25, n2=60, m=m), lab.ticks(support)
+        assert list(y.values()) == ["0", "0.2", "0.4", "0.6", "0.8", "1"]
+        sizes = np.array([float(text.replace(",", "")) for text in x.values()])
+        straight = np.log if m == 1 else np.asarray
+        rule, plot = (
+            support.locator(one).first.bounding_box() for one in (".curve >> nth=1", ".plotarea_background")
+        )
+        place = np.polyval(np.polyfit(straight(sizes), list(x), 1), straight(result.estimate))
+        assert rule["x"] + rule["width"] / 2 - plot["x"] == pytest.approx(place, abs=2)
+        assert list(lab.ticks(methods)[1].values()) == list(result.table().index[::-1])
+        lab.run(2)
+
+    lab.type("Overlap", "500")
+    error, box = lab.view().locator(".jl-error"), lab.view().locator(".jl-typed").last
+    expect(error).to_contain_text("up to 25, not '500'")
+    assert 0 < error.bounding_box()["y"] - box.bounding_box()["y"] < 80
+    lab.type("Overlap", "7")
+    snapshot = lab.page.locator(".jl-snapshot")
+    expect(snapshot).to_contain_text("--m 7")
+    expect(snapshot).to_be_hidden()
+    assert lab.errors == []
+
+    lab.reopen()
+    expect(snapshot.locator("img")).to_be_visible()
+    shown = lab.page.locator(".jp-OutputArea").all_inner_texts()
+    assert "".join(shown).strip() == snapshot.inner_text().strip()
+    assert jlink.capture_recapture(n1=25, n2=60, m=7).reading in snapshot.inner_text()

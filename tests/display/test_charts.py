@@ -9,6 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jlink import JlinkError
+from jlink.charts.drawing import draw
+from jlink.charts.scales import CANVAS
+from jlink.charts.static import picture
+from jlink.charts.thinning import thin
 from jlink.widgets import text
 from jlink.widgets.charts import (
     Axis,
@@ -24,11 +28,7 @@ from jlink.widgets.charts import (
     contours,
 )
 from jlink.widgets.closing import close_widgets
-from jlink.widgets.drawing import draw
-from jlink.widgets.live import LiveChart
-from jlink.widgets.scales import CANVAS
-from jlink.widgets.static import picture, save
-from jlink.widgets.thinning import thin
+from jlink.widgets.live import LiveChart, save
 
 
 @pytest.fixture
@@ -160,3 +160,8 @@ def test_the_same_points_follow_a_new_frame():
     points = Points([1], [1])
     charts = (Chart([points], x=Axis(limits=(0, end))) for end in (2, 2, 4))
     assert [draw(chart).shapes[0].x[0] / CANVAS for chart in charts] == [0.5, 0.5, 0.25]
+
+
+def test_ringed_points_can_be_saved():
+    dots = Points([1, 2, 3], [1, 2, 3], selected=[True, True, False])
+    assert picture([Chart([dots, Points([4, 5], [4, 5], hollow=True)])]).startswith(b"\x89PNG")

@@ -68,7 +68,7 @@ def test_the_widget_is_shown_once_and_the_result_returned(notebook, cell):
     assert notebook.view.result is result
     assert [set(output) for output in notebook.outputs] == [
         {WIDGET, "text/plain"},
-        {"image/png", "text/plain"},
+        {"image/png", "text/html", "text/plain"},
     ]
     assert "Toy summary" not in notebook.printed
     notebook.push(again=result)

@@ -21,7 +21,7 @@ def view(toy):
 
 
 def shown(view):
-    return "".join(child.value for child in view.widget.children if isinstance(child, ipywidgets.HTML))
+    return "".join(child.value for child in view.widget.children if hasattr(child, "value"))
 
 
 def test_show_refuses_what_is_not_a_result():

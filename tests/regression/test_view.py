@@ -10,8 +10,8 @@ from IPython.core.error import UsageError
 from numpy.testing import assert_allclose
 
 from jlink import datasets, impute, regress, show
+from jlink.charts.drawing import Dots
 from jlink.widgets.charts import Points
-from jlink.widgets.drawing import Dots
 
 
 def open_tab(view, title):

@@ -31,6 +31,14 @@ DRAWN = """chart => {
   return chart.querySelector('.line, .dot') && getComputedStyle(plot).visibility === 'visible'
     && spare > 15 && spare < 40;
 }"""
+TICKS = """chart => {
+  const plot = chart.querySelector('.plotarea_background').getBoundingClientRect(), found = [[], []];
+  for (const tick of chart.querySelectorAll('.tick')) {
+    const line = tick.querySelector('line'), {left, top} = line.getBoundingClientRect(), y = line.hasAttribute('x2');
+    found[+y].push([y ? plot.bottom - top : left - plot.left, tick.textContent.replaceAll('\\u200b', '')]);
+  }
+  return found;
+}"""
 
 
 def find_chromium():
@@ -178,6 +186,14 @@ class Lab:
         self.page.evaluate(f"{NOTEBOOK}.sessionContext.restartKernel().then(() => null)")
         self._wait_for_kernel()
 
+    def reopen(self):
+        """Save the notebook, shut its kernel down, and open it afresh."""
+        self.saved()
+        self.page.evaluate(f"{NOTEBOOK}.sessionContext.shutdown().then(() => null)")
+        self.page.reload()
+        self._wait_for_kernel()
+        self.page.locator("#jupyterlab-splash").wait_for(state="detached")
+
     def saved(self):
         """Save the notebook, and return the file's text."""
         self.page.evaluate(f"{NOTEBOOK}.context.save().then(() => null)")
@@ -229,6 +245,19 @@ class Lab:
         self._sweep(
             self._spot(slider.locator(".noUi-handle").first), self._spot(slider.locator(".noUi-base"), share)
         )
+
+    def type(self, description, text, view=-1):
+        """Type into the box of the number with this description, and press Enter."""
+        box = self.view(view).locator(".jl-typed:visible").filter(has_text=description).first.locator("input")
+        box.fill(text)
+        box.press("Enter")
+        self.wait()
+
+    def ticks(self, chart):
+        """The texts of the ticks along x and along y, each by its distance in pixels from the origin."""
+        chart.scroll_into_view_if_needed()
+        self.page.wait_for_function(DRAWN, arg=chart.element_handle())
+        return [dict(sorted(map(tuple, axis))) for axis in chart.evaluate(TICKS)]
 
     def tab(self, title, view=-1):
         self.view(view).locator(".lm-TabBar-tab").filter(has_text=title).first.click()

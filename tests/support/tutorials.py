@@ -4,6 +4,7 @@ python tests/support/tutorials.py [NOTEBOOK ...]
 """
 
 import sys
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -25,17 +26,21 @@ def executed(path):
 def is_passing(output):
     """Whether it is a progress bar or the notice of compiling, which belong to one run."""
     text = output.get("text") or output.get("data", {}).get("text/plain", "")
-    return "%|" in text or text.startswith("jlink is compiling")
+    return "%|" in text or "\r" in text or text.startswith("jlink is compiling")
 
 
 def as_static(notebook):
-    """Each widget gives way to its summary, which its picture already follows."""
+    """Each widget gives way to its summary and its picture, as plain outputs that any viewer shows."""
     notebook.metadata.language_info = {"name": "python"}
     for cell in notebook.cells:
         if cell.cell_type == "code":
             cell.outputs = [output for output in cell.outputs if not is_passing(output)]
-            for output in cell.outputs:
-                output.get("data", {}).pop(WIDGET, None)
+            for live, snapshot in pairwise(cell.outputs):
+                if live.get("data", {}).pop(WIDGET, None):
+                    live.data["text/plain"] = snapshot.data["text/plain"]
+                    snapshot.data = {
+                        kind: data for kind, data in snapshot.data.items() if kind == "image/png"
+                    }
     return notebook
 
 

@@ -4,11 +4,11 @@ import ipywidgets
 import numpy as np
 import pandas as pd
 
+from jlink.charts.palette import BLUE, GREY, INK, ORANGE, RED, SERIES
 from jlink.core.ecological import Ecological
 from jlink.widgets import text
 from jlink.widgets.base import View, column, row
 from jlink.widgets.charts import Axis, Bars, Chart, Line, Mark, Points, Rule
-from jlink.widgets.palette import BLUE, GREY, INK, ORANGE, RED, SERIES
 
 LEVELS = ("Individuals", "Group means", "Within groups")
 COLOURS = SERIES[:-1]  # the last is kept for the lines through all groups

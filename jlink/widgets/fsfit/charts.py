@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from jlink.charts.palette import BLUE, GREEN, GREY, INK, ORANGE, RED
 from jlink.core.fsfit import PairModel
 from jlink.core.fsfit.checks import critical
 from jlink.widgets.charts import (
@@ -18,7 +19,6 @@ from jlink.widgets.charts import (
     Rule,
     histogram,
 )
-from jlink.widgets.palette import BLUE, GREEN, GREY, INK, ORANGE, RED
 
 WEIGHT = "Weight (log2 of m/u)"
 WIDEST = 30  # bits; an infinite weight stands here

@@ -5,10 +5,10 @@ from collections.abc import Hashable, Mapping
 import numpy as np
 import pandas as pd
 
+from jlink.charts.palette import BLUE, GREY, INK, ORANGE, series
 from jlink.core.imputation import Imputation, Missingness
 from jlink.core.imputation.comparison import FULL
 from jlink.widgets.charts import Axis, Band, Bars, Chart, Intervals, Line, Mark, Points, Rule, histogram
-from jlink.widgets.palette import BLUE, GREY, INK, ORANGE, series
 
 MOST_PATTERNS, MOST_COLUMNS, MOST_CHAINS, MOST_BARS = 12, 20, 20, 12
 CRITERIA = {

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from jlink.charts.palette import GREY, ORANGE, series
 from jlink.core.likelihood import Likelihood
 from jlink.core.likelihood.curve import drop_for, normal_quantile
 from jlink.widgets.charts import Axis, Band, Chart, Line, Mark, Points, Rule
-from jlink.widgets.palette import GREY, ORANGE, series
 
 SCALES = {"Relative": "Relative likelihood", "Log": "Relative log-likelihood", "Likelihood": "Likelihood"}
 DEEPEST = -10.0  # the floor of the log scale

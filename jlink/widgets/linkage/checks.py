@@ -5,6 +5,7 @@ from dataclasses import replace
 import ipywidgets
 import numpy as np
 
+from jlink.charts.palette import GREY, ORANGE
 from jlink.core.linkage.review.audit import Audit
 from jlink.core.linkage.review.truth import Evaluation
 from jlink.core.linkage.review.verdicts import Pair
@@ -14,7 +15,6 @@ from jlink.widgets.charts import Axis, Chart, Intervals, Line, Mark, Points
 from jlink.widgets.linkage import records
 from jlink.widgets.linkage.desk import JUDGING, UNDO, VERDICT_KEYS, Desk
 from jlink.widgets.linkage.following import Following, Page, table_typed
-from jlink.widgets.palette import GREY, ORANGE
 
 CURVE_STEP = 0.0005
 BLIND = (

@@ -7,12 +7,12 @@ import ipywidgets
 import numpy as np
 import pandas as pd
 
+from jlink.charts.palette import BLUE, GREY, ORANGE
 from jlink.core.linkage.results.histogram import as_probability, as_weight, score_table, spread
 from jlink.widgets import text
 from jlink.widgets.base import column, row
 from jlink.widgets.charts import Axis, Band, Bars, Chart, Cutoff, Mark, histogram
 from jlink.widgets.linkage.following import Following, Page
-from jlink.widgets.palette import BLUE, GREY, ORANGE
 
 PAIRS = Axis("Pairs", log=True, limits=(0.5, None))
 SCORE_ROWS = 12

@@ -8,6 +8,7 @@ import ipywidgets
 from jlink.core.linkage import Linkage
 from jlink.widgets import text
 from jlink.widgets.charts import Chart
+from jlink.widgets.lines import MagicLine
 from jlink.widgets.linkage.checks import AuditPage, TruthPage
 from jlink.widgets.linkage.cutoffs import CutoffsPage, ThresholdPage
 from jlink.widgets.linkage.following import Following, Page
@@ -29,7 +30,7 @@ class LinkageView(Following):
         super().__init__(linkage, linkage)
         by_rule, sampled = hasattr(linkage.fit, "scores"), hasattr(linkage.fit, "posterior")
         self.cutoffs = ThresholdPage(self) if by_rule else CutoffsPage(self)
-        self.notes, self.counts, self.code = ipywidgets.HTML(), ipywidgets.HTML(), ipywidgets.HTML()
+        self.notes, self.counts = ipywidgets.HTML(), ipywidgets.HTML()
         self.pages: dict[str, Page] = {}
         self._noted: object = None
         self._cut = linkage.cutoffs
@@ -46,7 +47,7 @@ class LinkageView(Following):
         self.tab = self.tabs({title: partial(self._build, title, kind) for title, kind in kinds.items()})
         show = self.guard(self._refresh_page)
         self.tab.observe(lambda _: show(), "selected_index")
-        self.body(self.notes, self.counts, self.cutoffs.widget, self.code, self.tab)
+        self.body(self.notes, self.counts, self.cutoffs.widget, self.tab)
         self.refresh()
 
     def _build(self, title: str, kind: Callable[[Following], Page]) -> ipywidgets.Widget:
@@ -76,7 +77,6 @@ class LinkageView(Following):
             }
         )
         self.cutoffs.refresh()
-        self.code.value = self._reproduction()
         moved, self._cut = self._cut != linkage.cutoffs, linkage.cutoffs
         thorough = self._page and self._page.visits_every_pair and len(linkage.fit.pairs) > LIVE_PAIRS
         if moved and (thorough or linkage.inputs.spread):  # records from a cluster are slow to come too
@@ -90,16 +90,14 @@ class LinkageView(Following):
         warnings = [text.note(one, warning=True) for one in [linkage.notice, *linkage.cautions] if one]
         return "".join([text.note(f"{linkage.described}. Compared: {fields}."), *warnings])
 
-    def _reproduction(self) -> str:
-        """The magic line for this state, and the calls that no line can stand for."""
-        linkage = self.linkage
-        calls = "".join(f".second_pass({options['on']!r})" for options in linkage.passes)
-        calls += ".refit()" * linkage.refitted
-        if self.line is None:
-            now = linkage.cutoffs
-            return text.code(f".set_cutoffs({now.lower}, {now.upper}, scale={now.scale!r}){calls}")
-        line = self.line.with_options(false_rate=None, missed_rate=None, **self.cutoffs.options)
-        return text.code(line) + (f" and then {text.code(calls)}" if calls else "")
+    def line_now(self, typed: MagicLine) -> MagicLine:
+        return typed.with_options(false_rate=None, missed_rate=None, **self.cutoffs.options)
+
+    def calls(self) -> str:
+        linkage, now = self.linkage, self.linkage.cutoffs
+        cutoffs = "" if self.line else f".set_cutoffs({now.lower}, {now.upper}, scale={now.scale!r})"
+        passes = "".join(f".second_pass({options['on']!r})" for options in linkage.passes)
+        return cutoffs + passes + ".refit()" * linkage.refitted
 
     def pictures(self) -> list[Chart]:
         return [self.cutoffs.plot.chart]

@@ -5,6 +5,7 @@ from html import escape
 import ipywidgets
 import numpy as np
 
+from jlink.charts.palette import BLUE, GREY, ORANGE
 from jlink.core.linkage.review import evidence
 from jlink.core.linkage.review.verdicts import Pair
 from jlink.core.wording import counted
@@ -14,7 +15,6 @@ from jlink.widgets.charts import Axis, Bars, Chart, Mark, Rule
 from jlink.widgets.linkage import records
 from jlink.widgets.linkage.desk import JUDGING, UNDO, VERDICT_KEYS, Desk
 from jlink.widgets.linkage.following import Following, Page, table_typed
-from jlink.widgets.palette import BLUE, GREY, ORANGE
 
 DOUBTFUL, BETWEEN, DECIDED = QUEUES = "most doubtful first", "between the cutoffs", "already judged"
 STEPS = {"arrowleft": -1, "arrowright": 1}

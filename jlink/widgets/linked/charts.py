@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from jlink.charts.palette import BLUE, GREY, ORANGE
 from jlink.core.linkage.results.cutoffs import Cutoffs
 from jlink.core.linked import LinkedRegression
 from jlink.widgets.charts import Axis, Chart, Intervals, Mark, Points, Rule
-from jlink.widgets.palette import BLUE, GREY, ORANGE
 from jlink.widgets.regression.plots import Plots
 from jlink.widgets.regression.state import State
 from jlink.widgets.sensitivity import against_cutoff

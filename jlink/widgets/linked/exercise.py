@@ -5,9 +5,9 @@ import numpy as np
 import pandas as pd
 
 from jlink.api import regress
+from jlink.charts.palette import BLUE, GREY, ORANGE
 from jlink.widgets.base import View, row
 from jlink.widgets.charts import Axis, Chart, Line, Mark, Points
-from jlink.widgets.palette import BLUE, GREY, ORANGE
 
 
 class FalseLinks(View):
@@ -19,7 +19,9 @@ class FalseLinks(View):
         table = pd.DataFrame({"x": x, "y": 2 * x + self.rng.normal(0, rows / 6, rows)})
         super().__init__(regress("y ~ x", table))
         self.table, self.plot = table, self.chart()
-        self.wrong = ipywidgets.IntSlider(4, min=0, max=rows, step=2, description="False links")
+        self.wrong = ipywidgets.SelectionSlider(
+            options=range(0, rows + 1, 2), value=4, description="False links"
+        )
         self.again = ipywidgets.Button(description="Pick others")
         self.watch(self.wrong, self.refresh)
         self.watch(self.again, self._pick)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 import ipywidgets
 import numpy as np
@@ -14,6 +15,7 @@ from jlink.widgets import text
 from jlink.widgets.base import View, column, row
 from jlink.widgets.linked.charts import MarkedPlots, cutoff_chart, methods_chart
 from jlink.widgets.regression import summary
+from jlink.widgets.sensitivity import move_cutoff
 
 PAUSE = 1.0  # seconds without a verdict before the methods are run again
 LIVE_PAIRS = 20_000  # with more, the naive fit waits for a drag to pause
@@ -21,8 +23,6 @@ MANY_PAIRS = 200_000  # with more, the curve has fewer cutoffs, for each is a re
 
 
 class LinkedRegressionView(View):
-    """`result` follows the linkage and the controls; the result that was shown is left as it was."""
-
     result: LinkedRegression
 
     def __init__(self, result: LinkedRegression) -> None:
@@ -70,10 +70,8 @@ class LinkedRegressionView(View):
         self.result = self.result.updated()
         self.refresh()
 
-    def _drag(self, _: str, cutoff: float) -> None:
-        assert self.linkage is not None
-        cutoff = float(np.clip(cutoff, 0, 1)) if self.linkage.cutoffs.scale == "probability" else cutoff
-        self.linkage.set_cutoffs(upper=round(cutoff, 3))
+    def options(self) -> dict[str, object]:
+        return {"method": self.result.method}
 
     def refresh(self) -> None:
         self.reading = self.result.reading
@@ -86,7 +84,7 @@ class LinkedRegressionView(View):
         self._pages[0] = self._draw_methods
         if self.linkage is None:
             return row(self.compared, self.numbers)
-        self.sensitivity = self.chart(on_drag=self._drag)
+        self.sensitivity = self.chart(on_drag=partial(move_cutoff, self.linkage))
         return column(row(self.compared, self.sensitivity), self.numbers)
 
     def _draw_methods(self) -> None:

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from jlink.charts.palette import BLUE
 from jlink.core.population import PopulationSize
 from jlink.widgets import text
 from jlink.widgets.charts import Axis, Band, Chart, Intervals, Mark, Rule
-from jlink.widgets.palette import BLUE
 
 SIZE = "Population size N"
 

@@ -1,7 +1,8 @@
 """The population size from a linkage, which follows its cutoffs and verdicts."""
 
+from functools import partial
+
 import ipywidgets
-import numpy as np
 import pandas as pd
 
 from jlink.core.linked.population import LinkedLists
@@ -10,19 +11,17 @@ from jlink.widgets.base import View, row
 from jlink.widgets.charts import Axis, Chart
 from jlink.widgets.controls import level_slider
 from jlink.widgets.population.charts import SIZE, intervals_chart, sizes_html
-from jlink.widgets.sensitivity import against_cutoff
+from jlink.widgets.sensitivity import against_cutoff, move_cutoff
 
 
 class LinkedView(View):
-    """`result` follows the linkage and the controls; the result that was shown is left as it was."""
-
     result: LinkedLists
 
     def __init__(self, result: LinkedLists) -> None:
         super().__init__(result)
         self._curve_of: object = None
         self.level = level_slider(result.level)
-        self.plot, self.answers = self.chart(on_drag=self._drag), self.chart()
+        self.plot, self.answers = self.chart(on_drag=partial(move_cutoff, result.linkage)), self.chart()
         self.cells, self.table, self.notes = ipywidgets.HTML(), ipywidgets.HTML(), ipywidgets.HTML()
         self.watch(self.level, self._change_level, slow=True)
         self.body(self.level, row(self.plot, self.answers), row(self.table, self.cells), self.notes)
@@ -33,10 +32,8 @@ class LinkedView(View):
         self.result = self.result.at_level(self.level.value)
         self.refresh()
 
-    def _drag(self, _: str, cutoff: float) -> None:
-        linkage = self.result.linkage
-        cutoff = float(np.clip(cutoff, 0, 1)) if linkage.cutoffs.scale == "probability" else cutoff
-        linkage.set_cutoffs(upper=round(cutoff, 3))
+    def options(self) -> dict[str, object]:
+        return {"level": self.result.level}
 
     def _changed(self) -> None:
         """Log-linear models and new draws take a while, and must not hold up a drag or a reviewer."""

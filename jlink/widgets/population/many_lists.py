@@ -6,26 +6,28 @@ from itertools import combinations
 import ipywidgets
 import pandas as pd
 
+from jlink.charts.palette import BLUE, ORANGE
 from jlink.core.population import ManyLists
 from jlink.core.population.models import BASES, term_name
 from jlink.widgets import text
 from jlink.widgets.base import View, row
 from jlink.widgets.charts import Axis, Chart, Line
 from jlink.widgets.controls import level_slider
-from jlink.widgets.palette import BLUE, ORANGE
+from jlink.widgets.lines import MagicLine
 from jlink.widgets.population.charts import answer_marks, intervals_chart, size_axis, sizes_html
 
 ALL = "all models"
 
 
 class ManyListsView(View):
-    """`result` follows the controls; `across` is the answer across models, kept for comparison."""
+    """`across` is the answer across models, kept for comparison."""
 
     result: ManyLists
 
     def __init__(self, result: ManyLists) -> None:
         super().__init__(result)
         lists, model = result.histories.lists, result.model
+        self._first = model
         self._compare(replace(result, model=None) if model else result)
         self.level = level_slider(result.level)
         self.base = ipywidgets.Dropdown(
@@ -55,6 +57,14 @@ class ManyListsView(View):
             self.tabs(pages),
         )
         self.refresh()
+
+    def options(self) -> dict[str, object]:
+        model, lists = self.result.model, self.result.histories.lists
+        return {"model": model and model.name(lists), "level": self.result.level}
+
+    def line_now(self, typed: MagicLine) -> MagicLine:
+        line = super().line_now(typed)  # a model's name holds its interactions
+        return line.with_options(interactions=None) if self.result.model != self._first else line
 
     def _compare(self, across: ManyLists) -> None:
         self.across, self._table, self._curve = across, across.table(), across.curve()

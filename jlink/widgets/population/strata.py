@@ -21,6 +21,9 @@ class StrataView(View):
         self.body(self.level, row(self.plot, column(self.table)))
         self.refresh()
 
+    def options(self) -> dict[str, object]:
+        return {"level": self.result.level}
+
     def _move(self) -> None:
         self.result = self.result.at_level(self.level.value)
         self.refresh()

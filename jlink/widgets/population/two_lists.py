@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import ipywidgets
 
+from jlink.charts.palette import ORANGE
 from jlink.core.population import TwoLists
 from jlink.core.population.link_errors import LinkErrors
 from jlink.core.population.posterior import PRIORS
@@ -12,13 +13,12 @@ from jlink.widgets import text
 from jlink.widgets.base import View, column, row
 from jlink.widgets.charts import Axis, Chart, Line
 from jlink.widgets.controls import CountSliders, level_slider
-from jlink.widgets.palette import ORANGE
+from jlink.widgets.lines import MagicLine
 from jlink.widgets.population.charts import answer_marks, intervals_chart, size_axis, sizes_html
+from jlink.widgets.typed import Slider
 
 
 class TwoListsView(View):
-    """`result` follows the controls; the result that was shown is left as it was."""
-
     result: TwoLists
 
     def __init__(self, result: TwoLists) -> None:
@@ -33,8 +33,9 @@ class TwoListsView(View):
         self.false = _rate_slider("False links", errors.false_link_rate, 0.1)
         self.plot, self.methods = self.chart(), self.chart()
         self.cells, self.table, self.notes = ipywidgets.HTML(), ipywidgets.HTML(), ipywidgets.HTML()
-        choices, rates = [self.level, self.method, self.prior], [self.missed, self.false]
+        choices, rates = [self.level, self.method], [self.missed, self.false]
         self.watch([*self.counts.sliders, *choices, *rates], self._move)
+        self.watch(self.prior, self._choose_prior)
         self.body(
             row(*self.counts.sliders, *rates, self.level),
             row(self.method, self.prior),
@@ -43,6 +44,30 @@ class TwoListsView(View):
             self.notes,
         )
         self.refresh()
+
+    def options(self) -> dict[str, object]:
+        result, errors = self.result, self.result.errors
+        return {name: getattr(result, name) for name in ("n1", "n2", "m", "level")} | {
+            "method": None if errors else result.method,
+            "prior": result.prior if errors or result.method == "bayes" else None,
+            "missed_link_rate": errors and (errors.missed_link_rate or None),
+            "false_link_rate": errors and (errors.false_link_rate or None),
+            "false_links_from": errors and (None if self._source == "both" else self._source),
+        }
+
+    def line_now(self, typed: MagicLine) -> MagicLine:
+        """Counts that were moved take the place of a table."""
+        line, counts = super().line_now(typed), self.counts.by_name
+        if not counts.keys() & line.options.keys():
+            return line
+        moved = {name: getattr(self.result, name) for name in counts}
+        return replace(line, arguments=()).with_options(lists=None, count=None, by=None, **moved)
+
+    def _choose_prior(self) -> None:
+        if self.result.errors is None:
+            with self.quietly():
+                self.method.value = "bayes"
+        self._move()
 
     def _move(self) -> None:
         with self.quietly():
@@ -71,10 +96,8 @@ class TwoListsView(View):
         self.table.value = sizes_html(table)
 
 
-def _rate_slider(name: str, rate: float, usual: float) -> ipywidgets.FloatSlider:
-    return ipywidgets.FloatSlider(
-        rate, max=max(usual, rate), step=0.001, readout_format=".1%", description=name
-    )
+def _rate_slider(name: str, rate: float, usual: float) -> Slider:
+    return Slider(rate, name, 0, max(usual, rate), 0.001, least=0, most=0.999, percent=True)
 
 
 def curves_chart(result: TwoLists) -> Chart:

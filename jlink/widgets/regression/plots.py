@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from jlink.charts.palette import BLUE, GREY, ORANGE, RED
 from jlink.widgets.charts import Axis, Band, Chart, Intervals, Line, Mark, Points, Rule
-from jlink.widgets.palette import BLUE, GREY, ORANGE, RED
 from jlink.widgets.regression.state import State
 
 GOLDEN = 0.6180339887  # its multiples spread evenly, which makes a jitter that never moves

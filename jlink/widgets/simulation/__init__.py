@@ -4,12 +4,12 @@ import ipywidgets
 import numpy as np
 import pandas as pd
 
+from jlink.charts.palette import BLUE, GREY, INK, ORANGE, RED
 from jlink.core.simulation import Simulation
 from jlink.core.simulation.running import BENCHMARK
 from jlink.widgets import text
 from jlink.widgets.base import View, row
 from jlink.widgets.charts import Axis, Bars, Chart, Intervals, Mark, Rule
-from jlink.widgets.palette import BLUE, GREY, INK, ORANGE, RED
 
 LABELS = {"slope": "Slope", "population": "Population size N"}
 MOST_RUNS = 100

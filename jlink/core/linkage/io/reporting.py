@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from jlink.charts import palette
+from jlink.charts.marks import Axis, Bars, Chart
 from jlink.core.linkage.deterministic import RulesFit
 from jlink.core.linkage.io.earlier import is_report
-from jlink.core.linkage.io.page import heading, histogram, listing, page, paragraph, table
+from jlink.core.linkage.io.page import figure, heading, listing, page, paragraph, table
 from jlink.core.linkage.io.saving import versions
 from jlink.core.linkage.io.values import choices
 from jlink.core.linkage.io.writing import Location, replacing
@@ -17,6 +19,7 @@ from jlink.core.linkage.posterior import SampledFit
 from jlink.core.linkage.results.cutoffs import DECISIONS, LINK
 from jlink.core.linkage.results.linkage import Linkage
 
+COLOURS = {"non-link": palette.GREY, "review": palette.ORANGE, "link": palette.BLUE}
 MODEL = (
     "Values were harmonised for comparison only, and each field of a pair was given a level of agreement. A "
     "Fellegi-Sunter model was fitted by EM: m is the probability of a level among matches, and u among "
@@ -61,7 +64,28 @@ def _result(linkage: Linkage) -> Iterator[str]:
         for code, name in enumerate(DECISIONS)
     }
     if by_decision := {name: values for name, values in by_decision.items() if len(values)}:
-        yield histogram(by_decision, "Score" if isinstance(linkage.fit, RulesFit) else "Weight (bits)")
+        yield figure(
+            _histogram(by_decision, "Score" if isinstance(linkage.fit, RulesFit) else "Weight (bits)")
+        )
+
+
+def _histogram(weights: Mapping[str, np.ndarray], label: str) -> Chart:
+    """A bar for each decision in each bin, on a log scale, for the doubtful pairs are few."""
+    every = np.concatenate(list(weights.values()))
+    low, high = np.floor(every.min()), np.floor(every.max()) + 1
+    width = np.ceil((high - low) / 40)
+    edges, bar = low + width * np.arange(np.ceil((high - low) / width) + 1), 0.9 * width / len(weights)
+    marks = [
+        Bars(
+            edges[:-1] + bar * (rank + 0.5),
+            np.histogram(values, edges)[0],
+            width=bar,
+            colour=COLOURS[name],
+            label=name,
+        )
+        for rank, (name, values) in enumerate(weights.items())
+    ]
+    return Chart(marks, x=label, y=Axis("Pairs", log=True, limits=(0.5, None)), title="Pairs by decision")
 
 
 def _errors(linkage: Linkage) -> Iterator[str]:

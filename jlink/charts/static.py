@@ -5,20 +5,19 @@ import textwrap
 import warnings
 from collections.abc import Sequence
 from io import BytesIO
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.collections import PolyCollection
+from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from jlink.core.errors import require_choice
-from jlink.widgets.charts import Chart
-from jlink.widgets.drawing import Dots, Key, Polygons, Shape, Stroke, draw
-from jlink.widgets.scales import CANVAS
+from jlink.charts.drawing import Dots, Key, Polygons, Shape, Stroke, draw
+from jlink.charts.marks import Chart
+from jlink.charts.scales import CANVAS
 
 POINTS_PER_PIXEL = 0.75
 STYLE: Any = {
@@ -33,7 +32,6 @@ STYLE: Any = {
 
 def picture(charts: Sequence[Chart], format: str = "png", dpi: int = 96) -> bytes:
     """The charts, two to a row, on white."""
-    require_choice("picture format", format, ("png", "svg"))
     rows = [charts[first : first + 2] for first in range(0, len(charts), 2)]
     heights = [(max(chart.height for chart in row) + 50) / 96 for row in rows]
     with rc_context(STYLE), warnings.catch_warnings():
@@ -47,11 +45,6 @@ def picture(charts: Sequence[Chart], format: str = "png", dpi: int = 96) -> byte
         output = BytesIO()
         figure.savefig(output, format=format, dpi=dpi, facecolor="white")
     return output.getvalue()
-
-
-def save(charts: Sequence[Chart], path: str | Path) -> None:
-    target = Path(path).expanduser()
-    target.write_bytes(picture(charts, target.suffix[1:].lower(), dpi=200))
 
 
 def _plot(axes: Any, chart: Chart, room: int) -> None:
@@ -92,12 +85,11 @@ def _add(axes: Any, shape: Shape, zorder: float) -> None:
             }
             axes.add_collection(PolyCollection(corners, linewidths=0, zorder=zorder, **fill))
         case Dots() if shape.x.size:
-            face, edge = ("none", shape.colours) if shape.hollow else (shape.colours, "none")
-            area, alpha = (
-                (shape.size * POINTS_PER_PIXEL) ** 2,
-                np.broadcast_to(shape.opacities, shape.x.shape),
-            )
-            axes.scatter(shape.x, shape.y, area, facecolors=face, edgecolors=edge, alpha=alpha, zorder=zorder)
+            tints = np.array(np.broadcast_to(to_rgba_array(shape.colours), (shape.x.size, 4)))
+            tints[:, 3] = shape.opacities
+            face, edge = ("none", tints) if shape.hollow else (tints, "none")
+            area = (shape.size * POINTS_PER_PIXEL) ** 2
+            axes.scatter(shape.x, shape.y, area, facecolors=face, edgecolors=edge, zorder=zorder)
 
 
 def _handle(key: Key) -> Any:

@@ -7,11 +7,10 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from jlink.widgets import palette
-from jlink.widgets.charts import Axis, Band, Bars, Chart, Cutoff, HeatMap, Intervals, Line, Mark, Points, Rule
-from jlink.widgets.scales import CANVAS, Scale, fit_scale
-from jlink.widgets.text import number
-from jlink.widgets.thinning import MOST_POINTS, thin
+from jlink.charts import palette
+from jlink.charts.marks import Axis, Band, Bars, Chart, Cutoff, HeatMap, Intervals, Line, Mark, Points, Rule
+from jlink.charts.scales import CANVAS, Scale, fit_scale
+from jlink.charts.thinning import MOST_POINTS, thin
 
 MOST_SHAPES = 30
 
@@ -240,7 +239,7 @@ def _keys(mark: Mark) -> list[Key]:
         return []
     if isinstance(mark, HeatMap):
         steps = np.linspace(*_heat_limits(mark), 5)
-        labels = [number(round(step, 12), 2) for step in steps]
+        labels = [f"{float(f'{round(step, 12):.2g}'):z,g}" for step in steps]
         labels[-1] += f" ({mark.label})"
         return [Key(label, colour, "area") for label, colour in zip(labels, _heat(mark, steps), strict=True)]
     colour = mark.colour if isinstance(mark.colour, str) else next(iter(mark.colour), palette.GREY)

@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from jlink.widgets.charts import Axis
+from jlink.charts.marks import Axis
 
-# The canvas runs from 0 to this. It is large so that ticks can be whole numbers, as bqplot's labels need.
-CANVAS = 10_000
+CANVAS = 10_000  # marks are drawn from 0 to this, whatever the kinds of their axes
 LONGEST_LABEL = 30
 MOST_CATEGORIES = 40
 ROOM_ALONG_X = 38  # characters, in the narrowest chart
@@ -30,17 +29,21 @@ class Scale:
 
     def to_data(self, position: float) -> float:
         value = self.start + float(position) / CANVAS * (self.end - self.start)
-        return 10**value if self.axis.log else value
+        return 10 ** min(max(value, -300), 300) if self.axis.log else value
 
     def ticks(self) -> dict[int, str]:
         """Labels by their place on the canvas."""
+        return {round(float(self.to_canvas(value))): label for value, label in self.labels().items()}
+
+    def labels(self) -> dict[float, str]:
+        """Labels by their value."""
         for most in (7, 5, 3):
             ticks = self._ticks(most)
             if self.vertical or sum(len(label) + 2 for label in ticks.values()) <= ROOM_ALONG_X:
                 break
         return ticks
 
-    def _ticks(self, most: int) -> dict[int, str]:
+    def _ticks(self, most: int) -> dict[float, str]:
         values: Sequence[float]
         if self.axis.categories is not None:
             names = [_shorten(str(name)) for name in self.axis.categories]
@@ -48,11 +51,13 @@ class Scale:
             labels = [names[value] for value in values]
         elif self.axis.log and self.end - self.start >= 1:
             values = _log_ticks(self.start, self.end, most)
-            labels = [f"{value:,.10g}" if 1e-4 <= value < 1e7 else _power(value, 0) for value in values]
+            labels = [f"{value:,.10g}" if in_full(value) else _power(value, 0) for value in values]
         else:
             values, labels = _even_ticks(self.to_data(0), self.to_data(CANVAS), most, self.axis.integer)
         places = self.to_canvas(values).round().astype(int).tolist()
-        return {place: label for place, label in zip(places, labels, strict=True) if 0 <= place <= CANVAS}
+        return {
+            value: label for value, label, at in zip(values, labels, places, strict=True) if 0 <= at <= CANVAS
+        }
 
 
 def fit_scale(axis: Axis, spans: list[Any], flush: list[Any], vertical: bool) -> Scale:
@@ -81,6 +86,15 @@ def fit_scale(axis: Axis, spans: list[Any], flush: list[Any], vertical: bool) ->
     return Scale(axis, low, high, vertical)
 
 
+def in_full(size: float) -> bool:
+    """Whether numbers of this size are written without an exponent."""
+    return 1e-4 <= size < 1e8
+
+
+def is_years(low: float, high: float) -> bool:
+    return low >= 1000 and high < 2200
+
+
 def _straighten(axis: Axis, values: Any) -> np.ndarray:
     numbers = np.asarray(values, float)
     with np.errstate(divide="ignore"):
@@ -99,8 +113,8 @@ def _even_ticks(low: float, high: float, most: int, integer: bool) -> tuple[list
     step = max(next(unit * k for k in (1, 2, 5, 10) if unit * k >= rough), 1 if integer else 0)
     values = [k * step for k in range(math.ceil(low / step), math.floor(high / step) + 1)]
     decimals, largest = -math.floor(math.log10(step) + 1e-9), max(abs(low), abs(high))
-    if 1e-4 <= largest < 1e8:
-        years = low >= 1000 and high < 2200
+    if in_full(largest):
+        years = is_years(low, high)
         return values, [f"{value:{'' if years else ','}.{max(decimals, 0)}f}" for value in values]
     return values, [_power(value, max(decimals + math.floor(math.log10(largest)), 0)) for value in values]
 
