@@ -9,6 +9,7 @@ from jlink.core.linkage.posterior.doubt import marginals, odds_behind
 from jlink.core.linkage.posterior.draws import LinkDraws
 from jlink.core.linkage.posterior.links import LinkPosterior, OddsSampler
 from jlink.core.linkage.posterior.matching import Matching
+from jlink.core.linkage.posterior.misfit import Misfit
 from jlink.core.linkage.posterior.posterior import Posterior, SampledFit
 from jlink.core.linkage.posterior.sampling import sample_posterior
 
@@ -16,6 +17,7 @@ __all__ = [
     "LinkDraws",
     "LinkPosterior",
     "Matching",
+    "Misfit",
     "OddsSampler",
     "Posterior",
     "SampledFit",

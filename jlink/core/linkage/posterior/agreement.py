@@ -16,10 +16,11 @@ from jlink.core.linkage.model.sample import patterns_of
 from jlink.core.linkage.posterior.chain import Chain, gamma
 from jlink.core.linkage.posterior.doubt import Doubt, odds_behind
 from jlink.core.linkage.posterior.matching import Matching
+from jlink.core.linkage.posterior.misfit import Misfit
 
 PRIOR_MATCHES = 8.0  # the weight of the prior for m, in pairs
 PRIOR_OTHERS = 4.0  # and for u: before any is counted, a cell is known to within a half
-IMAGINED = 20_000
+SIMULATED = 20_000
 LOST_PATTERNS = 500
 
 
@@ -51,8 +52,8 @@ class Cells:
 class AgreementChain(Chain):
     """Only the records that the model was fitted on teach it, so that the draws are no surer than the fit."""
 
-    def __init__(self, fit: Fit, doubt: Doubt) -> None:
-        super().__init__(fit, doubt)
+    def __init__(self, fit: Fit, doubt: Doubt, misfit: Misfit | None = None) -> None:
+        super().__init__(fit, doubt, misfit)
         self.quantities = ("matches", *(f"m {field.name}" for field in fit.fields))
         share, teaches = _fitted_on(fit)
         self.taught = taught = teaches[doubt.doubtful]
@@ -82,7 +83,7 @@ class AgreementChain(Chain):
         unlinked = (np.bincount(own_pattern, minlength=len(known)) - self.expected) @ in_u[known]
         u_shapes = PRIOR_OTHERS + np.maximum(others, unlinked)
 
-        used_m, used_u = np.flatnonzero(m_shapes > 0), np.unique(in_u.indices)
+        used_m, used_u = np.flatnonzero(m_shapes > 0), np.union1d(in_u.indices, np.flatnonzero(u.fitted))
         self._lay_out(in_m[:, used_m], in_u[:, used_u], known, self._like_relatives(levels[known], share))
         self.lost_in_m = lost_in_m[:, used_m]
         self.shapes = np.concatenate(
@@ -157,6 +158,6 @@ def _fitted_on(fit: Fit) -> tuple[float, np.ndarray]:
 
 def _lost_levels(fit: Fit) -> np.ndarray:
     """The matches outside the plausible pairs are taken to be the model's weakest."""
-    levels, ratios = fit.model.simulate(IMAGINED, 0)
-    weakest = np.argsort(ratios, kind="stable")[: max(round(IMAGINED * (1 - fit.seen_share)), 20)]
+    levels, ratios = fit.model.simulate(SIMULATED, 0)
+    weakest = np.argsort(ratios, kind="stable")[: max(round(SIMULATED * (1 - fit.seen_share)), 20)]
     return levels[weakest[:: -(-len(weakest) // LOST_PATTERNS)]]

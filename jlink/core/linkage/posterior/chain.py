@@ -5,11 +5,11 @@ from copy import copy
 from typing import Self
 
 import numpy as np
+from scipy.special import pdtrik
 
 from jlink.core.linkage.model.fit import Fit
 from jlink.core.linkage.posterior.doubt import Doubt
 from jlink.core.linkage.posterior.draws import LinkDraws
-from jlink.core.linkage.posterior.freedom import Unlinked
 from jlink.core.linkage.posterior.matching import Matching
 from jlink.core.linkage.posterior.misfit import Misfit
 
@@ -21,10 +21,9 @@ class Chain(ABC):
     rng: np.random.Generator
     drawn: Matching
 
-    def __init__(self, fit: Fit, doubt: Doubt) -> None:
+    def __init__(self, fit: Fit, doubt: Doubt, misfit: Misfit | None = None) -> None:
         self.fit, self.doubt, self.matching = fit, doubt, Matching(doubt.ends)
-        unlinked = Unlinked.of(fit, doubt.verdicts) if fit.scope.one_to_one else None
-        self.misfit, self.lost_odds = Misfit(fit, unlinked), 1 / fit.seen_share - 1
+        self.misfit, self.lost_odds = misfit or Misfit(fit), 1 / fit.seen_share - 1
 
     def started(self, rng: np.random.Generator, lean: float = 0) -> Self:
         """`lean` starts the chain with too many links, or too few."""
@@ -52,7 +51,7 @@ class Chain(ABC):
     def count(self, linked: np.ndarray, lost: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
         """The links of one draw or of several, and a draw of their lost matches."""
         links = len(self.doubt.certain) + np.count_nonzero(linked, axis=-1)
-        drawn = self.rng.poisson(lost)
+        drawn = _poisson(lost, self.rng)
         return links, np.minimum(
             drawn, self.fit.scope.sizes.min() - links
         ) if self.fit.scope.one_to_one else drawn
@@ -65,13 +64,25 @@ class Chain(ABC):
 
     def gathered(self, draws: list[tuple[np.ndarray, float]]) -> LinkDraws:
         chosen, lost = (np.array(part) for part in zip(*draws, strict=True))
-        lost = self.count(chosen, lost + self.misfit.hidden(len(draws), self.rng))[1]
+        lost = self.count(chosen, lost + self.rng.permutation(self.misfit.hidden(len(draws))))[1]
         always, ever = chosen.all(axis=0), chosen.any(axis=0)
         varies = ever & ~always
         certain = np.sort(np.append(self.doubt.certain, self.doubt.doubtful[always]))
         return LinkDraws(certain, self.doubt.doubtful[varies], chosen.compress(varies, axis=1), lost)
 
 
+# These two use as many random numbers whatever their parameters. Runs with one seed then stay in step, and differ
+# by what a verdict changes rather than by noise (common random numbers).
+
+
+def _poisson(mean: np.ndarray | float, rng: np.random.Generator) -> np.ndarray:
+    return np.ceil(pdtrik(rng.random(np.shape(mean)), np.maximum(mean, 1e-12)) - 1e-9).astype(np.int64)
+
+
 def gamma(shapes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Never zero, so that its log can be taken."""
-    return rng.standard_gamma(np.maximum(shapes, 1e-12)) + 1e-12
+    """Never zero, so that its log can be taken. Large shapes go by Wilson and Hilferty's cube of a normal."""
+    own, small = np.random.default_rng(rng.integers(2**63)), shapes < 10
+    ninth = 1 / (9 * np.maximum(shapes, 10))
+    drawn = shapes * np.maximum(1 - ninth + np.sqrt(ninth) * own.standard_normal(shapes.shape), 0) ** 3
+    drawn[small] = own.standard_gamma(np.maximum(shapes[small], 1e-12))
+    return drawn + 1e-12

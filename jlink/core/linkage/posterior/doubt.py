@@ -19,7 +19,6 @@ class Doubt(NamedTuple):
     ends: np.ndarray  # (doubtful, 2) slots
     odds: np.ndarray  # (doubtful,)
     probability: np.ndarray  # (doubtful,)
-    verdicts: np.ndarray  # of all of fit.pairs
 
 
 def doubt_of(fit: Fit, known: Known, rounding: bool = True) -> Doubt:
@@ -45,7 +44,7 @@ def doubt_of(fit: Fit, known: Known, rounding: bool = True) -> Doubt:
     doubtful = np.flatnonzero(~sure)
     doubtful = doubtful[~taken[ends[doubtful]].any(axis=1)]
     parts = ends[doubtful], odds[doubtful], probability[doubtful]
-    return Doubt(np.flatnonzero(certain), doubtful, *parts, verdicts)
+    return Doubt(np.flatnonzero(certain), doubtful, *parts)
 
 
 def marginals(ends: np.ndarray, odds: np.ndarray) -> np.ndarray:

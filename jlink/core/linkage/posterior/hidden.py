@@ -1,108 +1,117 @@
 """The matches that pass for strangers, because errors struck several of their fields at once.
 
-The model cannot learn such errors, since it never sees them. So many ways of garbling a record are tried, each at
-many rates, and weighed by their prior and by whether the unlinked pairs hold the matches that they imply.
+The linkage model cannot learn of such errors, since it never sees them. So many mechanisms of error are tried, each
+at many rates, and three kinds of evidence from outside the model weigh them:
+
+- Disjoint fields. Pairs that the other fields suffice to link show how often some fields are wrong together.
+  That sets the scale of each mechanism's rate.
+- Unlinked records agree beyond chance by the matches that they hold.
+- An audit says of some pairs whether they are matches.
 """
+
+from collections.abc import Iterator
 
 import numpy as np
 
-from jlink.core.linkage.comparators import levels as lv
 from jlink.core.linkage.comparators.compare import Compared
 from jlink.core.linkage.model.fit import Fit
-from jlink.core.linkage.model.model import Model
-from jlink.core.linkage.posterior.freedom import Excess, Unlinked
+from jlink.core.linkage.posterior.disjoint import ROUGH, Garbling
+from jlink.core.linkage.posterior.unlinked import Excess, Unlinked
 
-RATES = np.geomspace(1e-5, 0.5, 48)  # the share of matches that are garbled
-GARBLED, SPREAD = 0.002, 1.7  # the median of its prior, and the standard deviation of its log
-CLEAN = 0.08  # where the fields' mean error rate is below this, the median falls with it
-OF_FIELDS = {1: 0.1, 2: 0.4, 3: 0.15}  # the prior that it is always the same fields, and so many
-AT_RANDOM = {0.15: 0.05, 0.3: 0.1, 0.6: 0.2}  # and that it is any field, each with such a chance
-STEPS = 400  # of each way's posterior
-MOST_SETS = 15  # of fields, of one size
-IMAGINED = 1_000
+# A mechanism garbles any group of fields with one of these chances; or given groups; or those, and others by a spill.
+AT_RANDOM, SPILL = (0.25, 0.5, 0.75), 0.5
+RATES = np.geomspace(1e-3, 8, 48)  # as multiples of a mechanism's scale
+LOG_PRIOR = np.log(RATES) / 2 - RATES  # gamma with shape 1/2: Jeffreys's for a count, tapered at the scale
 GROUPS = 16  # of pairs, each four times as likely to be a garbled match as the last
 # Where like people are listed alike, look-alikes are free together. The log odds ratios tried, and their prior:
 UNEVEN, UNEVEN_PRIOR = np.array([0.03, 0.1, 0.3, 1]), np.array([0.4, 0.3, 0.2, 0.1])
 TIMES, TIMES_PRIOR = (0, 1, 4), (0.3, 0.5, 0.2)  # and what one group may show, as a multiple of that
-ROUGH = 0.3  # how far a group's matches may stray from what a way of garbling implies
 
 
-def hidden_matches(fit: Fit, unlinked: Unlinked | None, draws: int) -> np.ndarray:
-    """Evenly spaced quantiles of their number, since a few random draws would miss its long tail.
+def hidden_matches(fit: Fit, unlinked: Unlinked | None, audit: np.ndarray, count: int) -> np.ndarray:
+    """`count` evenly spaced quantiles of their number, since a few random draws would miss its long tail.
 
-    Records are garbled in two ways. One explains whatever excess the `unlinked` pairs show. The other is there
-    for what they cannot show, and they count only against it. With no such pairs, both follow the prior.
+    Each is the larger of two. By one, the evidence may count for a mechanism or against it. By the other it counts
+    only against, since a harmless mechanism that shows must not rule out one that leaves no trace.
+    `audit` is 1, -1 or 0 for each of the fit's pairs.
     """
-    if not fit.fields:
-        return np.zeros(draws)
-    rng = np.random.default_rng(0)
-    ways, prior = _ways(len(fit.fields), rng)
-    errors = np.mean([1 - factor.overall_m[lv.EXACT] for factor in fit.model.factors])
-    median = GARBLED * np.clip(errors / CLEAN, 1e-3, 1)
-    logs = np.log(prior)[:, None] - (np.log(RATES / median) / SPREAD) ** 2 / 2
-    counts, support = _implied(fit, unlinked, ways, rng)
-    first, second = (_quantiles(counts, logs + part, STEPS) for part in (support, np.minimum(support, 0)))
-    return np.quantile(np.add.outer(first, second), (np.arange(draws) + 0.5) / draws)
+    if (garbled := Garbling.of(fit)) is None:
+        return np.zeros(count)
+    groups, subsets, matches = garbled.groups, garbled.subsets, fit.probability.sum() / fit.seen_share
+    chances, prior = _mechanisms(subsets)
+    exactly = np.where(subsets, chances[:, None], 1 - chances[:, None]).prod(axis=2)
+    rates = np.outer(_scales(garbled, chances), RATES)
+    counts = matches * rates * (exactly @ garbled.missed)[:, None]
+
+    support = _audited(fit, groups, chances, rates, audit)
+    support += garbled.support(rates[:, :, None] * exactly[:, None]) - garbled.support(0 * exactly[0])
+    if unlinked is not None:
+        unnoticed = matches / fit.scope.pairs.sum() / (1 + unlinked.odds)
+        outside = matches * rates * (exactly @ garbled.implausible)[:, None]
+        for index, ratios in enumerate(_ratios(fit, unlinked.pairs, groups, chances)):
+            among, excess = _grouped(unlinked, unnoticed * ratios, rates[index])
+            counts[index] = np.maximum(counts[index], outside[index] + among.sum(axis=1) / unlinked.share)
+            support[index] += _support(among, excess) - _support(0 * among[:1], excess)
+        free = fit.scope.sizes.min() - fit.probability.sum()
+        support[counts > max(free, counts.min())] = -np.inf
+    logs = np.log(prior)[:, None] + LOG_PRIOR
+    first, second = (_quantiles(counts, logs + part, count) for part in (support, np.minimum(support, 0)))
+    return np.maximum(first, second)
 
 
 def _quantiles(counts: np.ndarray, logs: np.ndarray, steps: int) -> np.ndarray:
     order = counts.argsort(axis=None)
     below = np.cumsum(np.exp(logs - logs.max()).take(order))
-    return counts.take(order)[np.searchsorted(below / below[-1], (np.arange(steps) + 0.5) / steps)]
+    return np.interp((np.arange(steps) + 0.5) / steps, below / below[-1], counts.take(order))
 
 
-def _implied(
-    fit: Fit, unlinked: Unlinked | None, ways: np.ndarray, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each way and rate, the hidden matches, and the log of their likelihood over that of none."""
-    model, scope, matches = fit.model, fit.scope, fit.probability.sum() / fit.seen_share
-    ratios, support = _garbled_ratios(model, ways, rng), np.zeros((len(ways), len(RATES)))
-    if unlinked is None:
-        missed = 1 / (1 + ratios * scope.mean(model.odds))
-        return np.outer(missed.mean(axis=1), matches * RATES), support
-    implausible = ratios <= scope.mean(scope.least_ratio(model.odds))
-    counts = np.outer(implausible.mean(axis=1), matches * RATES)
-    by_field = np.array([model.ratios(unlinked.pairs, [field]) for field in range(ways.shape[1])])
-    unnoticed = matches / scope.pairs.sum() / (1 + unlinked.odds)
-    for index, way in enumerate(ways[:, :, None]):
-        among, excess = _grouped(unlinked, unnoticed * (way + (1 - way) * by_field).prod(axis=0))
-        counts[index] += among.sum(axis=1) / unlinked.share
-        support[index] = _support(among, excess) - _support(0 * among[:1], excess)
-    support[counts > max(scope.sizes.min() - fit.probability.sum(), counts.min())] = -np.inf
-    return counts, support
+def _mechanisms(subsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A row for each, with every group's chance of being garbled; and a prior that is even over the three kinds."""
+    size, groups = subsets.sum(axis=1), subsets.shape[1]
+    kinds = [
+        np.outer(AT_RANDOM, np.ones(groups)),
+        subsets[size >= min(groups, 2)],  # errors in one group alone are the linkage model's own
+        np.maximum(subsets[size > 0], SPILL),
+    ]
+    return np.concatenate(kinds), np.concatenate([np.full(len(kind), 1 / len(kind)) for kind in kinds])
 
 
-def _ways(fields: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """A row for each, with every field's chance of being garbled; and their priors."""
-    ways, prior = [np.full(fields, chance) for chance in AT_RANDOM], list(AT_RANDOM.values())
-    for size, weight in OF_FIELDS.items():
-        if size < fields:
-            sets = np.unique(rng.random((10 * MOST_SETS, fields)).argsort(axis=1) < size, axis=0)
-            sets = rng.permutation(sets)[:MOST_SETS]
-            ways += list(sets)
-            prior += [weight / len(sets)] * len(sets)
-    return np.array(ways, float), np.array(prior)
+def _scales(garbled: Garbling, chances: np.ndarray) -> np.ndarray:
+    """How common each mechanism may be, by the rarest of the errors that it must bring.
+
+    It is taken to be at most half as common for each further group that it always garbles.
+    """
+    subsets, always = garbled.subsets, chances == 1
+    brings = np.where(subsets, chances[:, None], 1).prod(axis=2)
+    bounding = (brings == 1) | ((subsets.sum(axis=1) == 1) & (brings > 0))
+    further = always.sum(axis=1)[:, None] - always @ subsets.T
+    return np.where(bounding, garbled.rate / np.maximum(brings, 1e-9) / 2.0**further, 1).min(axis=1)
 
 
-def _garbled_ratios(model: Model, ways: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Shape (ways, matches): the model's ratios of imagined matches whose garbled fields compare as strangers'."""
-    levels = model.simulate(IMAGINED, 0)[0]
-    chances = [factor.overall_u / factor.overall_u.sum() for factor in model.factors]
-    strangers = np.column_stack([rng.choice(lv.MAX_LEVELS, IMAGINED, p=u) for u in chances])
-    garbled = (rng.random(levels.shape) < ways[:, None, :]) & (levels != lv.MISSING)
-    levels = np.concatenate(np.where(garbled, strangers.astype(np.uint8), levels))
-    usual = np.array([factor.term_frequency for factor in model.factors], np.float32)
-    nobody = np.zeros(len(levels), np.int32)
-    pairs = Compared(nobody, nobody, levels, usual[np.arange(len(usual)), levels])
-    return model.ratios(pairs).reshape(len(ways), IMAGINED)
+def _ratios(fit: Fit, pairs: Compared, groups: list[list[int]], chances: np.ndarray) -> Iterator[np.ndarray]:
+    """The likelihood ratios under each mechanism."""
+    rest = fit.model.ratios(pairs, np.setdiff1d(np.arange(len(fit.fields)), np.concatenate(groups)).tolist())
+    by_group = np.array([fit.model.ratios(pairs, group) for group in groups])
+    return (rest * (row + (1 - row) * by_group).prod(axis=0) for row in chances[:, :, None])
 
 
-def _grouped(unlinked: Unlinked, odds: np.ndarray) -> tuple[np.ndarray, Excess]:
+def _audited(
+    fit: Fit, groups: list[list[int]], chances: np.ndarray, rates: np.ndarray, audit: np.ndarray
+) -> np.ndarray:
+    """For each mechanism and rate, the log-likelihood of the verdicts on non-links, over that of no hidden matches."""
+    judged = np.flatnonzero((audit != 0) & (fit.probability > 0) & (fit.probability < 0.5))
+    probability, match = fit.probability[judged], audit[judged] > 0
+    ratios = np.array(list(_ratios(fit, fit.pairs[judged], groups, chances))) / fit.ratios[judged]
+    raised = 1 + rates[:, :, None] * ratios[:, None]
+    return (match * np.log(raised) - np.log1p(probability * (raised - 1))).sum(axis=2)
+
+
+def _grouped(unlinked: Unlinked, odds: np.ndarray, rates: np.ndarray) -> tuple[np.ndarray, Excess]:
     """The matches in each group at each rate, if a pair's `odds` of being one are those at a rate of one."""
     odds = odds.clip(4.0**-6, 4.0 ** (GROUPS - 7))
     group = (np.log2(odds) / 2 + 6).astype(np.intp)
     pairs, total = (np.bincount(group, unlinked.weights * part, GROUPS) for part in (1, odds))
-    expected = np.outer(RATES, total * (np.arange(GROUPS) > 0))
+    expected = np.outer(rates, total * (np.arange(GROUPS) > 0))
     return pairs * expected / (pairs + expected + 1e-9), unlinked.excess(group, GROUPS)
 
 

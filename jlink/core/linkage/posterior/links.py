@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -31,6 +32,17 @@ class LinkPosterior:
     _fit: Fit  # given the verdicts
     _base: Fit  # as the method found it
     _known: Known
+    _audited: Known
+
+    @cached_property
+    def _misfit(self) -> Misfit:
+        """Of the method's own fit, so that a reviewed pair changes the draws near it and no others."""
+        return Misfit(self._base, self._audited.verdicts(self._base.pairs.left, self._base.pairs.right))
+
+    @cached_property
+    def hidden_matches(self) -> np.ndarray:
+        """200 evenly spaced quantiles of the number of matches that errors in several fields hide from the model."""
+        return self._misfit.hidden()
 
     @property
     def probability(self) -> np.ndarray:
@@ -70,16 +82,17 @@ class LinkPosterior:
         """Whole sets of links. Reviewed pairs are the same in all."""
         require_count("count", count, 1, 100_000)
         require_seed(seed)
-        if isinstance(self._base, SampledFit) and np.array_equal(self.probability, self._base.probability):
+        unjudged = not len(self._audited.pairs) and np.array_equal(self.probability, self._base.probability)
+        if isinstance(self._base, SampledFit) and unjudged:
             return self._base.posterior.draws.thinned(count)
-        return draw_links(self._fit, self._known, count, seed)
+        return draw_links(self._fit, self._known, self._misfit, count, seed)
 
     def gibbs(self) -> tuple[np.ndarray, np.ndarray, OddsSampler]:
         """Of a one-to-one linkage: the doubtful pairs, the certain ones, and a sampler of the former's odds."""
         doubt = doubt_of(self._fit, self._known)
 
         def started(rng: np.random.Generator) -> Callable[[np.ndarray], np.ndarray]:
-            chain = AgreementChain(self._fit, doubt).started(rng)
+            chain = AgreementChain(self._fit, doubt, self._misfit).started(rng)
 
             def drawn(evidence: np.ndarray) -> np.ndarray:
                 chain.step(evidence)
@@ -91,5 +104,4 @@ class LinkPosterior:
 
     def perturbed(self, odds: np.ndarray) -> OddsSampler:
         """A sampler that leaves these odds as they are, but for the error of the model as a whole."""
-        misfit = Misfit(self._fit)
-        return lambda rng: lambda evidence: odds * misfit.factor(rng)
+        return lambda rng: lambda evidence: odds * self._misfit.factor(rng)

@@ -4,7 +4,7 @@ from copy import copy
 
 import numpy as np
 
-from jlink.core.kernels import tight_kernel
+from jlink.core.kernels import inner_kernel, tight_kernel
 
 FREE = -1
 
@@ -26,6 +26,7 @@ class Matching:
         visited = degree > 1
         visited[self.ends[~visited[self.ends].any(axis=1), 0]] = True  # one end of each lone edge
         self.visited = np.flatnonzero(visited)
+        self.keys = slots[self.visited].astype(np.uint64)
         self.holder = np.full(len(slots), FREE, np.int32)
         self.linked = np.zeros(len(ends), bool)
 
@@ -36,11 +37,21 @@ class Matching:
 
     def sweep(self, odds: np.ndarray, rng: np.random.Generator, times: int = 1) -> None:
         for _ in range(times):
-            uniform = rng.random((len(self.visited), 2))
             _sweep(
-                self.ends, self.starts, self.edges, self.across, self.visited, odds, uniform,
+                self.ends, self.starts, self.edges, self.across, self.visited, self.keys, odds,
+                np.uint64(rng.integers(2**63)),
                 self.totals, self.holder, self.linked,
             )  # fmt: skip
+
+
+@inner_kernel
+def _uniforms(key: np.uint64, salt: np.uint64) -> tuple[float, float]:
+    """By SplitMix64. A slot gets the same numbers whichever other slots are sampled beside it."""
+    bits = salt + key * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    bits ^= bits >> np.uint64(31)
+    return float(bits >> np.uint64(32)) / 2**32, float(bits & np.uint64(0xFFFFFFFF)) / 2**32
 
 
 @tight_kernel
@@ -52,7 +63,7 @@ def _set(ends: np.ndarray, edge: int, on: bool, holder: np.ndarray, linked: np.n
 @tight_kernel
 def _sweep(
     ends: np.ndarray, starts: np.ndarray, edges: np.ndarray, across: np.ndarray, slots: np.ndarray,
-    odds: np.ndarray, uniform: np.ndarray, totals: np.ndarray, holder: np.ndarray, linked: np.ndarray,
+    keys: np.ndarray, odds: np.ndarray, salt: np.uint64, totals: np.ndarray, holder: np.ndarray, linked: np.ndarray,
 ) -> None:  # fmt: skip
     """Each slot lets go of its edge and draws anew; then it offers to trade partners with a neighbour.
 
@@ -67,7 +78,8 @@ def _sweep(
         for at in range(degree):
             total += odds[edges[first + at]] * (holder[across[first + at]] == FREE)
             totals[at] = total
-        spot = uniform[turn, 0] * (1 + total)
+        choice, trade = _uniforms(keys[turn], salt)
+        spot = choice * (1 + total)
         if spot >= total:
             continue
         at = 0
@@ -77,7 +89,7 @@ def _sweep(
         _set(ends, own, np.bool_(True), holder, linked)
 
         # Without the trade, two likely links could only cross by way of a state that has neither.
-        spot = uniform[turn, 1] * degree
+        spot = trade * degree
         wanted, partner = np.int32(edges[first + int(spot)]), across[first + int(spot)]
         rival = holder[partner]
         if rival == FREE or wanted == own:

@@ -4,28 +4,39 @@ import numpy as np
 
 from jlink.core.linkage.model.fit import Fit
 from jlink.core.linkage.model.sample import patterns_of
-from jlink.core.linkage.posterior.freedom import Unlinked
 from jlink.core.linkage.posterior.hidden import hidden_matches
+from jlink.core.linkage.posterior.unlinked import Unlinked
 
 LEAST_OFF = 0.15  # the standard deviation of the log odds' error, where no misfit shows
 PRIOR_FREE = 10  # the weight, in free records, of the belief that look-alikes are as often free as any record
-IMAGINED = 20_000
+SIMULATED = 20_000
 FEWEST, AMPLE = 5, 100  # matches in a pattern: for it to be judged, and for it to count in full
 
 
 class Misfit:
-    """All the odds are off by a log-normal factor, and some matches are `hidden`."""
+    """All the odds are off by a log-normal factor, and some matches are `hidden`.
 
-    def __init__(self, fit: Fit, unlinked: Unlinked | None = None) -> None:
-        self.fit, self.unlinked = fit, unlinked
-        self.shift = 0.0 if unlinked is None else _fewer_rivals(fit, unlinked)
-        self.spread = float(np.linalg.norm([LEAST_OFF, self.shift, _stray(fit)]))
+    `audit` is 1, -1 or 0 for each of the fit's pairs.
+    """
+
+    def __init__(self, fit: Fit, audit: np.ndarray | None = None) -> None:
+        self.fit, self.audit = fit, np.zeros(len(fit.pairs), np.int8) if audit is None else audit
+        self.unlinked = Unlinked.of(fit) if fit.scope.one_to_one else None
+        shift = 0.0 if self.unlinked is None else _fewer_rivals(fit, self.unlinked)
+        variance = LEAST_OFF**2 + shift**2 + _stray(fit) ** 2
+        # One Newton step of the logistic regression of the audit's verdicts on the log odds' error.
+        judged = np.flatnonzero(self.audit)
+        probability = fit.probability[judged]
+        precision = 1 / variance + probability @ (1 - probability)
+        self.shift = float((shift / variance + ((self.audit[judged] > 0) - probability).sum()) / precision)
+        self.sd = float(precision**-0.5)
 
     def factor(self, rng: np.random.Generator) -> float:
-        return rng.lognormal(self.shift, self.spread)
+        return rng.lognormal(self.shift, self.sd)
 
-    def hidden(self, draws: int, rng: np.random.Generator) -> np.ndarray:
-        return rng.permutation(hidden_matches(self.fit, self.unlinked, draws))
+    def hidden(self, count: int = 200) -> np.ndarray:
+        """Evenly spaced quantiles of the number of matches that the fit neither finds nor expects to have lost."""
+        return hidden_matches(self.fit, self.unlinked, self.audit, count)
 
 
 def _fewer_rivals(fit: Fit, unlinked: Unlinked) -> float:
@@ -44,16 +55,16 @@ def _stray(fit: Fit) -> float:
     """By what share the matches found in a pattern stray from the model's count, beyond chance."""
     if not fit.fields:
         return 0.0
-    found, per_imagined = fit.pattern_matches, fit.pattern_matches.sum() / IMAGINED
-    imagined = fit.model.states_of(fit.model.simulate(IMAGINED, 0)[0])
-    pattern, distinct = patterns_of(np.concatenate([imagined, fit.patterns.states[found > 0]]))
-    expected = per_imagined * np.bincount(pattern[:IMAGINED], minlength=len(distinct))
-    judged = expected >= FEWEST * (1 + per_imagined)
+    found, per_simulated = fit.pattern_matches, fit.pattern_matches.sum() / SIMULATED
+    simulated = fit.model.states_of(fit.model.simulate(SIMULATED, 0)[0])
+    pattern, distinct = patterns_of(np.concatenate([simulated, fit.patterns.states[found > 0]]))
+    expected = per_simulated * np.bincount(pattern[:SIMULATED], minlength=len(distinct))
+    judged = expected >= FEWEST * (1 + per_simulated)
     expected, found = (
         expected[judged],
-        np.bincount(pattern[IMAGINED:], found[found > 0], len(distinct))[judged],
+        np.bincount(pattern[SIMULATED:], found[found > 0], len(distinct))[judged],
     )
     mean = (found + expected) / 2
-    squares = ((found - expected) ** 2 - (1 + per_imagined) * expected) / mean**2
+    squares = ((found - expected) ** 2 - (1 + per_simulated) * expected) / mean**2
     weights = np.minimum(expected, AMPLE)
     return float(np.sqrt(max(squares @ weights / (weights.sum() + AMPLE), 0)))

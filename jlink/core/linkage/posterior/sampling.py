@@ -13,6 +13,7 @@ from jlink.core.linkage.posterior.chain import Chain
 from jlink.core.linkage.posterior.doubt import closed, doubt_of
 from jlink.core.linkage.posterior.draws import LinkDraws
 from jlink.core.linkage.posterior.hierarchical import HierarchicalChain
+from jlink.core.linkage.posterior.misfit import Misfit
 from jlink.core.linkage.posterior.posterior import Posterior, SampledFit
 from jlink.core.linkage.schema.records import Records
 from jlink.core.work import progress
@@ -24,7 +25,7 @@ MOST_HIERARCHICAL = 1_000_000  # pairs
 MOST_CELLS = 2_000_000_000  # draws times doubtful pairs
 
 
-def draw_links(fit: Fit, known: Known, count: int, seed: int) -> LinkDraws:
+def draw_links(fit: Fit, known: Known, misfit: Misfit, count: int, seed: int) -> LinkDraws:
     """Sets of links from a fit that kept none of its own."""
     doubt = doubt_of(fit, known)
     if count * len(doubt.doubtful) > MOST_CELLS:
@@ -32,7 +33,7 @@ def draw_links(fit: Fit, known: Known, count: int, seed: int) -> LinkDraws:
             f"{count:,} draws of {len(doubt.doubtful):,} doubtful pairs would take too much memory; "
             f"ask for at most {MOST_CELLS // len(doubt.doubtful):,}"
         )
-    chain, drawn = AgreementChain(fit, doubt).started(np.random.default_rng(seed)), []
+    chain, drawn = AgreementChain(fit, doubt, misfit).started(np.random.default_rng(seed)), []
     for draw in progress(range(count), "Drawing links"):
         for _ in range(SPACING if draw else WARM_UP):
             chain.step()

@@ -45,10 +45,15 @@ class Deciding:
     def _apply(self) -> None:
         self.known = self._known(self.judged)
         self.fit = fit = overridden(self.base_fit, self.known, self._known(self._learned))
-        self.link_posterior = LinkPosterior(fit, self.base_fit, self.known)
+        vars(self).pop("link_posterior", None)
         self._rankings: dict[str, Ranking] = {}
         self._across = fit.scope.table(fit.pairs.left) != fit.scope.table(fit.pairs.right)
         self._listed = self._across | (len(self.inputs.tables) == 1)
+
+    @cached_property
+    def link_posterior(self) -> LinkPosterior:
+        """What analyses know of the links."""
+        return LinkPosterior(self.fit, self.base_fit, self.known, self._known(self.audited))
 
     def _known(self, verdicts: vd.Verdicts) -> Known:
         return vd.known_of(verdicts, self.positions) if verdicts else Known()
@@ -173,6 +178,7 @@ class Deciding:
             self._undoing.append(Entry(before, entry.audit, undo=True))
         elif undone := [at for at, step in enumerate(self._undoing) if step == entry]:
             del self._undoing[undone[-1]]
+        vars(self).pop("link_posterior", None)
         setattr(self, "audited" if entry.audit else "judged", vd.updated(book, entry.verdicts))
 
     def _require_consistent(self, verdicts: vd.Verdicts) -> None:

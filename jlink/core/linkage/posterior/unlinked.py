@@ -12,7 +12,6 @@ import numpy as np
 
 from jlink.core.linkage.comparators.compare import Compared
 from jlink.core.linkage.model.fit import Fit
-from jlink.core.linkage.model.known import settled
 
 MOST_PAIRS = 40_000
 SWEEPS = 10
@@ -29,7 +28,7 @@ class Excess(NamedTuple):
 
 @dataclass(frozen=True)
 class Unlinked:
-    """The plausible pairs of the first records of two duplicate-free tables, but for the sure and the reviewed."""
+    """The plausible pairs of the first records of two duplicate-free tables, but for the sure."""
 
     pairs: Compared
     odds: np.ndarray
@@ -38,12 +37,12 @@ class Unlinked:
     share: float  # of the records
 
     @classmethod
-    def of(cls, fit: Fit, verdicts: np.ndarray) -> Self:
+    def of(cls, fit: Fit) -> Self:
         left, odds, size = fit.pairs.left, fit.odds, fit.scope.sizes[0]
         messages, free = np.ones((len(left), 2)), np.empty((len(left), 2))
-        probability = fit.graph.probabilities(settled(odds, verdicts), messages, SWEEPS)
+        probability = fit.graph.probabilities(odds, messages, SWEEPS)
         free[fit.graph.order] = messages
-        kept = np.flatnonzero((probability < 0.99) & (verdicts == 0))
+        kept = np.flatnonzero(probability < 0.99)
         records = left[kept[MOST_PAIRS]] + 1 if len(kept) > MOST_PAIRS else size
         kept = kept[left[kept] < records]
         return cls(fit.pairs[kept], odds[kept], 1 - probability[kept], free[kept].T.copy(), records / size)
