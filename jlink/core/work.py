@@ -9,6 +9,7 @@ from operator import call
 from typing import Any, TypeVar
 from uuid import uuid4
 
+from jlink.core.cgroups import cores_allowed
 from jlink.core.errors import JlinkError
 
 Item = TypeVar("Item")
@@ -16,7 +17,8 @@ Result = TypeVar("Result")
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    visible = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min([visible, *cores_allowed()])
 
 
 def progress(items: Iterable[Item], label: str, total: int | None = None) -> Iterator[Item]:

@@ -32,7 +32,7 @@ class MagicLine:
 def quote(value: object) -> str:
     """One word of a line, as `jlink.magics.base.words.split` reads it back."""
     text = str(value)
-    if re.fullmatch(r"""(?!--|#|-h$)[^\s"',;?]+""", text):
+    if re.fullmatch(r"""(?!--|#|-h$|\\$)[^\s"',;?]+""", text):
         return text
     return '"' + text.replace('"', '""') + '"'
 

@@ -30,6 +30,7 @@ def notebook(toy, shell):
         ("""'y ~ Q("a b")' "y ~ Q('a b')" """, ['y ~ Q("a b")', "y ~ Q('a b')"]),
         ('--on="a b" --cut -1e-3 --range=-3,5', ["--on", "a b", "--cut", "-1e-3", "--range", "-3,5"]),
         ('a#1 "#2" b; # the rest', ["a#1", "#2", "b"]),
+        ("a C:\\data\\ \\", ["a", "C:\\data\\"]),
         ('"a b","c d";', ["a b", "c d"]),
     ],
 )

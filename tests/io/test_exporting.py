@@ -129,3 +129,19 @@ def test_bad_requests(tmp_path, linked):
         linked.export(tmp_path / "out.csv", "unlinkd")
     with pytest.raises(jlink.JlinkError, match="a path is needed"):
         linked.export(None)
+
+
+@pytest.mark.parametrize("kind", [float, "uint64"])
+def test_long_ids_stay_distinct_beside_numbers_of_another_type(tmp_path, people, kind):
+    (a, b), long = people, 2**53 + np.arange(150)
+    short = np.arange(150).astype(kind)
+    linkage = jlink.link(
+        a.assign(id=long, key=long),
+        b.assign(id=short, key=short),
+        id="id",
+        on=["surname", "birth_date", "street"],
+    )
+    assert linkage.entities["id"][:150].tolist() == long.tolist()
+    assert set(long.tolist()) <= set(linkage.merged("entity")["key"].tolist())
+    linkage.export(tmp_path / "records.csv", "records")
+    assert pd.read_csv(tmp_path / "records.csv", dtype=str)["id"][:150].tolist() == list(map(str, long))

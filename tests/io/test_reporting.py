@@ -49,3 +49,12 @@ def test_the_figures_follow_the_linkage(tmp_path, people):
 def test_a_loaded_linkage_gives_the_same_report(tmp_path, linked):
     linked.save(tmp_path / "kept.jlink")
     assert Page(jlink.load(tmp_path / "kept.jlink"), tmp_path).texts == Page(linked, tmp_path).texts
+
+
+def test_a_record_that_was_taken_for_the_header_is_not_named(tmp_path, people):
+    words = people.lists[0][["first_name", "surname", "town"]].dropna()
+    first = ["Ebenezer", "Quigley", "Ipswich"]
+    text = " ".join(Page(jlink.link(words.set_axis(first, axis=1)), tmp_path).texts)
+    assert "column 2" in text
+    assert not any(value in text for value in first)
+    assert "Surname" in Page(jlink.link(words.set_axis(["Given", "Surname", "Town"], axis=1)), tmp_path).texts

@@ -133,3 +133,16 @@ def test_decisions_that_other_options_rule_out_are_left_out(linked):
     again = linked()[1].resume()
     assert again.verdicts.right.tolist() == ["B001"]
     assert "Left out 1" in again.notice
+
+
+def test_an_undo_leaves_another_kernels_verdicts(linked):
+    one, other = linked()[1].resume(), linked()[1].resume()
+    pairs = one.doubtful().head(2)
+    one.decide(pairs.assign(match=False))
+    other.decide(pairs[:1].assign(match=True))
+    one.undo()
+    assert one.verdicts.match.tolist() == linked()[1].resume().verdicts.match.tolist() == [True]
+    other.decide(pairs[1:].assign(match=False))
+    one.decide(pairs[1:].assign(match=None))
+    one.undo()
+    assert linked()[1].resume().verdicts.match.tolist() == [True, False]

@@ -1,13 +1,21 @@
 """A folder of Parquet files is one table."""
 
+from datetime import datetime
+
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
+from support.frames import with_text
 
 import jlink
 from jlink import JlinkError
-from jlink.core.tables.folders import row_groups
+from jlink.core import memory
+from jlink.core.tables.parquet import row_groups
 
-TABLE = pd.DataFrame({"name": list("abcdefghijkl"), "code": [f"{n:03}" for n in range(12)], "age": range(12)})
+TABLE = pd.DataFrame(
+    {"name": list("abcdefghijkl"), "code": [f"{n:03}" for n in range(12)], "age": range(12)}
+).pipe(with_text)
 
 
 def test_files_are_read_in_the_order_of_their_numbers(tmp_path):
@@ -51,3 +59,45 @@ def test_options_for_files_are_not_ignored(tmp_path):
     TABLE.to_parquet(tmp_path / "a.parquet")
     with pytest.raises(JlinkError, match="leave out the options"):
         jlink.read(tmp_path, missing="a")
+
+
+def test_a_partition_keeps_its_zeros(tmp_path):
+    for folder in ("year=2020/zip=00184", "year=2021/zip=21119", "year=2021/zip=__HIVE_DEFAULT_PARTITION__"):
+        (tmp_path / folder).mkdir(parents=True)
+        TABLE[:1].to_parquet(tmp_path / folder / "0.parquet", index=False)
+    table = jlink.read(tmp_path).fillna("")
+    assert table[["year", "zip"]].values.tolist() == [[2020, "00184"], [2021, "21119"], [2021, ""]]
+
+
+def test_sparks_timestamps_past_2262(tmp_path):
+    ends = [datetime(9999, 12, 31), datetime(1500, 1, 2)]
+    pq.write_table(
+        pa.table({"end": ends}),
+        tmp_path / "a.parquet",
+        use_deprecated_int96_timestamps=True,
+        store_schema=False,
+    )
+    for table in (jlink.read(tmp_path), jlink.read(tmp_path / "a.parquet"), row_groups(tmp_path)[0]()):
+        assert table["end"].tolist() == ends
+
+
+@pytest.mark.parametrize("read", [".", "table", "table/year=2020"])
+def test_a_delta_table_is_not_read_without_its_log(tmp_path, read):
+    for folder in ("_delta_log", "year=2020"):
+        (tmp_path / "table" / folder).mkdir(parents=True)
+    TABLE.to_parquet(tmp_path / "table" / "year=2020" / "0.parquet")
+    with pytest.raises(JlinkError, match="Delta Lake table"):
+        jlink.read(tmp_path / read)
+
+
+@pytest.mark.parametrize("read", [".", "a.parquet"])
+def test_the_size_in_memory_is_not_that_of_the_encoded_values(tmp_path, monkeypatch, read):
+    pd.DataFrame({"town": ["Castiglione delle Stiviere", "San Giovanni in Persiceto"] * 10_000}).to_parquet(
+        tmp_path / "a.parquet"
+    )
+    size = jlink.read(tmp_path / read).memory_usage(deep=True).sum()
+    monkeypatch.setattr(memory, "free_memory", lambda: 3 * size)
+    assert len(jlink.read(tmp_path / read)) == 20_000
+    monkeypatch.setattr(memory, "free_memory", lambda: size)
+    with pytest.raises(JlinkError, match="would take about"):
+        jlink.read(tmp_path / read)

@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyreadstat
 import pytest
+from support.frames import with_text
 
 import jlink
 from jlink import JlinkError
@@ -21,11 +22,12 @@ PEOPLE = pd.DataFrame(
         "children": [2, 0, 1],
         "postcode": ["00184", "21119", "00100"],
     }
-)
+).pipe(with_text)
 WRITERS = {
     "xlsx": lambda path: PEOPLE.to_excel(path, index=False, startrow=2, startcol=1),
     "ods": lambda path: PEOPLE.to_excel(path, index=False),
     "parquet": PEOPLE.to_parquet,
+    "parq": PEOPLE.to_parquet,
     "dta": lambda path: PEOPLE.to_stata(path, write_index=False, version=118, convert_dates={"born": "td"}),
     "sav": lambda path: pyreadstat.write_sav(PEOPLE, path),
     "xpt": lambda path: pyreadstat.write_xport(PEOPLE, path),
@@ -45,13 +47,36 @@ def test_damaged_files(read_text, suffix):
         read_text(b"\x01\x02 not what it claims" * 50, f"people.{suffix}")
 
 
-def test_value_labels_and_single_precision(tmp_path):
-    frame = pd.DataFrame({"sex": [2, 1], "trust": [1, 5], "size": np.float32([1.1, 2])})
-    labels = {"sex": {1: "male", 2: "female"}, "trust": {1: "none", 10: "full"}}
-    frame.to_stata(tmp_path / "a.dta", write_index=False, value_labels=labels)
-    table = jlink.read(tmp_path / "a.dta")
-    assert table.to_dict("list") == {"sex": ["female", "male"], "trust": [1, 5], "size": [1.1, 2]}
-    assert table.sex.cat.categories.tolist() == ["male", "female"]
+@pytest.mark.parametrize("suffix", ["parquet", "dta", "sav"])
+def test_a_typed_formats_text_stays_text(tmp_path, suffix):
+    codes = pd.DataFrame({"icd": ["250.00", "250.0", "12E3"], "day": ["18/05/1970", "NA", "19/05/1970"]})
+    path = tmp_path / f"a.{suffix}"
+    codes.to_parquet(path) if suffix == "parquet" else getattr(pyreadstat, f"write_{suffix}")(codes, path)
+    pd.testing.assert_frame_equal(jlink.read(path), with_text(codes))
+    assert jlink.link(path, path).merged("left")["icd_left"].tolist() == codes["icd"].tolist()
+    parsed = jlink.read(path, dates="dmy", text="icd")
+    assert parsed.iloc[0].tolist() == ["250.00", pd.Timestamp("1970-05-18")]
+
+
+def test_missing_codes_apply_to_stored_numbers(tmp_path):
+    pd.DataFrame({"pay": [5, -99], "job": ["?", "cook"]}).to_parquet(tmp_path / "a.parquet")
+    assert jlink.read(tmp_path / "a.parquet", missing=[-99, "?"]).isna().values.tolist() == [
+        [False, True],
+        [True, False],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("epoch", "count"), [(datetime.datetime(1904, 1, 1), 24244), (datetime.datetime(1899, 12, 30), 25706)]
+)
+def test_counts_of_days_follow_the_workbooks_calendar(tmp_path, epoch, count):
+    book = openpyxl.Workbook()
+    book.epoch = epoch
+    for row in (["name", "dob"], ["Anna", count]):
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx")
+    with pytest.warns(UserWarning, match="spreadsheet dates"):
+        assert jlink.read(tmp_path / "a.xlsx").dob[0] == pd.Timestamp("1970-05-18")
 
 
 def workbook(path, **sheets):

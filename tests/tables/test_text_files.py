@@ -4,13 +4,13 @@ import gzip
 import io
 import lzma
 import zipfile
-from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from support.frames import with_text
 
 import jlink
 from jlink import JlinkError
@@ -30,7 +30,7 @@ EXPECTED = pd.DataFrame(
         "children": [2, 0, 1],
         "postcode": ["00184", "21119", "00100"],
     }
-)
+).pipe(with_text)
 ITALIAN = """\
 name;city;born;income;children;postcode
 Niccolò Null;Forlì;18/05/1970;23.500,50;2;00184
@@ -89,6 +89,46 @@ def test_evidence_far_down_a_file_counts(read_text):
     assert table.iloc[-1].tolist() == ["Niccolò Forlì", "012", 3.5, pd.Timestamp("1970-01-13")]
 
 
+NAMES = {
+    "iso-8859-2": "Łukasz Wiśniewski,Świdnica\nGrażyna Dąbrowska,Elbląg\nMichał Woźniak,Łódź",
+    "cp850": "Jürgen Müller,Köln\nKäthe Weiß,Düsseldorf\nJörg Schäfer,Gießen",
+    "koi8-r": "Иван Смирнов,Москва\nОльга Петрова,Казань\nСергей Попов,Омск",
+    "euc-jp": "山田さくら,東京\n佐藤ゆき,さいたま\n鈴木太郎,大阪",
+    "cp1252": "John Smith,Leeds\nZoë Jones,York",
+}
+
+
+@pytest.mark.parametrize("encoding", NAMES)
+def test_code_pages(read_text, encoding):
+    table = read_text(f"name,town\n{NAMES[encoding]}\n".encode(encoding))
+    assert table.values.tolist() == [line.split(",") for line in NAMES[encoding].splitlines()]
+
+
+def test_a_code_page_that_reads_two_ways_is_asked(read_text):
+    content = "name,town\nPaul Erdős,Pest\nJohn Smith,Leeds\n".encode("cp1250")
+    with pytest.raises(JlinkError, match=r"could say .*Erd[őõ]s.* or .*Erd[őõ]s.*encoding="):
+        read_text(content)
+    assert read_text(content, encoding="cp1250").name[0] == "Paul Erdős"
+
+
+def test_two_encodings_in_one_file_are_named(read_text):
+    with pytest.raises(JlinkError, match="line 2 is UTF-8 and line 5 is not"):
+        read_text(CLEAN.encode() + "Zoë,York,,,1,1\n".encode("cp1252"))
+
+
+def test_a_row_that_only_looks_like_totals_can_be_kept(read_text):
+    content = "area,n\nNorth,500\nSouth,700\nIslands,300\nItaly,1500\n"
+    with pytest.raises(JlinkError, match=r"line 5 .* totals .* header=1"):
+        read_text(content)
+    assert len(read_text(content, header=1)) == 4
+
+
+def test_our_own_errors_are_not_blamed_on_the_file(read_text, monkeypatch):
+    monkeypatch.setattr("clevercsv.Detector", None)
+    with pytest.raises(TypeError):
+        read_text(CLEAN)
+
+
 def test_quotes_and_quoted_line_breaks(read_text):
     table = read_text('a,b\r\n"one\r\ntwo",1\r\n"say ""hi""",2\r\n5\'10" tall,3\r\n')
     assert table.a.tolist() == ["one\ntwo", 'say "hi"', "5'10\" tall"]
@@ -104,6 +144,30 @@ def test_quotes_and_quoted_line_breaks(read_text):
         ("Residents\n\nage\n30\n40\n", "a.csv", {"age": [30, 40]}),
         ("x y\n1 2\n3 4\n", "a.txt", {"x": [1, 3], "y": [2, 4]}),
         (" x    y\n 1   20\n30    4\n", "a.dat", {"x": [1, 30], "y": [20, 4]}),
+        ("x y\n1 2\n3 4\n", "A.TXT", {"x": [1, 3], "y": [2, 4]}),
+        (
+            "name       age  town\nAnna Neri       Rome\nBo          51  Lund\n",
+            "a.txt",
+            {"name": ["Anna Neri", "Bo"], "age": [np.nan, 51], "town": ["Rome", "Lund"]},
+        ),
+        (
+            "Wave 1\n\nid  full name     kg\n 1  Neri, Anna\n 2               7.5\n",
+            "a.prn",
+            {"id": [1, 2], "full name": ["Neri, Anna", np.nan], "kg": [np.nan, 7.5]},
+        ),
+        ('a,b\n"say \\"hi, you\\"",1\n"5\\"",2\n', "a.csv", {"a": ['say "hi, you"', '5"'], "b": [1, 2]}),
+        ('a,b\n"C:\\data\\",1\n"x",2\n', "a.csv", {"a": ["C:\\data\\", "x"], "b": [1, 2]}),
+        (
+            "firm,n\nAcme,1\nBolt,2\nTotal SA,9\n",
+            "a.csv",
+            {"firm": ["Acme", "Bolt", "Total SA"], "n": [1, 2, 9]},
+        ),
+        ("k,n\na,1\nb,1\nc,1\nd,3\n", "a.csv", {"k": list("abcd"), "n": [1, 1, 1, 3]}),
+        (
+            "Forename,Town\nAnna,Rome\nBo,Lund\n",
+            "a.csv",
+            {"Forename": ["Anna", "Bo"], "Town": ["Rome", "Lund"]},
+        ),
         ("1,2\n0,1\n1,1\n", "a.csv", {"1": [0, 1], "2": [1, 1]}),
         ("area,2019,2020\nN,5,6\nS,7,8\n", "a.csv", {"area": ["N", "S"], "2019": [5, 7], "2020": [6, 8]}),
         ("a,b,\nx,y,\nz,w,late\n", "a.csv", {"a": ["x", "z"], "b": ["y", "w"], "column_3": [np.nan, "late"]}),
@@ -111,7 +175,7 @@ def test_quotes_and_quoted_line_breaks(read_text):
     ],
 )
 def test_layouts(read_text, content, name, expected):
-    pd.testing.assert_frame_equal(read_text(content, name), pd.DataFrame(expected))
+    pd.testing.assert_frame_equal(read_text(content, name), with_text(pd.DataFrame(expected)))
 
 
 @pytest.mark.parametrize(
@@ -124,6 +188,12 @@ def test_layouts(read_text, content, name, expected):
         ('a,b\n1,2\n3,4\nx,"y', "line 4 .* never closed", {"skip": [4]}),
         ("a,b\n1,2\na,b\n3,4\n", "line 3 .* repeats the header", {"skip": [3]}),
         ("a,b\nx,2\ny,4\nTotal,6\n", "line 4 .* totals", {"skip": [4]}),
+        ("a,b\nx,2\ny,4\n,6\n", "line 4 .* totals", {"skip": [4]}),
+        ("a,b\nx,200\ny,400\nTotal Italy,601\n", "line 4 .* totals", {"skip": [4]}),
+        ("a,b\nTotal Italy,6\nx,2\ny,4\n", "line 2 .* totals", {"skip": [2]}),
+        ('a,b\nRome,2\n",4\n",5\nLund,6\n', "line 3 .* ditto", {"skip": [3, 4]}),
+        ("a,b\nRome,2\n〃,4\n", "line 3 .* ditto mark in column 'a'", {"text": "a"}),
+        ("Anna Neri,Rome\nBo Ek,Rome\n", "line 1 .* not column names", {"header": False}),
         ("a,b\nx,2\ny,4\nSource: census,\n", "line 4 .* note", {"skip": [4]}),
         ("h,w\ncm,kg\n170,60\n180,70\n", "line 2 .* units", {"skip": [2]}),
         ("Report,2020\n\nname,age\nAnna,34\nBo,51\n", "line 3 .* second header", {"header": 3}),
@@ -176,9 +246,8 @@ def test_any_text_gives_a_table_or_a_clear_error(read_text, pieces):
     ),
     st.sampled_from(",;\t"),
 )
-def test_written_records_are_read_back_or_refused(tmp_path, records, separator):
+def test_written_records_are_read_back(tmp_path, records, separator):
     records = [(f"x{text}x", whole, real) for text, whole, real in records]
     with open(tmp_path / "a.csv", "w", newline="", encoding="utf-8") as file:
         csv.writer(file, delimiter=separator).writerows([("text", "whole", "real"), *records])
-    with suppress(JlinkError):
-        assert list(jlink.read(tmp_path / "a.csv").itertuples(index=False)) == records
+    assert list(jlink.read(tmp_path / "a.csv", decimal=".", header=1).itertuples(index=False)) == records

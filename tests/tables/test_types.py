@@ -1,6 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from support.frames import with_text
+
+from jlink import JlinkError
 
 NAN = np.nan
 
@@ -15,6 +18,8 @@ def column(read_text, cells, **options):
         ["00184", "21119"],
         ["1234567890123456789", "1234567890123456788"],
         ["+46701234567", "+46701234568"],
+        ["9 007 199 254 740 993", "9 007 199 254 740 992"],
+        ["1970-05-18T00:30:00+02:00", "1970-01-18T00:30:00+01:00"],
         ["12", "12a"],
         ["12E345", "123456"],
         ["Null", "Na", "Nan", "None", "Rossi"],
@@ -53,11 +58,25 @@ def test_text_that_would_lose_something_stays_as_written(read_text, cells):
             ["18/05/1970 14:30", "", "5/6/1970 12:05:09 AM"],
             np.array(["1970-05-18T14:30", "NaT", "1970-06-05T00:05:09"], "M8[us]"),
         ),
-        (["2020-01-01T01:00:00+01:00"], pd.to_datetime(["2020-01-01"], utc=True).as_unit("us")),
+        (
+            ["1970-05-18T00:00:00+02:00", "1971-01-01T00:00:00+01:00"],
+            np.array(["1970-05-18", "1971-01-01"], "M8[us]"),
+        ),
+        (["1970-05-18T00:30:00+02:00"], pd.to_datetime(["1970-05-18T00:30:00+02:00"]).as_unit("us")),
+        (["2020-01-01T00:00:00Z", ""], pd.to_datetime(["2020-01-01", None], utc=True).as_unit("us")),
+        (
+            ["2020-01-01T12:00:00+01:00", "2020-07-01T12:00:00+02:00"],
+            pd.to_datetime(["2020-01-01 11:00", "2020-07-01 10:00"], utc=True).as_unit("us"),
+        ),
+        (
+            ["9007199254740993.0", "9007199254740992.0", "7.0", ""],
+            ["9007199254740993", "9007199254740992", "7", NAN],
+        ),
+        (["6.02e23", "1"], [6.02e23, 1]),
     ],
 )
 def test_values(read_text, cells, expected):
-    pd.testing.assert_series_equal(column(read_text, cells), pd.Series(expected, name="x"))
+    pd.testing.assert_series_equal(column(read_text, cells), with_text(pd.Series(expected, name="x")))
 
 
 def test_other_columns_settle_what_one_leaves_open(read_text):
@@ -67,8 +86,23 @@ def test_other_columns_settle_what_one_leaves_open(read_text):
 
 
 def test_the_separator_hints_at_the_decimal_mark(read_text):
-    assert read_text('a,b\n"45,000",1.234\n').iloc[0].tolist() == [45000, 1.234]
+    assert read_text("a,b\nx,1.234\ny,23.500\n").b.tolist() == [1.234, 23.5]
     assert read_text("a;b\n1,234;x\n").a[0] == 1.234
+
+
+@pytest.mark.parametrize(
+    ("content", "with_comma"),
+    [
+        ("a,b\nx,23.500\ny,1.250\nz,980\n", [23500, 1250, 980]),
+        ("a\tb\nx\t23.500\ny\t1.250\n", [23500, 1250]),
+        ('a,b\nx,"3,250"\ny,"2,980"\n', [3.25, 2.98]),
+        ("a;b\nx;23,500\ny;980\n", [23.5, 980]),
+    ],
+)
+def test_decimals_or_thousands_is_asked(read_text, content, with_comma):
+    with pytest.raises(JlinkError, match=r"column 'b' .* could have decimals or thousands"):
+        read_text(content)
+    assert read_text(content, decimal=",").b.tolist() == with_comma
 
 
 def test_options(read_text):
@@ -82,3 +116,10 @@ def test_dates_saved_as_counts_of_days_are_restored_and_reported(read_text):
     with pytest.warns(UserWarning, match="'dob' .* spreadsheet dates"):
         table = read_text("dob,born,income\n25706,1970,25706\n")
     assert table.iloc[0].tolist() == [pd.Timestamp("1970-05-18"), 1970, 25706]
+
+
+def test_counts_of_days_that_fit_several_origins_are_asked(read_text):
+    with pytest.raises(JlinkError, match=r"'visit_date' .* origin="):
+        read_text("visit_date,x\n21915,1\n")
+    table = read_text("visit_date,dob\n21915,-365\n", origin="1960-01-01")
+    assert table.iloc[0].tolist() == [pd.Timestamp("2020-01-01"), pd.Timestamp("1959-01-01")]

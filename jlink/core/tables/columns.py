@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import timezone
 from typing import Any
 from unicodedata import normalize
 
@@ -14,6 +15,7 @@ import pyarrow.compute as pc
 from jlink.core.errors import JlinkError
 from jlink.core.tables import missing
 from jlink.core.tables.dates import TIME, is_possible, parts_and_order
+from jlink.core.tables.frames import TEXT
 from jlink.core.tables.numbers import as_array, decimal_mark, matches, parse_numbers
 from jlink.core.work import in_threads
 
@@ -38,6 +40,7 @@ class Options:
     dates: str | None = None
     missing: Collection[str] | None = None
     text: Collection[str] = ()
+    origin: str | None = None
 
 
 @dataclass
@@ -48,6 +51,7 @@ class _Typed:
     decimal: str | None = None
     order: str | None = None
     open_number: str | None = None  # a value such as 1,234, when the column does not say how to read it
+    all_marked: bool = False  # whether every number has that mark
     open_dates: bool = False
     absent: set[str] = field(default_factory=set)  # the spellings of missing found in it
     lookalikes: set[str] = field(default_factory=set)
@@ -97,7 +101,7 @@ def typed_columns(
     for label, column in typed.items():
         texts = columns[label].texts
         if column.open_number:
-            mark = decimal or _usual_mark(column.open_number, separator, f"column {label!r} of {name}")
+            mark = decimal or _usual_mark(column, separator, f"column {label!r} of {name}")
             column = _convert(columns[label], spellings, decimal=mark)
         elif column.open_dates and order:
             column = _convert(columns[label], spellings, order=order, any_century=bool(options.dates))
@@ -119,12 +123,11 @@ def _only(choices: set[str | None]) -> str | None:
     return choices.pop() if len(choices) == 1 else None
 
 
-def _usual_mark(example: str, separator: str, place: str) -> str:
-    """Commas separate fields where the decimal mark is a point, and semicolons mostly where it is a comma."""
-    if separator == "," or ("." in example and separator != ";"):
-        return "."
-    if "," in example and separator == ";":
-        return ","
+def _usual_mark(column: _Typed, separator: str, place: str) -> str:
+    """Three decimals throughout, with the mark that goes with the separator. 1.250 beside 980 may be thousands."""
+    example, usual = column.open_number or "", {",": ".", " ": ".", ";": ","}.get(separator)
+    if usual and usual in example and column.all_marked:
+        return usual
     raise JlinkError(
         f"{example!r} in {place} could have decimals or thousands; "
         "name the decimal mark: jlink.read(path, decimal=',') or decimal='.'"
@@ -134,7 +137,7 @@ def _usual_mark(example: str, separator: str, place: str) -> str:
 def _text(texts: pa.Array, absent: set[str]) -> Any:
     if absent:
         texts = pc.if_else(missing.among(texts, absent), None, texts)
-    return np.full(len(texts), np.nan) if texts.null_count == len(texts) else pd.array(texts, dtype="str")
+    return np.full(len(texts), np.nan) if texts.null_count == len(texts) else pd.array(texts, dtype=TEXT)
 
 
 def _convert(
@@ -159,6 +162,7 @@ def _convert(
 
 
 def _read_numbers(typed: _Typed, column: Column, present: np.ndarray, decimal: str | None) -> None:
+    absent = ~present
     if column.stored is None:
         numbers = np.full(len(present), np.nan)
     else:
@@ -180,9 +184,18 @@ def _read_numbers(typed: _Typed, column: Column, present: np.ndarray, decimal: s
     odd = ~np.isfinite(parsed)
     if odd.any() and not matches(texts.filter(odd), "(?i)^[+-]?inf(inity)?$").all():  # 12E345 is a code
         return
+    rounded = np.abs(parsed) >= 2**53
+    if (
+        rounded.any() and matches(texts.filter(rounded), r"^[^eEiI]*$").any()
+    ):  # long ids, as 9007199254740993.0
+        typed.values = pd.array(
+            pc.if_else(absent, None, pc.replace_substring_regex(column.texts, r"[.,]00?$", "")), TEXT
+        )
+        return
     typed.decimal = own
     if marked.any() and not own:
         typed.open_number = texts[int(marked.argmax())].as_py()
+        typed.all_marked = bool((marked | (parsed == 0)).all())
     typed.values = whole_as_integers(numbers)
 
 
@@ -208,7 +221,8 @@ def _read_dates(typed: _Typed, texts: pa.Array, order: str | None, any_century: 
         for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
             with suppress(pa.ArrowInvalid):
                 head.cast(kind)  # a cast that fails on every value is slow
-                typed.values = texts.cast(kind).to_pandas().array
+                stamps = texts.cast(kind)
+                typed.values = _in_own_zone(texts, stamps) if kind.tz else stamps.to_pandas().array
                 return
     encoded = texts.dictionary_encode()
     days = pc.replace_substring_regex(encoded.dictionary, TIME, "").dictionary_encode()
@@ -221,6 +235,22 @@ def _read_dates(typed: _Typed, texts: pa.Array, order: str | None, any_century: 
         dates = ((year - 1970) * 12 + month - 1).astype("M8[M]").astype("M8[D]") + (day - 1).astype("m8[D]")
         stamps = dates[days.indices.to_numpy()] + np.round(seconds * 1e6).astype("m8[us]")
         typed.values, typed.open_dates = pa.array(stamps).take(encoded.indices).to_pandas().array, False
+
+
+def _in_own_zone(texts: pa.Array, utc: pa.Array) -> Any:
+    """Times with offsets, each on the day that was written; None if no one zone can do that."""
+    local = pc.replace_substring_regex(texts, r"(:\d\d(?:\.\d+)?|T\d\d)(?:Z|[+-][\d:]+)$", r"\1").cast(
+        pa.timestamp("us")
+    )
+    times, instants = local.to_pandas(), utc.to_pandas()
+    offsets = (times - instants.dt.tz_localize(None)).dropna().unique()
+    if times.equals(times.dt.normalize()) and offsets.any():  # dates that a database gave a zone
+        return times.array
+    if len(offsets) == 1:
+        return instants.dt.tz_convert(timezone(offsets[0])).array if offsets[0] else instants.array
+    return (
+        instants.array if times.dt.normalize().equals(instants.dt.tz_localize(None).dt.normalize()) else None
+    )
 
 
 def _seconds(texts: pa.Array) -> np.ndarray | None:

@@ -1,13 +1,13 @@
 """CSV, TSV and other delimited text, compressed or not."""
 
 import bz2
-import codecs
 import csv
 import gzip
 import io
 import lzma
 import re
 import zipfile
+import zlib
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from itertools import islice
@@ -20,15 +20,12 @@ import pyarrow.csv
 
 from jlink.core.errors import JlinkError
 from jlink.core.tables import limits
+from jlink.core.tables.aligned import column_starts, cut
 from jlink.core.tables.columns import Column, per_column, trimmed
-from jlink.core.tables.layout import TOP, Grid, find_header
+from jlink.core.tables.encodings import as_utf8, one_value
+from jlink.core.tables.layout import TOP, Grid, Rows, find_header
 from jlink.core.tables.numbers import matches
 
-_ENCODINGS = [
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *(f"cp{page}" for page in (874, 932, 949, *range(1250, 1259))),
-    *("gb18030", "big5", "mac-roman"),
-]
 _NO_SEPARATOR = "\x1f"
 # Excel does not quote 1,5 or Rossi, Mario where the separator is a semicolon, and one column shows none.
 _ONE_COLUMN = r"[^,;\t|\n]+((\n[^,;\t|\n]+|\n-?[\d.]+,\d+)+|(\n[^,;\t|\n]+(, [^,;\t|\n\d]+)?)+)"
@@ -40,19 +37,65 @@ _BATCH = 20_000  # rows held as Python strings at a time
 def read_delimited(
     file: Path, header: int | bool | None, skip: Collection[int], separator: str | None, encoding: str | None
 ) -> Grid:
-    data = _as_utf8(_unpacked(file), encoding, file.name)
+    try:
+        data = _unpacked(file)
+    except (
+        zipfile.BadZipFile,
+        gzip.BadGzipFile,
+        lzma.LZMAError,
+        zlib.error,
+        EOFError,
+        RuntimeError,
+    ) as error:
+        raise limits.damaged(file, error) from error  # zipfile raises the last of these for a password
+    data = as_utf8(data, encoding, file.name)
+    if re.match(rb'(?i)\s*(<(\?xml|!doctype|html|table)|\[?\s*\{\s*")', data[:200]):
+        raise JlinkError(f"{file.name} holds HTML, XML or JSON, not a table; save it as CSV")
     if hint := re.match(rb'"?sep=(.)"?[,;]*[\r\n]', data):  # Excel's way to name the separator
         separator, skip = separator or hint[1].decode(), {1, *skip}
-    separator = separator or _sniff(data, spaces=bool({".txt", ".dat"} & set(file.suffixes)))
+    spaces = any(suffix.lower() in (".txt", ".dat", ".prn") for suffix in file.suffixes)
+    separator = separator or _sniff(data, spaces)
+    data = _doubling_quotes(data, separator)
     top = list(islice(_rows(data, separator, skip, file.name), TOP))
-    line, names = find_header(top, header, file.name)
-    body = _plain_body(data, separator, line, len(names)) if max(skip, default=0) <= line else None
-    if body is None:
+    if (
+        separator == " "
+        and b'"' not in data
+        and (aligned := _aligned_rows(data, top, header, skip, file.name))
+    ):
+        line, names = find_header(aligned[:TOP], header, file.name)
+        body = _any_body((row for row in aligned if row[0] > line), names, file.name)
+    else:
+        line, names = find_header(top, header, file.name)
+        plain = _plain_body(data, separator, line, len(names)) if max(skip, default=0) <= line else None
         rows = (row for row in _rows(data, separator, skip, file.name) if row[0] > line)
-        body = _any_body(rows, names, file.name)
+        body = plain or _any_body(rows, names, file.name)
     texts, lines = body
     columns = list(map(Column, per_column(trimmed, texts, len(texts) * len(lines), file.name)))
     return Grid(file.name, names, columns, lines, line, "line", separator)
+
+
+def _aligned_rows(
+    data: bytes, top: Rows, header: int | bool | None, skip: Collection[int], name: str
+) -> Rows | None:
+    """From the header down, cut by position, so that a blank cell or a space in one shifts nothing."""
+    texts = enumerate(io.TextIOWrapper(io.BytesIO(data), "utf-8"), 1)
+    lines = {number: text.rstrip() for number, text in texts if text.strip() and number not in skip}
+    first = min(lines, default=0)
+    # Split at every space, a header may pass for a title or a title for the header, so both are tried.
+    starts_of_table = [
+        first,
+        *(n for n in list(lines)[1:5] if n - 1 not in lines),
+        find_header(top, None, name)[0],
+    ]
+    for start in starts_of_table if header is None else [header or first]:
+        below = {number: text for number, text in lines.items() if number >= start}
+        if (
+            start in below
+            and (starts := column_starts(below[start], list(below.values())))
+            and len(starts) > 1
+        ):
+            return [(number, cut(text, starts)) for number, text in below.items()]
+    return None
 
 
 def _only_member(file: Path, mode: str) -> IO[bytes]:
@@ -87,39 +130,27 @@ def _unpacked(file: Path) -> bytes:
         return stream.read()
 
 
-def _as_utf8(data: bytes, encoding: str | None, name: str) -> bytes:
-    import chardet
+def _doubling_quotes(data: bytes, separator: str) -> bytes:
+    r"""With "" for \", where only that makes sense of the quotes, as in what MySQL and R's write.table write."""
+    if (
+        b'\\"' not in data
+        or _is_quoted(data, separator, '[^"]|""')
+        or not _is_quoted(data, separator, r'[^"\\]|\\[\s\S]')
+    ):
+        return data
+    mark = re.escape(separator.encode())
 
-    # Only text beyond ASCII tells encodings apart, and it may begin far into the file.
-    blocks = range(0, len(data), _SAMPLE)
-    start = next((at for at in blocks if not data[at : at + _SAMPLE].isascii()), 0)
-    sample = data[start : start + 4 * _SAMPLE]
-    encoding = encoding or chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"]
-    try:
-        if encoding in ("ascii", "utf-8"):
-            _whole(data).cast(pa.large_string())  # checks the bytes, without copying them
-        elif encoding:
-            data = data.decode(encoding).encode()
-    except (ValueError, LookupError) as error:
-        raise JlinkError(
-            f"{name} cannot be read as {encoding} throughout ({error}); "
-            "save it as UTF-8, or use jlink.read(path, encoding=...)"
-        ) from error
-    if not encoding or b"\0" in data:
-        raise JlinkError(
-            f"{name} holds bytes that are not text; save it as CSV, "
-            "or give it the ending of its format, such as .xlsx"
-        )
-    data = data.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a")
-    if re.match(rb'(?i)\s*(<(\?xml|!doctype|html|table)|\[?\s*\{\s*")', data[:200]):
-        raise JlinkError(f"{name} holds HTML, XML or JSON, not a table; save it as CSV")
-    return data
+    def doubled(cell: re.Match[bytes]) -> bytes:
+        return re.sub(rb'\\(["\\])', lambda found: b'""' if found[1] == b'"' else found[1], cell[0])
+
+    return re.sub(rb'(?s)(?<![^\r\n%b])"(?:[^"\\]|\\.)*"' % mark, doubled, data)
 
 
-def _whole(data: bytes) -> pa.Array:
-    """The bytes as the one value of an Arrow array."""
-    ends = pa.py_buffer(np.array([0, len(data)], np.int64))
-    return pa.Array.from_buffers(pa.large_binary(), 1, [None, ends, pa.py_buffer(data)])
+def _is_quoted(data: bytes, separator: str, inside: str) -> bool:
+    """Whether every cell that opens with a quote holds only what `inside` matches, and then closes."""
+    mark = rf"\x{ord(separator):02x}"
+    cell = rf'("({inside})*"| *([^" \r\n{mark}][^\r\n{mark}]*)?)'
+    return matches(one_value(data), rf"^({cell}[\r\n{mark}])*{cell}$")[0]
 
 
 def _sniff(data: bytes, spaces: bool) -> str:
@@ -127,6 +158,9 @@ def _sniff(data: bytes, spaces: bool) -> str:
 
     lines = [line[:1000] for line in data[: 4 * _SAMPLE].splitlines() if line.strip()]
     sample = b"\n".join(lines[:40]).decode(errors="ignore")
+    padded = [line for line in sample.splitlines() if re.search(r"\S  +\S", line)]
+    if spaces and len(padded) > max(1, len(lines[:40]) / 3) and not re.search(r"[,;\t|]", padded[0]):
+        return " "
     if "," in sample and re.fullmatch(_ONE_COLUMN, sample):
         return _NO_SEPARATOR
     spaces = spaces and " " in sample.partition("\n")[0] and not any(mark in sample for mark in ",;\t|")
@@ -148,9 +182,19 @@ def _rows(data: bytes, separator: str, skip: Collection[int], name: str) -> Iter
         yield "\n"
 
     reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True)
+    ditto = re.compile(rf'(^|{re.escape(separator)}) *" *({re.escape(separator)}|$)').search
     line = 1
     try:
         for cells in reader:
+            if (
+                len(source) > 1
+                and ditto(source[0])
+                and source[0].count(separator) == source[1].count(separator)
+            ):
+                raise JlinkError(
+                    f"line {line} of {name} has a quotation mark for a cell, which would swallow the lines "
+                    "below it; if it is a ditto mark, write out the value"
+                )
             if len(source) > 1:  # a quoted line break, or a stray quote that swallows the rows below it
                 tight = [re.sub(f'" +(?=[{re.escape(separator)}\n])', '"', text) for text in source]
                 list(csv.reader(tight, delimiter=separator, skipinitialspace=True, strict=True))
@@ -173,11 +217,8 @@ def _plain_body(
     """The quick way, for files with one whole row to a line; None for the others."""
     if separator == " ":
         return None
-    if b'"' in data:
-        mark = rf"\x{ord(separator):02x}"
-        cell = rf'("([^"\r\n]|"")*"| *([^" \r\n{mark}][^\r\n{mark}]*)?)'
-        if not matches(_whole(data), rf"^({cell}[\r\n{mark}])*{cell}$")[0]:
-            return None
+    if b'"' in data and not _is_quoted(data, separator, r'[^"\r\n]|""'):
+        return None
     labels = [str(n) for n in range(width)]
     with suppress(pa.ArrowInvalid):
         body = pyarrow.csv.read_csv(

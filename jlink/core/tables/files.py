@@ -14,9 +14,10 @@ import pandas as pd
 from jlink.core.errors import JlinkError, require_choice, suggest
 from jlink.core.tables.columns import Options
 from jlink.core.tables.dates import ORDERS
-from jlink.core.tables.folders import read_folder
 from jlink.core.tables.layout import table
-from jlink.core.tables.stored import PACKAGES, PARQUET, read_stored
+from jlink.core.tables.packages import PACKAGES
+from jlink.core.tables.parquet import SUFFIXES, read_folder
+from jlink.core.tables.stored import read_stored
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
@@ -33,14 +34,18 @@ def read(
     dates: str | None = None,
     missing: str | Iterable[str] | None = None,
     text: str | Iterable[str] = (),
+    origin: str | None = None,
+    labels: bool = True,
 ) -> pd.DataFrame:
     """Read a CSV or other text file, a workbook, a Parquet, Stata, SPSS or SAS file, or a Parquet folder.
 
-    Columns become numbers, dates or booleans wherever that loses nothing. Options are needed only where a
-    file is ambiguous, and the error then names the one to use.
+    The columns of a text file or sheet become numbers, dates or booleans wherever that loses nothing; those
+    of the other formats keep their types. Options are needed only where a file is ambiguous, and the error
+    then names the one to use.
 
     Parameters
     ----------
+    path : the file or folder. Its ending gives the format.
     sheet : a sheet's name, or its position from 0. By default, the only sheet with a table.
     header : the line of the column names, from 1, or False if there are none.
     skip : lines to leave out, from 1.
@@ -49,11 +54,17 @@ def read(
     dates : "dmy", "mdy" or "ymd", for columns such as 01/02/03 that do not show their order or century.
     missing : the spellings of a missing value, in place of the usual ones. Empty cells are always missing.
     text : columns to keep as text.
+    origin : day 0, such as "1960-01-01", for columns that are named like dates and hold counts of days.
+    labels : False gives the codes of a Stata or SPSS file, in place of their value labels.
     """
     file = _located(path)
     suffix = file.suffix.lower()
     if file.is_dir():
-        if (sheet, header, separator, encoding, decimal, dates, missing) != (None,) * 7 or skip or text:
+        if (
+            (sheet, header, separator, encoding, decimal, dates, missing, origin) != (None,) * 8
+            or skip
+            or text
+        ):
             raise JlinkError(
                 f"{file.name} is a folder, whose Parquet files are read as stored; leave out the options"
             )
@@ -66,16 +77,20 @@ def read(
         raise JlinkError(f"separator must be one character, such as ';' or '\\t', not {separator!r}")
     if sheet is not None and suffix not in _WORKBOOKS:
         raise JlinkError(f"{file.name} is not a workbook and has no sheets; leave out sheet={sheet!r}")
+    if origin is not None and pd.isna(pd.to_datetime(str(origin), format="%Y-%m-%d", errors="coerce")):
+        raise JlinkError(f"origin must be a date such as '1960-01-01', not {origin!r}")
     lines = set(_listed(skip))
     if not all(isinstance(line, Integral) and int(line) >= 1 for line in lines):
         raise JlinkError(f"skip must hold line numbers, counted from 1, not {skip!r}")
     spellings = None if missing is None else [str(spelling) for spelling in _listed(missing)]
-    options = Options(decimal, dates, spellings, _listed(text))
+    options = Options(decimal, dates, spellings, _listed(text), origin)
     try:
-        if suffix in PARQUET or suffix in PACKAGES:
-            if lines or header is not None:
-                raise JlinkError(f"{file.name} has no lines; leave out header and skip")
-            return read_stored(file, encoding, options)
+        if suffix in SUFFIXES or suffix in PACKAGES:
+            if lines or header is not None or origin:
+                raise JlinkError(
+                    f"{file.name} has typed columns and no lines; leave out header, skip and origin"
+                )
+            return read_stored(file, encoding, labels, options)
         if suffix in _WORKBOOKS:
             from jlink.core.tables.sheets import read_sheet
 
@@ -84,15 +99,9 @@ def read(
             from jlink.core.tables.delimited import read_delimited
 
             grid = read_delimited(file, header, lines, separator, encoding)
-    except (JlinkError, MemoryError, ImportError):
-        raise
     except OSError as error:
         raise JlinkError(
             f"{file.name} cannot be opened ({error}); check the file and its permissions"
-        ) from error
-    except Exception as error:  # each reader has errors of its own for a damaged file
-        raise JlinkError(
-            f"{file.name} is damaged, locked by a password or not a {suffix} file ({error}); save it again"
         ) from error
     return table(grid, options, header_known=header is not None)
 

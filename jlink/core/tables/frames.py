@@ -1,5 +1,8 @@
 """Tables that are already in memory."""
 
+from collections.abc import Sequence
+
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -7,13 +10,19 @@ import pyarrow.compute as pc
 from jlink.core.errors import JlinkError
 from jlink.core.tables.limits import require_width
 
+TEXT = pd.StringDtype(
+    "pyarrow", np.nan
+)  # pandas 3's "str"; in pandas 2, that name turns a missing text into "None"
+_TEXTS = {pa.string(): TEXT, pa.large_string(): TEXT}
+_COPY_ON_WRITE = not pd.__version__.startswith("2.")
+
 
 def from_memory(source: object, name: str) -> pd.DataFrame:
     if isinstance(source, pd.Series):
         source = source.to_frame()
     if isinstance(source, pd.DataFrame):
         # With copy-on-write, a shallow copy is free and shields the user's frame from any change.
-        return checked(source.copy(deep=False), name)
+        return checked(source.copy(deep=not _COPY_ON_WRITE), name)
     if hasattr(source, "to_arrow") and not hasattr(source, "__arrow_c_stream__"):
         source = source.to_arrow()
     if not (hasattr(source, "__arrow_c_stream__") or hasattr(source, "__arrow_c_array__")):
@@ -30,15 +39,15 @@ def from_memory(source: object, name: str) -> pd.DataFrame:
 
 def from_arrow(table: pa.Table, name: str) -> pd.DataFrame:
     require_names(pd.Index(table.column_names), name)
-    frame = table.to_pandas(date_as_object=False)
+    frame = table.to_pandas(date_as_object=False, types_mapper=_TEXTS.get)
     for label in frame.columns.intersection(table.column_names):
         column = table[label]
         if pa.types.is_decimal(column.type):
             exact = column.type.scale == 0 and (pc.max(pc.abs(column)).as_py() or 0) >= 2**53
             text = column.cast(pa.string())
-            frame[label] = (text if exact else text.cast(pa.float64())).to_pandas().array
+            frame[label] = pd.array(text, TEXT) if exact else text.cast(pa.float64()).to_numpy()
         elif pa.types.is_integer(column.type) and column.null_count and frame[label].abs().max() >= 2**53:
-            frame[label] = column.cast(pa.string()).to_pandas().array  # floats would round long ids
+            frame[label] = pd.array(column.cast(pa.string()), TEXT)  # floats would round long ids
         elif pa.types.is_boolean(column.type) and column.null_count:
             frame[label] = frame[label].astype("boolean")
     return frame
@@ -59,3 +68,24 @@ def require_names(columns: pd.Index, name: str) -> None:
     if columns.has_duplicates:
         repeated = columns[columns.duplicated()].tolist()[0]
         raise JlinkError(f"{name} has more than one column named {repeated!r}; rename or remove the repeats")
+
+
+def stacked(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """One under another. Where types differ or gaps open, pandas alone would round long whole numbers."""
+    parts = [nullable(part) for part in parts]
+    types = pd.DataFrame([part.dtypes for part in parts])
+    uneven = [name for name, kinds in types.items() if kinds.nunique() > 1]
+    long = [name for name in uneven if any(_is_long(part[name]) for part in parts if name in part)]
+    exact = [part.astype({name: object for name in long if name in part}) for part in parts]
+    return pd.concat(exact, ignore_index=True)
+
+
+def _is_long(values: pd.Series) -> bool:
+    return values.dtype.kind in "iu" and bool((values.abs() >= 2**53).any())
+
+
+def nullable(table: pd.DataFrame) -> pd.DataFrame:
+    """So that a gap does not turn whole numbers into floats, which would round long ones."""
+    plain_types = {name: dtype.kind for name, dtype in table.dtypes.items() if isinstance(dtype, np.dtype)}
+    kinds = {"i": "Int64", "u": "UInt64", "b": "boolean"}
+    return table.astype({name: kinds[kind] for name, kind in plain_types.items() if kind in kinds})

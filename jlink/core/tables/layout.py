@@ -1,7 +1,6 @@
 """Find the table among the cells of a text file or sheet, and refuse rows that are not records."""
 
 import re
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,19 +12,15 @@ from jlink.core.errors import JlinkError, require_column
 from jlink.core.tables import missing
 from jlink.core.tables.columns import Column, Options, trimmed, typed_columns
 from jlink.core.tables.dates import date_parts
+from jlink.core.tables.day_counts import restore_dates
 from jlink.core.tables.frames import require_names
 from jlink.core.tables.limits import MAX_CELL, require_width
 from jlink.core.tables.numbers import matches, parse_numbers
+from jlink.core.tables.records import DITTOS, TOTAL, lacks_header, row_of_totals
 
 TOP = 100  # rows searched for the header
 Rows = list[tuple[int, list[str]]]  # line numbers with their cells
 
-_DATE_NAME = re.compile(
-    r"(?i)^(born|dob|birth_?day|date[ _]of[ _].*|data[ _](di[ _])?nascita|(.*[ _.]|birth)?date|.*datum)$"
-)
-_TOTAL = (
-    r"(?i)^((grand |sub)?totale?s?( complessivo| generale)?|totalt|summa|summe|sum|gesamt|合计|总计) ?:?$"
-)
 _NOTE = r"(?i)^(#|\*|(source|notes?|fonte|nota|källa|anm|quelle)\b.{0,2}:|\(\d+ rows)"
 
 
@@ -40,6 +35,7 @@ class Grid:
     header_line: int = 0  # 0 where the file has no header
     unit: str = "line"
     separator: str = ""
+    origin: str | None = None  # day 0 of a workbook
 
     def refuse(self, row: int, problem: str) -> JlinkError:
         line = self.lines[row]
@@ -89,28 +85,16 @@ def table(grid: Grid, options: Options, header_known: bool) -> pd.DataFrame:
         _check_head(grid)
     _check_repeats(grid)
     _check_foot(grid)
+    _check_dittos(grid, labels, options)
     columns = typed_columns(dict(zip(labels, grid.columns, strict=True)), options, grid.name, grid.separator)
     frame = pd.DataFrame(columns, copy=False)
-    _restore_dates(frame, grid.name)
+    if not header_known:
+        _check_records(grid, frame)
+    restore_dates(frame, grid.name, options.origin, grid.origin)
     first = frame[labels[0]]
     if grid.header_line and not grid.header[0] and first.dtype == np.int64 and first.is_unique:
         return frame.set_index(labels[0]).rename_axis(None)  # the row numbers that R and pandas write
     return frame
-
-
-def _restore_dates(frame: pd.DataFrame, name: str) -> None:
-    """A date that has lost its format in a spreadsheet is saved as a count of days."""
-    for label in filter(_DATE_NAME.search, frame.columns):
-        days = frame[label]
-        if days.dtype.kind in "if" and days.min() > 60 and days.median() > 7_000 and days.max() < 55_000:
-            stamps = pd.Timestamp("1899-12-30") + pd.to_timedelta(days, "D").dt.round("s")
-            frame[label] = stamps.dt.as_unit("us")
-            first = days.first_valid_index()
-            warnings.warn(
-                f"column {label!r} of {name} was read as spreadsheet dates ({days[first]:g} is "
-                f"{stamps[first]:%Y-%m-%d}); if it holds something else, give it another name",
-                stacklevel=4,
-            )
 
 
 def _drop_empty(grid: Grid) -> list[str]:
@@ -159,16 +143,40 @@ def _check_head(grid: Grid) -> None:
             f"keep one header, or use jlink.read(path, header={line}) or skip=[{line}]"
         )
     if measures.any() and _is_record(header.filter(measures), len(header)):
-        raise JlinkError(
-            f"{grid.unit} {top} of {grid.name} holds values ({', '.join(grid.header[:4])}), not column "
-            f"names; add names, or use jlink.read(path, header=False), or header={top} if these are the names"
-        )
+        raise _headerless(grid)
     unnamed = (~matches(header, ".") & ~blank)[1:]
     if unnamed.any():
         raise JlinkError(
             f"column {unnamed.argmax() + 2} of {grid.name} has values but no name on {grid.unit} {top}; "
             f"name it, or say where the names are: jlink.read(path, header={top}) or header={line}"
         )
+
+
+def _headerless(grid: Grid) -> JlinkError:
+    top = grid.header_line
+    return JlinkError(
+        f"{grid.unit} {top} of {grid.name} holds values ({', '.join(grid.header[:4])}), not column "
+        f"names; add names, or use jlink.read(path, header=False), or header={top} if these are the names"
+    )
+
+
+def _check_records(grid: Grid, frame: pd.DataFrame) -> None:
+    if lacks_header(frame):
+        raise _headerless(grid)
+    if found := row_of_totals(frame):
+        row, label = found
+        problem = f"holds totals (its {label!r} is the sum of the other rows), not a record"
+        raise JlinkError(f"{grid.refuse(row, problem)}; if it is a record, give header={grid.header_line}")
+
+
+def _check_dittos(grid: Grid, labels: list[str], options: Options) -> None:
+    marks = set(DITTOS) - set(options.missing or ())
+    for label, column in zip(labels, grid.columns, strict=True):
+        if label not in options.text and (found := missing.among(column.texts, marks)).any() and not found[0]:
+            raise JlinkError(
+                f"{grid.unit} {grid.lines[found.argmax()]} of {grid.name} has a ditto mark in column {label!r}; "
+                f"write out the values, or use jlink.read(path, text=[{label!r}]) if it is one"
+            )
 
 
 def _check_repeats(grid: Grid) -> None:
@@ -210,7 +218,11 @@ def _check_foot(grid: Grid) -> None:
     cells = [column.texts[-1].as_py() for column in grid.columns]
     filled = [cell for cell in cells if cell]
     last = len(grid.lines) - 1
-    if re.search(_TOTAL, filled[0]) and len(filled) > 1 and _is_measure(pa.array(filled[1:])).all():
+    if (
+        re.fullmatch(rf"(?i)({TOTAL}|mean|average) ?:?", filled[0])
+        and len(filled) > 1
+        and _is_measure(pa.array(filled[1:])).all()
+    ):
         column = grid.columns[cells.index(filled[0])]
         if missing.among(column.texts, [filled[0]]).sum() == 1:
             raise grid.refuse(last, f"holds totals ({filled[0]!r}), not a record")

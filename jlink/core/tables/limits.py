@@ -1,5 +1,7 @@
 """Limits on tables, set far above real use so that a wrong file is refused before it fills the memory."""
 
+from pathlib import Path
+
 from jlink.core.errors import JlinkError
 
 MAX_COLUMNS = 20_000
@@ -20,4 +22,10 @@ def too_large(name: str) -> JlinkError:
     return JlinkError(
         f"{name} holds more than the limit of {MAX_BYTES / 1e9:g} GB; "
         "save the columns you need, or save it as Parquet"
+    )
+
+
+def damaged(file: Path, error: Exception) -> JlinkError:
+    return JlinkError(
+        f"{file.name} is damaged, locked by a password or not a {file.suffix.lower()} file ({error}); save it again"
     )

@@ -2,31 +2,61 @@
 
 import re
 import zipfile
+import zlib
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from jlink.core.errors import JlinkError, suggest
 from jlink.core.tables import limits
 from jlink.core.tables.columns import Column, trimmed
+from jlink.core.tables.day_counts import EXCEL, EXCEL_1904
 from jlink.core.tables.layout import TOP, Grid, find_header
 
 
 def read_sheet(file: Path, sheet: str | int | None, header: int | bool | None, skip: Collection[int]) -> Grid:
-    if zipfile.is_zipfile(file):
-        _check_size(file)
-    with file.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
-        chosen = _only_table(book, file.name) if sheet is None else _named(book, sheet, file.name)
-        name = f"{file.name} (sheet {chosen.name!r})" if len(book.sheet_names) > 1 else file.name
-        rows = [row for row in enumerate(chosen.to_python(skip_empty_area=False), 1) if row[0] not in skip]
+    try:
+        if zipfile.is_zipfile(file):
+            _check_size(file)
+        with file.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
+            chosen = _only_table(book, file.name) if sheet is None else _named(book, sheet, file.name)
+            name = f"{file.name} (sheet {chosen.name!r})" if len(book.sheet_names) > 1 else file.name
+            rows = [
+                row for row in enumerate(chosen.to_python(skip_empty_area=False), 1) if row[0] not in skip
+            ]
+        origin = _origin(file)
+    except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
+        raise limits.damaged(file, error) from error
     line, names = find_header([(n, [_text(cell) for cell in row]) for n, row in rows[:TOP]], header, name)
     body = [row for n, row in rows if n > line]
     columns = [_column([row[n] for row in body]) for n in range(len(names))]
-    return Grid(name, names, columns, np.array([n for n, _ in rows if n > line]), line, "row")
+    return Grid(name, names, columns, np.array([n for n, _ in rows if n > line]), line, "row", origin=origin)
+
+
+def _origin(file: Path) -> str | None:
+    """Day 0 of the workbook's calendar: calamine applies it only to cells that are formatted as dates."""
+    if file.suffix.lower() == ".xls":
+        # The record Date1904: type 0x22, two bytes long.
+        found = re.search(rb"\x22\x00\x02\x00([\x00\x01])\x00", file.read_bytes())
+        return EXCEL_1904 if found and found[1] == b"\x01" else EXCEL
+    if not zipfile.is_zipfile(file):
+        return None
+    with zipfile.ZipFile(file) as archive:
+        if "xl/workbook.xml" in archive.namelist():
+            found = re.search(rb"""date1904=["'](1|true)""", archive.read("xl/workbook.xml"))
+            return EXCEL_1904 if found else EXCEL
+        if "xl/workbook.bin" in archive.namelist():
+            # The record BrtWbProp: type 153, a length, and flags of which the first is f1904.
+            found = re.search(rb"(?s)\x99\x01[\x0c-\x7f](.)", archive.read("xl/workbook.bin"))
+            return EXCEL_1904 if found and found[1][0] & 1 else EXCEL
+        if "content.xml" in archive.namelist():
+            found = re.search(rb'null-date [^>]*date-value="([\d-]{10})', archive.read("content.xml"))
+            return found[1].decode() if found else EXCEL
+    return None
 
 
 def _named(book: CalamineWorkbook, sheet: str | int, name: str) -> Any:

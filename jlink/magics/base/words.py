@@ -37,7 +37,7 @@ def split(line: str) -> list[Word]:
             raise JlinkError(f"the quote in {text} is not closed at the end of a word")
         if match.lastgroup in ("double", "single"):
             words.append(Word(text.replace('""', '"') if match.lastgroup == "double" else text, quoted=True))
-        elif match.lastgroup != "comment":
+        elif match.lastgroup != "comment" and text != "\\":  # a line continued onto nothing
             words.append(Word(text))
     if words and not words[-1].quoted and words[-1].text.endswith(";"):
         words[-1:] = [Word(text)] if (text := words[-1].text.rstrip(";")) else []

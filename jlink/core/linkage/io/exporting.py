@@ -19,6 +19,7 @@ from jlink.core.linkage.io.workbook import write_workbook
 from jlink.core.linkage.io.writing import Location, path_of, replacing
 from jlink.core.linkage.results.linkage import Linkage
 from jlink.core.linkage.results.merging import free_name
+from jlink.core.tables.frames import stacked
 
 # A spreadsheet set to another separator starts new cells inside ours, at semicolons, tabs and line ends.
 FORMULA = r"""((?:^|[;\t\r\n])[\s"']*)([=+\-@＝＋－＠])"""
@@ -69,16 +70,7 @@ def _records(linkage: Linkage, wanted: np.ndarray) -> pd.DataFrame:
         table.insert(0, free_name("entity", names), linkage.entity[rows])
         table.insert(0, free_name("source", names), inputs.labels[source])
         parts.append(table[wanted[rows]])
-    # Stacking would turn whole numbers into floats, and so round long ones, where types differ or gaps open.
-    types = pd.DataFrame([part.dtypes for part in parts])
-    uneven = {name for name, kinds in types.items() if kinds.nunique(dropna=False) > 1}
-    parts = [
-        part.astype(
-            {name: object for name, kind in part.dtypes.items() if name in uneven and kind.kind in "iub"}
-        )
-        for part in parts
-    ]
-    return pd.concat(parts, ignore_index=True)
+    return stacked(parts)
 
 
 def _write_parquet(table: pd.DataFrame, path: Path) -> None:

@@ -33,6 +33,13 @@ def page(title: str, parts: Iterable[str]) -> str:
     )
 
 
+def renamed(html: str, names: Mapping[str, str]) -> str:
+    """With whole words and phrases of the text replaced, and the tags as they were."""
+    escaped = {escape(old): escape(new) for old, new in names.items()}
+    phrases = "|".join(map(re.escape, sorted(escaped, key=len, reverse=True)))
+    return re.sub(rf"<[^>]*>|(?<!\w)({phrases})(?!\w)", lambda found: escaped.get(found[0], found[0]), html)
+
+
 def heading(text: str) -> str:
     return f"<h2>{escape(text)}</h2>"
 

@@ -11,13 +11,14 @@ from jlink.charts import palette
 from jlink.charts.marks import Axis, Bars, Chart
 from jlink.core.linkage.deterministic import RulesFit
 from jlink.core.linkage.io.earlier import is_report
-from jlink.core.linkage.io.page import figure, heading, listing, page, paragraph, table
+from jlink.core.linkage.io.page import figure, heading, listing, page, paragraph, renamed, table
 from jlink.core.linkage.io.saving import versions
 from jlink.core.linkage.io.values import choices
 from jlink.core.linkage.io.writing import Location, replacing
 from jlink.core.linkage.posterior import SampledFit
 from jlink.core.linkage.results.cutoffs import DECISIONS, LINK
 from jlink.core.linkage.results.linkage import Linkage
+from jlink.core.tables.records import may_lack_header
 
 COLOURS = {"non-link": palette.GREY, "review": palette.ORANGE, "link": palette.BLUE}
 MODEL = (
@@ -44,9 +45,18 @@ def report(linkage: Linkage, path: Location) -> None:
     labels = list(map(str, linkage.inputs.labels))
     title = f"Duplicates in {labels[0]}" if len(labels) == 1 else f"Linkage of {', '.join(labels)}"
     sections = (_result, _errors, _method, _blocking, _choices)
-    html = page(title, [part for section in sections for part in section(linkage)])
+    parts = [part for section in sections for part in section(linkage)]
+    html = page(
+        title, [renamed(part, numbered) for part in parts] if (numbered := _numbered(linkage)) else parts
+    )
     with replacing(path, "an earlier report", is_report) as draft:
         draft.write_text(html, "utf-8")
+
+
+def _numbered(linkage: Linkage) -> dict[str, str]:
+    """A number for each column name that may be a value, as when a file without a header was read with one."""
+    doubtful = filter(may_lack_header, linkage.inputs.samples)
+    return {str(name): f"column {n}" for table in doubtful for n, name in enumerate(table.columns, 1)}
 
 
 def _result(linkage: Linkage) -> Iterator[str]:

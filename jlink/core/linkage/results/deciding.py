@@ -15,7 +15,7 @@ from jlink.core.linkage.model.known import Known
 from jlink.core.linkage.posterior import LinkPosterior
 from jlink.core.linkage.results.cutoffs import Counts, Cutoffs, Ranking
 from jlink.core.linkage.review import verdicts as vd
-from jlink.core.linkage.review.journal import FOLDER, Entry, Journal
+from jlink.core.linkage.review.journal import FOLDER, Entry, Journal, without_pairs_of
 from jlink.core.linkage.review.overrides import overridden, verdicts_on
 from jlink.core.linkage.schema.inputs import Inputs
 
@@ -150,16 +150,31 @@ class Deciding:
 
     def judge(self, verdicts: vd.Verdicts, audit: bool = False) -> None:
         """One step, which `undo` takes back."""
+        self._catch_up()
         book = self.audited if audit else self.judged
         if changes := {pair: word for pair, word in verdicts.items() if book.get(pair, vd.WITHDRAWN) != word}:
             self._commit(Entry(changes, audit))
 
     def undo(self, audit: bool = False) -> list[vd.Pair]:
         """Take back the last step, and say which pairs it concerned."""
+        self._catch_up()
         steps = [step for step in self._undoing if step.audit == audit]
         if steps:
             self._commit(steps[-1])
         return list(steps[-1].verdicts) if steps else []
+
+    def _catch_up(self) -> None:
+        """Take in what other kernels have written to the journal. No undo here reverses it."""
+        entries = self.journal.read() if self.journal else []
+        for entry in entries:
+            name = "audited" if entry.audit else "judged"
+            setattr(self, name, vd.updated(getattr(self, name), entry.verdicts))
+            self._undoing = without_pairs_of(entry, self._undoing)
+        if entries:
+            clashing = vd.contradictions(self.judged, self.base_fit, self.positions)
+            self.judged = vd.updated(self.judged, dict.fromkeys(clashing, vd.WITHDRAWN))
+            self._apply()
+            self._notify()
 
     def _commit(self, entry: Entry) -> None:
         if not entry.audit:

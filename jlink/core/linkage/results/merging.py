@@ -7,6 +7,7 @@ import pandas as pd
 
 from jlink.core.linkage.schema.columns import plain
 from jlink.core.linkage.schema.inputs import Inputs
+from jlink.core.tables.frames import nullable, stacked
 
 
 def free_name(name: str, taken: Iterable[object]) -> str:
@@ -52,8 +53,7 @@ def one_row_each(inputs: Inputs, entity: np.ndarray, weakest: np.ndarray) -> pd.
     for table in inputs.without_ids():
         names = [spelling.setdefault(plain(name), name) for name in table.columns]
         tables.append(table.set_axis(names, axis=1) if len(set(names)) == len(names) else table)
-    stacked = pd.concat([_nullable(table) for table in tables], ignore_index=True)
-    columns = {name: _commonest(column, entity) for name, column in stacked.items()}
+    columns = {name: _commonest(column, entity) for name, column in stacked(tables).items()}
     ours = {"records": np.bincount(entity), "probability": weakest}
     columns |= {free_name(name, columns): column for name, column in ours.items()}
     return pd.DataFrame(columns).rename_axis(free_name("entity", columns))
@@ -84,11 +84,4 @@ def _with_id(inputs: Inputs, source: int) -> pd.DataFrame:
 
 def _take(table: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
     """Row -1 is an empty one."""
-    return (_nullable(table).reindex(rows) if (rows < 0).any() else table.take(rows)).reset_index(drop=True)
-
-
-def _nullable(table: pd.DataFrame) -> pd.DataFrame:
-    """So that a gap does not turn whole numbers into floats, which would round long ones."""
-    plain_types = {name: dtype.kind for name, dtype in table.dtypes.items() if isinstance(dtype, np.dtype)}
-    nullable = {"i": "Int64", "u": "UInt64", "b": "boolean"}
-    return table.astype({name: nullable[kind] for name, kind in plain_types.items() if kind in nullable})
+    return (nullable(table).reindex(rows) if (rows < 0).any() else table.take(rows)).reset_index(drop=True)

@@ -24,10 +24,24 @@ class Entry(NamedTuple):
     undo: bool = False
 
 
+def without_pairs_of(later: Entry, steps: list[Entry]) -> list[Entry]:
+    """The steps, less the pairs that a later one has decided again."""
+    taken = later.verdicts.keys()
+    left = (
+        step._replace(verdicts={pair: word for pair, word in step.verdicts.items() if pair not in taken})
+        if step.audit == later.audit
+        else step
+        for step in steps
+    )
+    return [step for step in left if step.verdicts]
+
+
 class Journal:
     def __init__(self, inputs: Inputs, folder: str | os.PathLike[str] = FOLDER) -> None:
         self.inputs, self.folder = inputs, Path(folder).expanduser().absolute()
         self.damaged = 0  # the lines that could not be read
+        self._seen = 0  # bytes
+        self._own: list[bytes] = []  # the lines written since then
         self._prefix = "x".join(map(str, inputs.sizes))
 
     @cached_property
@@ -51,6 +65,7 @@ class Journal:
                 file.write(b"\n" + text.encode())  # a line that a crash cut short does not spoil the next
                 file.flush()
                 os.fsync(file.fileno())
+            self._own.append(text.encode())
         except OSError as error:
             raise JlinkError(
                 f"the decision was not made, as it could not be written to {self.folder} ({error.strerror}); "
@@ -58,14 +73,20 @@ class Journal:
             ) from None
 
     def read(self) -> list[Entry]:
+        """The steps that were not yet read or written here: all at first, and then those of other kernels."""
         if not self.alike or not self.path.exists():
             return []
         try:
-            lines = self.path.read_bytes().splitlines()
+            with open(self.path, "rb") as file:
+                file.seek(self._seen)
+                lines, self._seen = file.read().splitlines(), file.tell()
         except OSError as error:
             raise JlinkError(f"cannot read {self.path} ({error.strerror}); mend or move it") from None
-        entries, self.damaged = [], 0
+        entries = []
         for line in filter(bytes.strip, lines):
+            if self._own and line == self._own[0]:
+                del self._own[0]
+                continue
             try:
                 content = json.loads(line)
                 if content["format"] > FORMAT:

@@ -90,7 +90,10 @@ class Inputs:
     def ids_of(self, rows: np.ndarray) -> pd.Index:
         sources = self.source(rows)
         first, last = (sources.min(), sources.max()) if len(rows) else (0, 0)
-        return self.ids[first].append(self.ids[first + 1 : last + 1]).take(rows - self.starts[first])
+        ids, rows = self.ids[first : last + 1], rows - self.starts[first]
+        if len({some.dtype for some in ids}) > 1:  # a common number type would round ids past 2^53
+            return pd.Index(np.concatenate([some.to_numpy(object) for some in ids])[rows], object)
+        return ids[0].append(ids[1:]).take(rows)
 
     def rows_of(self, ids: Sequence[object] | pd.Series, source: int) -> np.ndarray:
         """The stacked rows that have these ids in one table."""

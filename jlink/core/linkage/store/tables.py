@@ -15,8 +15,8 @@ from jlink.core.linkage.schema.columns import find_column
 from jlink.core.linkage.schema.inputs import goes_by_index
 from jlink.core.memory import require_memory
 from jlink.core.tables import as_table, is_dask, is_folder
-from jlink.core.tables.folders import row_groups
 from jlink.core.tables.frames import checked
+from jlink.core.tables.parquet import row_groups
 from jlink.core.work import gathered, spans
 
 SAMPLED = 2_000  # rows of a table, from which its columns are paired
