@@ -38,7 +38,9 @@ def _numbers(scale: Scale) -> tuple[dict[str, object], dict[str, object]]:
     values = np.array(list(scale.labels()), float)
     # None of these formats rounds, so a tick is true even while the browser holds the one before.
     plain = ".12~g" if is_years(low, high) else ",.12~g"
-    spelling = plain if in_full(max(abs(low), abs(high))) else ".11~e"
+    spelling = (
+        plain if in_full(max(abs(low), abs(high))) and (in_full(low) or not scale.axis.log) else ".11~e"
+    )
     return {"min": low, "max": high}, {"tick_values": values, "tick_format": spelling}
 
 

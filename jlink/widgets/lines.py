@@ -29,6 +29,15 @@ class MagicLine:
         return " ".join(words)
 
 
+def as_words(value: object) -> object:
+    """An option's value as a line gives it. A dictionary becomes field=value, or else one literal."""
+    if not isinstance(value, Mapping):
+        return value
+    if any(isinstance(part, Mapping | list | tuple) for part in value.values()):
+        return repr(dict(value))
+    return [f"{field}={part}" for field, part in value.items()]
+
+
 def quote(value: object) -> str:
     """One word of a line, as `jlink.magics.base.words.split` reads it back."""
     text = str(value)

@@ -1,5 +1,7 @@
 """%fsfit and its widget."""
 
+import re
+
 import pytest
 from fsfit.designs import NEIGHBOURS
 from IPython.core.error import UsageError
@@ -55,13 +57,56 @@ def test_every_page_of_a_linkage_follows_the_pins_and_the_model():
     assert view.figures.value != before
     assert "preview" in view.pins.note.value
     view.pins.refit.click()
-    assert view.result.linkage.options["u"] == {"birth_date": {"equal": 0.3}}
-    assert "u" not in people.options
+    assert view.result.linkage is people and people.options["u"] == {"birth_date": {"equal": 0.3}}
     for name in ("textbook", "default"):
         view.model.value = name
         assert name in view.reading
         for title in view.book.titles:
-            assert open_page(view, title).text.value
+            page = open_page(view, title)
+            assert getattr(page, "desk", page.text).value
+    view.close()
+
+
+def test_the_variables_follow_pins_and_models_and_the_lines_reproduce_them(shell):
+    def u_of(name):
+        return shell.variables[name].table().loc[("sex", "equal"), "u"]
+
+    def assert_reproduced():
+        shell.run(re.sub(r"(^|= )model\b", r"\1again", view.reproduction(), flags=re.MULTILINE))
+        assert not view.error and shell.variables["again"].name == shell.variables["model"].name
+        assert shell.variables["again"].matches == approx(shell.variables["model"].matches, rel=1e-3)
+        assert u_of("again") == approx(u_of("model"), rel=1e-3)
+
+    shell.run("import jlink\na, b = jlink.datasets.people(300, error=2)")
+    shell.run("people = %link a b --id id --on surname sex birth_date town")
+    people, linking = shell.variables["people"], shell.view
+    shell.run("model = %fsfit people")
+    view, estimate = shell.view, u_of("model")
+    view.pins.parameter.value, view.pins.field.value = "u", "sex"
+    view.pins.slider.value = 0.3
+    for view.model.value in ("textbook", "three classes", "default", "as fitted"):
+        assert u_of("model") == approx(0.3) and "u" not in people.options
+        assert_reproduced()
+    view.pins.refit.click()
+    assert_reproduced()
+    shell.run(linking.reproduction().replace("people", "other"))
+    assert people.weights.u["sex", "equal"] == approx(0.3) and shell.variables["other"].pairs.equals(
+        people.pairs
+    )
+    view.pins.release.click()
+    assert u_of("model") == approx(estimate, rel=0.01) and view.is_pending
+    assert_reproduced()
+
+
+def test_any_pair_is_shown():
+    a, b = jlink.datasets.people(300, error=2)
+    people = jlink.link(a, b, id="id")
+    view = jlink.show(jlink.fsfit(people))
+    desk = open_page(view, "Pair").desk
+    desk.press("enter", typed=["0", a.id[3], "1", b.id[4]])
+    assert f"weight is {people.explain(a.id[3], b.id[4]).weight.sum():.1f} bits" in desk.value
+    desk.press("enter", typed=["0", "nobody", "1", b.id[4]])
+    assert "no row with id 'nobody'" in view.error
     view.close()
 
 

@@ -46,6 +46,13 @@ a, b = (t.assign(street=t.street + text).rename(columns={{"surname": text}}) for
         lab.page.keyboard.press(key)
         expect(lab.view()).to_contain_text(re.compile(f"{count} decisions? so far"))
         lab.wait()
+    lab.view().locator("button:visible", has_text="Unsure").dblclick(delay=150)
+    lab.wait()
+    expect(lab.view()).to_contain_text("5 decisions so far")
+    lab.page.keyboard.press("z")
+    lab.tab("Clusters")
+    lab.view().get_by_placeholder("An id, or values").press_sequentially("mz\n")
+    expect(lab.view()).to_contain_text("No record holds that")
     assert lab.page.locator(".jp-MarkdownCell").count() == 0
 
     lab.restart_kernel()

@@ -121,7 +121,7 @@ def test_splitting_and_joining_clusters(linked):
     assert linkage.entity.max() == count + 1
     linkage.judge(evidence.joining(linkage, (rows[0], rows[1])))
     assert evidence.clusters(linkage, (rows[0], rows[1])) == [rows]
-    with pytest.raises(JlinkError, match="nothing to split"):
+    with pytest.raises(JlinkError, match="nothing was split"):
         evidence.splitting(linkage, rows)
 
 

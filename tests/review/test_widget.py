@@ -35,7 +35,7 @@ def page(view, title):
 
 
 def line_of(view):
-    return html.unescape(re.search(r">(%link.*?)</code>", view.code.value)[1])
+    return html.unescape(re.search(r"(%link.*?)</code>", view.code.value)[1])
 
 
 def use_every_tab(view):
@@ -132,12 +132,89 @@ def test_controls_and_code_move_each_other(shell):
     assert not linkage._observers
 
 
-def test_the_browsers_echo_of_a_slider_moves_no_cutoff(shell):
+def test_a_cutoff_is_taken_as_typed_or_refused(shell):
+    shell.run("people = %link census survey --id id")
+    people, upper = shell.variables["people"], shell.view.cutoffs.sliders["upper"]
+    upper.box.value = "0.9995"
+    assert people.cutoffs.upper == 0.9995 and len(people.links)
+    upper.box.value = "12"
+    assert "up to 1" in shell.view.error and upper.box.value == "0.9995"
+    assert shell.view.reproduction() == "people = %link census survey --id id --lower 0.1 --upper 0.9995"
+
+
+def test_no_value_of_a_record_is_in_the_widget_state(shell):
+    shell.run("people = %link census survey clinic --id id")
+    view = shell.view
+    use_every_tab(view)
+    clusters = page(view, "Clusters").desk
+    clusters.press("enter", typed=[shell.variables["census"].surname.dropna().iloc[0]])
+    clusters.press(re.search(r"open:\d+", clusters.value)[0])
+    shell.run("%fsfit people")
+    shell.view.book.selected_index = shell.view.book.titles.index("Pair")
+    widgets = _widgets_in([view.widget, shell.view.widget]).values()
+    state, shown = (
+        str([one.get_state() for one in widgets]),
+        str([getattr(one, "value", "") for one in widgets]),
+    )
+    for column in ("surname", "street", "birth_date"):
+        values = {str(value) for value in shell.variables["census"][column].dropna() if len(str(value)) > 6}
+        assert any(value in shown for value in values) and not any(value in state for value in values)
+
+
+def test_the_posterior_tab_follows_a_refit(shell):
+    linkage = shell.run("%link census survey --id id --method bayes --sweeps 20 --chains 2")
+    tab = page(shell.view, "Posterior").widget
+    before = tab.children[0].children[2].value
+    linkage.decide(linkage.links[:20].assign(match=False)).refit()
+    assert before != tab.children[0].children[2].value == linkage.base_fit.posterior.reading
+
+
+@pytest.mark.parametrize("size", [20, 130])
+def test_the_report_gives_the_audit_tabs_figures_and_a_finished_audit_reopens_so(shell, tmp_path, size):
+    def finish(audit):
+        while audit.pair:
+            audit.desk.press("n" if sum(audit.pair) % 7 == 0 else "m")
+        linkage.report("report.html")
+        assert html.escape(audit.audit.reading) in (tmp_path / "report.html").read_text()
+        return audit.figures.value
+
     linkage = shell.run("%link census survey --id id")
-    linkage.set_cutoffs(upper=0.8).set_cutoffs(upper=0.9999)
-    for echo in (0.8 + 1e-15, 1 - 1e-15):
-        shell.view.cutoffs.sliders["upper"].value = echo
-        assert linkage.cutoffs.upper == 0.9999
+    audit = page(shell.view, "Audit")
+    audit.size.value = size
+    figures = finish(audit)
+    shell.run("%link census survey --id id")
+    assert page(shell.view, "Audit").figures.value == figures and "precision" in figures
+    linkage, audit = shell.view.linkage.set_cutoffs(upper=0.999), page(shell.view, "Audit")
+    finish(audit)
+    audit.size.value = 10
+    finish(audit)
+
+
+def test_a_half_done_audit_reopens_where_it_was(shell):
+    shell.run("%link census survey --id id")
+    for _ in range(30):
+        page(shell.view, "Audit").desk.press("m")
+    card = page(shell.view, "Audit").desk.value
+    shell.run("%link census survey --id id")
+    assert page(shell.view, "Audit").desk.value == card
+
+
+def test_a_large_cluster_is_found_shown_whole_split_and_joined(shell):
+    linkage = shell.run("%link register --id id")
+    ids, desk = shell.variables["register"].id, page(shell.view, "Clusters").desk
+    linkage.judge({(0, row): "match" for row in range(1, 73)})
+    size, before = linkage.clusters["size"].max(), len(linkage.judged)
+    desk.press("enter", typed=[f" {ids[40].lower()}"])
+    desk.press("open:40")
+    assert desk.value.count('type="checkbox"') == size >= 73
+    desk.press("s", [40])
+    assert (
+        all(40 in pair for pair in list(linkage.judged)[before - 1 :]) and f"{size - 1} and 1" in desk.value
+    )
+    desk.press("j")
+    assert linkage.clusters["size"].max() == size and not shell.view.error
+    desk.press("enter", typed=["no such person"])
+    assert "No record holds that" in desk.value
 
 
 def test_review_follows_the_offered_order_and_ignores_a_key_meant_for_the_last_pair(shell):
@@ -145,7 +222,7 @@ def test_review_follows_the_offered_order_and_ignores_a_key_meant_for_the_last_p
     first, review = linkage.doubtful().iloc[0], page(shell.view, "Review")
     shown = str(review.pair)
     review.desk.press("m")
-    review.desk._guarded({"key": "m", "ticked": [], "card": shown})
+    review.desk._guarded({"key": "m", "ticked": [], "typed": [], "card": shown})
     assert linkage.verdicts.values.tolist() == [[first.left, first.right, 0, 1, True]]
     review.queue.value = "already judged"
     review.desk.press("n")
@@ -155,9 +232,11 @@ def test_review_follows_the_offered_order_and_ignores_a_key_meant_for_the_last_p
 def test_clusters_are_split_and_joined_from_the_card(shell):
     linkage = shell.run("%link census survey clinic --id id")
     review = page(shell.view, "Review")
-    while "Their cluster, of 3" not in review.desk.html:
+    while "A cluster of 3" not in review.desk.value:
         review.desk.press("arrowright")
     one, other = review.pair
+    review.desk.press("s")
+    assert "tick some" in shell.view.error and not linkage.judged
     review.desk.press("s", [one])
     assert (linkage.entity == linkage.entity[one]).sum() == 1
     review.queue.value = "already judged"
@@ -184,6 +263,10 @@ def test_labels_truth_second_pass_and_files_from_the_widget(shell, tmp_path):
     truth.compare.click()
     assert f"Of {len(linkage.links)} links" in truth.reading.value
     keep = page(view, "Keep")
+    keep.format.value, keep.how.value = ".dta", "records"
+    keep.buttons["Export"].click()
+    assert len(jlink.read("linked.dta")) == 300
+    keep.format.value = ".csv"
     for button in keep.buttons.values():
         button.click()
         assert not view.error
@@ -200,7 +283,7 @@ def test_the_audit_card_shows_no_score_and_then_the_estimates(shell):
     view = shell.view
     for _ in range(10):
         assert not re.search(
-            r"probability|weight|link|precision", view.page.desk.html + view.page.figures.value
+            r"probability|weight|link|precision", view.page.desk.value + view.page.figures.value
         )
         view.page.desk.press("m")
     assert "precision is 100.0%" in view.reading
@@ -218,7 +301,7 @@ def test_markup_in_values_names_and_ids_stays_text(shell):
     markup = "".join(
         one.html if one.has_trait("html") else one.value
         for one in widgets
-        if type(one).__name__ in ("HTML", "Desk", "Caption")
+        if type(one).__name__ in ("HTML", "PrivateHTML", "Desk", "Caption")
     )
     assert "<script" not in markup
     assert html.escape(SCRIPT) in markup

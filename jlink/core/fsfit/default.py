@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -34,15 +35,18 @@ class DefaultModel(PairModel):
         self.values = tables[source.patterns.field_of, :, source.patterns.code_of].T
 
     def _given_pins(self) -> np.ndarray:
-        given = [checked(self.linkage.options.get(name) if self.linkage else None) for name in "mu"]
+        given = map(checked, self.source.given)
         levels = self.source.patterns.index
         return np.array([[pins.get(field, {}).get(level, 0.0) for field, level in levels] for pins in given])
 
-    def with_pins(self, pins: np.ndarray) -> "DefaultModel":
+    def with_pins(self, pins: np.ndarray) -> PairModel:
         """The same pairs weighed anew, with the other parameters left as they were fitted."""
         fit, patterns = self.source.fit, self.source.patterns
         if (pins == self._given_pins()).all():
             return DefaultModel(self.source)
+        if ((given := self._given_pins()) * (pins == 0)).any():  # only a new fit can estimate what was pinned
+            fresh = self.refitted(given * (pins > 0))
+            return fresh.pinned(*self.source.named(pins))
         factors = list(fit.model.factors)
         for field in range(len(factors)):
             places = [np.flatnonzero(row * (patterns.field_of == field)) for row in pins]
@@ -54,10 +58,10 @@ class DefaultModel(PairModel):
         changed = fit.rescored(replace(fit.model, factors=factors))
         return DefaultModel(self.source, (Ranking(changed, "probability", self.source.ranking.listed), pins))
 
-    def refitted(self) -> "DefaultModel":
-        """From a new linkage with these pins."""
+    def refitted(self, pins: np.ndarray | None = None) -> "DefaultModel":
+        """From a new linkage with these pins, or with this model's."""
         assert self.linkage is not None
-        m, u = self.source.named(self.pins)
+        m, u = self.source.named(self.pins if pins is None else pins)
         return DefaultModel(
             Source.of(relinked(self.linkage, m=m, u=u), self.level, self.source.seed, self.source.training)
         )
@@ -127,7 +131,7 @@ def _scored(fit: Fit, chosen: np.ndarray) -> Scored:
     return Scored(fit.weights[chosen], fit.probability[chosen], 1 - fit.probability[chosen])
 
 
-def relinked(linkage: Linkage, **options: object) -> Linkage:
+def relinked(linkage: Linkage, **options: Any) -> Linkage:
     """A new linkage of the same tables and verdicts, with some options changed."""
     cutoffs = {} if "method" in options else asdict(linkage.cutoffs)
     return linked_again(linkage, **options, **cutoffs)

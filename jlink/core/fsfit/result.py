@@ -14,6 +14,7 @@ from jlink.core.fsfit import checks, uncertainty, verdict
 from jlink.core.fsfit.calibration import Calibration, Scored
 from jlink.core.fsfit.source import Source
 from jlink.core.linkage import Linkage
+from jlink.core.linkage.options import Pin
 
 CURVE_POINTS = 21
 
@@ -55,6 +56,10 @@ class PairModel(ABC):
     @abstractmethod
     def with_pins(self, pins: np.ndarray) -> "PairModel":
         """Quickly, for a slider, and with these pins alone."""
+
+    def pinned(self, m: Pin = None, u: Pin = None) -> "PairModel":
+        """This model with these pins and no others. The default model leaves its other parameters as fitted."""
+        return self.with_pins(self.source.pins(m, u))
 
     @abstractmethod
     def cautions(self) -> list[str]: ...

@@ -27,12 +27,14 @@ class Source:
     training: Scored | None
     linkage: Linkage | None = None
     found: Ranking | None = None  # the linkage's pairs as they stood, since later verdicts change it
+    given: tuple[Pin, Pin] = (None, None)  # and its pins for m and u
 
     @classmethod
     def of(cls, linkage: Linkage, level: float, seed: int, training: Scored | None) -> "Source":
         if not len(linkage.fit.pattern_matches):
             raise JlinkError("there are no pairs of records to fit a model to; give more rows")
-        return cls(Patterns.of(linkage.fit), level, seed, training, linkage, linkage.ranking("probability"))
+        found, given = linkage.ranking("probability"), (linkage.options.get("m"), linkage.options.get("u"))
+        return cls(Patterns.of(linkage.fit), level, seed, training, linkage, found, given)
 
     @property
     def ranking(self) -> Ranking:

@@ -6,18 +6,22 @@ import ipywidgets
 
 from jlink.core.fsfit import DefaultModel, PairModel
 from jlink.core.fsfit.comparison import STANDARD, standard_model
+from jlink.core.fsfit.source import Source
 from jlink.widgets import text
 from jlink.widgets.base import View, row
 from jlink.widgets.charts import Chart
 from jlink.widgets.fsfit import charts, pages
+from jlink.widgets.fsfit.pair import Pair
 from jlink.widgets.fsfit.pins import Pins
+from jlink.widgets.lines import MagicLine, as_words
 
 OWN = "as fitted"
+METHODS = {"default": "default", "textbook": "textbook", "log-linear": "loglinear"}  # of the menu's models
 LIVE_PAIRS, LIVE_PATTERNS = 200_000, 15_000  # with more, a pin waits for the slider's release
 
 
 class ModelView(View):
-    """`result` follows the controls. The result that was shown, and its linkage, stay as they were."""
+    """`linkage` is that of the result that was shown. Only "Link again" changes it."""
 
     result: PairModel
 
@@ -27,7 +31,8 @@ class ModelView(View):
         self.is_large = len(source.patterns.counts) > LIVE_PATTERNS or (
             linked and len(source.fit.pairs) > LIVE_PAIRS
         )
-        self._first = result
+        self._first, self.linkage, self._relinked = result, result.linkage, False
+        self._chosen = OWN
         self.model = ipywidgets.Dropdown(
             options=[OWN, *STANDARD[not linked :]], description="Model", layout={"width": "190px"}
         )
@@ -39,7 +44,7 @@ class ModelView(View):
             pages.Likelihood,
             pages.Fit,
             pages.Errors,
-            *[pages.Blocking] * linked,
+            *[Pair, pages.Blocking] * linked,
             pages.Compare,
         ]
         self.pages: dict[str, pages.Page] = {}
@@ -54,8 +59,40 @@ class ModelView(View):
         self.refresh()
 
     def refit(self) -> None:
-        if isinstance(self.result, DefaultModel):
-            self.adopt(self.result.refitted())
+        assert self.linkage is not None
+        source = self.result.source
+        m, u = source.named(self.result.pins)
+        self.linkage.refit(m=m or None, u=u or None)
+        self._first = DefaultModel(Source.of(self.linkage, source.level, source.seed, source.training))
+        self._relinked, self._chosen = True, OWN
+        with self.quietly():
+            self.model.value = OWN
+        self.adopt(self._first)
+
+    @property
+    def is_pending(self) -> bool:
+        """Whether the default model on screen has other pins than the linkage."""
+        result = self.result
+        return isinstance(result, DefaultModel) and (result.is_preview or result.linkage is not self.linkage)
+
+    def line_now(self, typed: MagicLine) -> MagicLine:
+        if self._relinked:
+            m, u = map(as_words, self._first.source.named(self._first.pins))
+            typed = typed.with_options(m=m, u=u)
+        if self._relinked or self._chosen in METHODS:
+            typed = typed.with_options(
+                method=METHODS.get(self._chosen), interactions=None, within=None, classes=None
+            )
+        return typed
+
+    def calls(self) -> str:
+        result, first, switched = self.result, self._first, self._chosen != OWN
+        pins = result.source.named(result.pins)
+        named = ", ".join(f"{name}={given!r}" for name, given in zip("mu", pins, strict=True) if given)
+        chosen = f".models[{result.name!r}]" * (switched and not (self.line and self._chosen in METHODS))
+        return chosen + f".pinned({named})" * (
+            pins != first.source.named(first.pins) or (switched and any(pins))
+        )
 
     def refresh(self) -> None:
         self.pins.refresh()
@@ -66,8 +103,16 @@ class ModelView(View):
         self._show_summary()
 
     def _change_model(self) -> None:
-        first, name = self._first, self.model.value
-        self.adopt(first if name == OWN else standard_model(first.source, name, first.pins))
+        """The pins go along. If the model cannot be fitted, the last one stays."""
+        first, name, pins = self._first, self.model.value, self.result.source.named(self.result.pins)
+        try:
+            model = first if name == OWN else standard_model(first.source, name, first.pins)
+            self.result = model if model.source.named(model.pins) == pins else model.pinned(*pins)
+            self._chosen = name
+        finally:
+            with self.quietly():
+                self.model.value = self._chosen
+        self.refresh()
 
     def _show_summary(self) -> None:
         result = self.result

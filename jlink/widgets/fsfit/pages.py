@@ -1,6 +1,6 @@
 """The tabs of the model's view. Each draws the view's result as it stands."""
 
-import math
+from functools import partial
 from typing import TYPE_CHECKING
 
 import ipywidgets
@@ -13,6 +13,7 @@ from jlink.widgets import text
 from jlink.widgets.base import column, row
 from jlink.widgets.charts import Chart
 from jlink.widgets.fsfit import charts
+from jlink.widgets.typed import Slider
 
 if TYPE_CHECKING:
     from jlink.widgets.fsfit import ModelView
@@ -109,44 +110,42 @@ class Fit(Page):
 class Errors(Page):
     def __init__(self, view: "ModelView") -> None:
         super().__init__(view)
-        self.cutoffs = ipywidgets.FloatRangeSlider(
-            description="Cutoffs",
-            min=-1e3,
-            max=1e3,
-            step=0.1,
-            readout_format=".1f",
-            layout={"width": "480px"},
-        )
+        self.cutoffs = {name: Slider(0, f"{name.title()} cutoff", 0, 1, 0.1) for name in ("lower", "upper")}
         self.rates, self.calibrated = (view.chart(on_drag=self._drag) for _ in range(2))
         self.mixture, self.note = view.chart(), HTML()
         self.second = row(self.calibrated, self.mixture)
-        self.widget = column(self.cutoffs, self.text, self.rates, self.second, self.note)
-        self._followed = (0.0, 0.0)
-        view.watch(self.cutoffs, self._slide)
+        self.widget = column(row(*self.cutoffs.values()), self.text, self.rates, self.second, self.note)
+        for name, slider in self.cutoffs.items():
+            view.watch(slider, partial(self._slide, name))
 
-    def _slide(self) -> None:
-        """The browser sends back, a hair off, each value that a slider is given. That is no move."""
-        if math.dist(self.cutoffs.value, self._followed) > 1e-6:
-            self._follow()
+    def _slide(self, name: str) -> None:
+        self._move(name, self.cutoffs[name].value)
 
     def _drag(self, name: str, x: float) -> None:
-        lower, upper = self.cutoffs.value
-        x = min(max(round(x, 1), self.cutoffs.min), self.cutoffs.max)
-        self.cutoffs.value = (x, max(x, upper)) if name == "lower" else (min(x, lower), x)
+        self._move(name, round(x, 1))
+
+    def _move(self, name: str, x: float) -> None:
+        """One cutoff pushes the other before it."""
+        lower, upper = self.cutoffs.values()
+        with self.view.quietly():
+            lower.value, upper.value = (
+                (x, max(x, upper.value)) if name == "lower" else (min(x, lower.value), x)
+            )
+        self._follow()
 
     def refresh(self) -> None:
         model = self.view.result
         self._rates, even = model.error_rates(), round(model.even, 1)
-        with self.view.quietly(), self.cutoffs.hold_sync():
-            self.cutoffs.min, self.cutoffs.max = -1e3, 1e3
-            self.cutoffs.value = even - 3.2, even
-            self.cutoffs.min, self.cutoffs.max = self._rates.index[[0, -1]]
+        with self.view.quietly():
+            for slider, start in zip(self.cutoffs.values(), (round(even - 3.2, 1), even), strict=True):
+                slider.span(*self._rates.index[[0, -1]])
+                slider.value = start
         try:
             self._calibration, said = (
                 model.calibration(),
                 (
-                    "μ and λ count every pair by its weight, rivals included. The false-match rate counts "
-                    "each record's best link, and where the mixture fits the "
+                    "μ and λ count every pair by its weight, even if a better pair has its record. The "
+                    "false-match rate counts each record's best link, and where the mixture fits the "
                     "weights badly, its interval is wide."
                 ),
             )
@@ -159,7 +158,7 @@ class Errors(Page):
 
     def _follow(self) -> None:
         model = self.view.result
-        lower, upper = self._followed = self.cutoffs.value
+        lower, upper = (slider.value for slider in self.cutoffs.values())
         low, high = (rates for _, rates in model.error_rates([lower, upper]).iterrows())
         figures = {
             "μ, at the upper cutoff": f"{high['mu']:.2g}",

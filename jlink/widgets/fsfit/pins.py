@@ -53,7 +53,7 @@ class Pins:
         model = self.view.result
         pins = model.pins.copy()
         pins[self._place] = value
-        self.view.adopt(model.with_pins(model.source.pins(*model.source.named(pins))))
+        self.view.adopt(model.pinned(*model.source.named(pins)))
 
     def refresh(self) -> None:
         model = self.view.result
@@ -68,7 +68,7 @@ class Pins:
             self.slider.value = value
         preview = getattr(model, "is_preview", False)
         self.release.disabled = not model.pins[self._place]
-        self.refit.layout.display = None if preview else "none"
+        self.refit.layout.display = None if self.view.is_pending else "none"
         pinned = [
             f"{name} of {field} ({level}) = {value:.3g}"
             for name, pins in zip("mu", model.source.named(model.pins), strict=True)
@@ -77,6 +77,7 @@ class Pins:
         ]
         said = [f"Pinned: {'; '.join(pinned)}."] * bool(pinned)
         said += ["A preview: the pairs are weighed anew, but the other parameters are as fitted."] * preview
+        said += ["The linkage is unchanged until you link again."] * self.view.is_pending
         self.note.value = text.note(" ".join(said)) if said else ""
 
 

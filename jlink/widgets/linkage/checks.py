@@ -6,15 +6,16 @@ import ipywidgets
 import numpy as np
 
 from jlink.charts.palette import GREY, ORANGE
-from jlink.core.linkage.review.audit import Audit
+from jlink.core.linkage.review.audit import LEAST, Audit, current_audit
 from jlink.core.linkage.review.truth import Evaluation
 from jlink.core.linkage.review.verdicts import Pair
 from jlink.widgets import text
 from jlink.widgets.base import column, row
 from jlink.widgets.charts import Axis, Chart, Intervals, Line, Mark, Points
 from jlink.widgets.linkage import records
-from jlink.widgets.linkage.desk import JUDGING, UNDO, VERDICT_KEYS, Desk
+from jlink.widgets.linkage.desk import JUDGING, UNDO, VERDICT_KEYS, Desk, Press
 from jlink.widgets.linkage.following import Following, Page, table_typed
+from jlink.widgets.typed import Number
 
 CURVE_STEP = 0.0005
 BLIND = (
@@ -29,27 +30,28 @@ class AuditPage(Page):
 
     def __init__(self, view: Following, audit: Audit | None = None) -> None:
         super().__init__(view)
-        self.audit = audit or self.linkage.audit()
+        self.audit = (audit or current_audit(self.linkage)).take_up()
         self.pair: Pair | None = None
         self.desk, self.figures = Desk(view, self._key), ipywidgets.HTML()
-        self.size = ipywidgets.BoundedIntText(
-            self.audit.size, min=10, max=10**9, step=10, description="Sample size"
-        )
-        self.size.layout.width = "180px"
+        self.size = Number(self.audit.size, "Sample size", least=LEAST, whole=True)
         view.watch(self.size, self._resize)
         self.widget = row(self.desk, column(self.figures, self.size, ipywidgets.HTML(text.note(BLIND))))
 
     def _resize(self) -> None:
-        self.audit = replace(self.audit, size=self.size.value)
+        self.audit = replace(self.audit, size=self.size.value).take_up()
         self.view.refresh()
 
-    def _key(self, key: str, _ticked: list[int]) -> None:
-        if key in UNDO:
+    def _key(self, press: Press) -> None:
+        if press.key in UNDO:
             self.linkage.undo(audit=True)
         elif self.pair:
-            self.linkage.judge({self.pair: VERDICT_KEYS[key]}, audit=True)
+            self.linkage.judge({self.pair: VERDICT_KEYS[press.key]}, audit=True)
 
     def refresh(self) -> None:
+        if self.linkage.audit_design != (self.audit.size, self.audit.level, self.audit.seed):
+            self.audit = current_audit(self.linkage)
+            with self.view.quietly():
+                self.size.value = self.audit.size
         sample = self.audit.sample()
         waiting = [pair for pair in sample if pair not in self.linkage.audited]
         self.pair = next(iter(waiting), None)

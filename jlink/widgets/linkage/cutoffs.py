@@ -13,6 +13,7 @@ from jlink.widgets import text
 from jlink.widgets.base import column, row
 from jlink.widgets.charts import Axis, Band, Bars, Chart, Cutoff, Mark, histogram
 from jlink.widgets.linkage.following import Following, Page
+from jlink.widgets.typed import Slider
 
 PAIRS = Axis("Pairs", log=True, limits=(0.5, None))
 SCORE_ROWS = 12
@@ -24,15 +25,14 @@ class CutoffsPage(Page):
         self.plot = view.chart(on_drag=self._drag)
         self.scale = ipywidgets.Dropdown(options=["probability", "weight"], description="Cutoffs in")
         self.scale.layout.width = "180px"
-        self.sliders: dict[str, ipywidgets.FloatSlider] = {}
+        self.sliders = {name: Slider(0, f"{name.title()} cutoff", 0, 1, 0.001) for name in ("lower", "upper")}
         self._ranking: object = None
-        self._made_for = ""  # the scale of the sliders
-        self._placed: set[float] = set()
         self._dropped = ("upper", np.nan, np.nan)
         _ = self.linkage.ranking().linkable  # now, so that the first drag below a half does not wait for it
         view.watch(self.scale, self._rescale)
-        self._holder = row()
-        self.widget = column(self.plot, row(self._holder, self.scale))
+        for name, slider in self.sliders.items():
+            view.watch(slider, partial(self._slide, name))
+        self.widget = column(self.plot, row(*self.sliders.values(), self.scale))
 
     @property
     def options(self) -> dict[str, Any]:
@@ -48,44 +48,7 @@ class CutoffsPage(Page):
         self.linkage.set_cutoffs(value if name == "lower" else None, value if name == "upper" else None)
 
     def _slide(self, name: str) -> None:
-        """The browser sends back, a hair off, each value that a slider is given. That is no move."""
-        value = round(self.sliders[name].value, 3)
-        if value == self._step_for(name):
-            return
-        if value in self._placed:  # a late echo, from during a drag
-            self._placed.remove(value)
-            self._place_sliders()
-        else:
-            self._placed.clear()
-            self._set(name, value)
-
-    def _step_for(self, name: str) -> float:
-        slider, cutoff = self.sliders[name], getattr(self.linkage.cutoffs, name)
-        return round(float(round(np.clip(cutoff, slider.min, slider.max) / slider.step) * slider.step), 3)
-
-    def _make_sliders(self, scale: str, edges: np.ndarray) -> None:
-        """New ones, since the browser would answer a change of range with a change of value."""
-        look: dict[str, Any] = {"min": 0, "max": 1, "step": 0.001, "readout_format": ".3f"}
-        if scale == "weight":
-            look = {
-                "min": np.floor(edges[0]),
-                "max": np.ceil(edges[-1]),
-                "step": 0.1,
-                "readout_format": ".1f",
-            }
-        for name in ("lower", "upper"):
-            self.sliders[name] = slider = ipywidgets.FloatSlider(description=f"{name.title()} cutoff", **look)
-            slider.layout.width, slider.value = "330px", self._step_for(name)
-            self.view.watch(slider, partial(self._slide, name))
-        self.view.replace(self._holder, *self.sliders.values())
-        self._made_for = self.scale.value = scale
-
-    def _place_sliders(self) -> None:
-        with self.view.quietly():
-            for name, slider in self.sliders.items():
-                if round(slider.value, 3) != (step := self._step_for(name)):
-                    self._placed.add(step)
-                    slider.value = step
+        self._set(name, self.sliders[name].value)
 
     def _drag(self, name: str, weight: float) -> None:
         by_weight = self.linkage.cutoffs.scale == "weight"
@@ -110,10 +73,12 @@ class CutoffsPage(Page):
             self._ranking, self._spread = ranking, spread(ranking, self.linkage.even_weight)
         edges, matches, others = self._spread
         by_weight = now.scale == "weight"
-        if self._made_for != now.scale:
-            with self.view.quietly():
-                self._make_sliders(now.scale, edges)
-        self._place_sliders()
+        with self.view.quietly():
+            self.scale.value = now.scale
+            for name, slider in self.sliders.items():
+                slider.least, slider.most = (-np.inf, np.inf) if by_weight else (0, 1)
+                slider.span(*((edges[0], edges[-1], 0.1) if by_weight else (0, 1, 0.001)))
+                slider.value = getattr(now, name)
         places = dict(zip(self.sliders, np.clip(self._places(), edges[0], edges[-1]), strict=True))
         name, cutoff, weight = self._dropped
         if cutoff == getattr(now, name) and abs(weight - places[name]) < 0.02:
@@ -126,7 +91,7 @@ class CutoffsPage(Page):
             Cutoff("lower", lower),
             Cutoff("upper", upper),
         ]
-        label = "Match weight (bits)" if by_weight else "Match weight, allowing for rivals (bits)"
+        label = "Match weight (bits)" if by_weight else "Match weight, allowing for competing pairs (bits)"
         y = Axis("Pairs (expected)", log=True, limits=(0.5, 3 * max(matches.max(), others.max(), 3)))
         self.plot.draw(Chart(marks, x=Axis(label, limits=(edges[0], edges[-1])), y=y, title="Match weights"))
 

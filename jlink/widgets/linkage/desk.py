@@ -1,14 +1,14 @@
-"""The card on which pairs are judged by keyboard."""
+"""The card on which records are searched for and judged. Neither they nor what is typed enter the widget state."""
 
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Mapping, Sequence
+from html import escape
 from importlib.resources import files
-from typing import Any
-
-import anywidget
-import traitlets
+from typing import Any, NamedTuple
 
 from jlink.core.linkage.review.verdicts import MATCH, NON_MATCH, UNSURE
 from jlink.widgets.base import View
+from jlink.widgets.private import FOLLOW, PrivateHTML
 
 VERDICT_KEYS = {"m": MATCH, "n": NON_MATCH, "u": UNSURE}
 JUDGING = {key: word.capitalize() for key, word in VERDICT_KEYS.items()}
@@ -16,33 +16,58 @@ UNDO = {"z": "Undo"}
 SYMBOLS = {"arrowleft": "←", "arrowright": "→"}
 
 
-class Desk(anywidget.AnyWidget):
-    _esm = (files("jlink.widgets.linkage") / "desk.js").read_text("utf-8")
-    html = traitlets.Unicode().tag(sync=True)
+class Press(NamedTuple):
+    key: str
+    ticked: Sequence[int]  # the values of the ticked boxes
+    typed: Sequence[str]  # those of the text boxes and menus, in order
 
-    def __init__(self, view: View, on_key: Callable[[str, list[int]], object]) -> None:
-        """`on_key` also gets the values of the ticked boxes."""
+
+class Desk(PrivateHTML):
+    _esm = FOLLOW + (files("jlink.widgets.linkage") / "desk.js").read_text("utf-8")
+
+    def __init__(self, view: View, on_press: Callable[[Press], object]) -> None:
         super().__init__()
-        self._on_key, self._card, self._offered = on_key, "", dict[str, str]()
+        self._on_press, self._card = on_press, ""
         self._guarded = view.guard(self._pressed, slow=True)
-        self.on_msg(lambda _desk, message, _buffers: self._guarded(message))
 
     def show(self, card: object, keys: Mapping[str, str], content: str) -> None:
-        """`card` is some numbers that stand for what is shown."""
-        self._card, self._offered = str(card), dict(keys)
+        """`card` is some numbers that stand for what is shown. `content` may hold further `button`s."""
+        self._card = str(card)
         buttons = "".join(
-            f'<button data-key="{key}" tabindex="-1">'
-            f"<kbd>{SYMBOLS.get(key, key.upper())}</kbd> {label}</button>"
-            for key, label in keys.items()
+            button(key, f"<kbd>{SYMBOLS.get(key, key.upper())}</kbd> {label}") for key, label in keys.items()
         )
-        hint = '<span class="jl-note jl-hint">Click here to use the keys.</span>'
-        self.html = f'<div class="jl-keys" data-card="{self._card}">{buttons}</div>{hint}{content}'
+        hint = '<span class="jl-note jl-hint">Click here to use the keys.</span>' * bool(keys)
+        self.value = f'<div class="jl-keys" data-card="{self._card}">{buttons}{hint}</div>{content}'
 
-    def press(self, key: str, ticked: list[int] | None = None) -> None:
+    def press(self, key: str, ticked: Sequence[int] = (), typed: Sequence[str] = ()) -> None:
         """As the browser does."""
-        self._guarded({"key": key, "ticked": ticked or [], "card": self._card})
+        self.receive({"key": key, "ticked": ticked, "typed": typed, "card": self._card})
+
+    def receive(self, message: dict[str, Any]) -> None:
+        super().receive(message)
+        if "key" in message:
+            self._guarded(message)
 
     def _pressed(self, message: dict[str, Any]) -> None:
         # A key struck twice must not judge a pair that was not yet on the screen.
-        if message["key"] in self._offered and (message["card"] == self._card or message["key"] in UNDO):
-            self._on_key(message["key"], message["ticked"])
+        key, offered = message["key"], re.findall(r'<button data-key="([^"]+)"', self.value)
+        if key in offered and (message["card"] == self._card or key in UNDO):
+            self._on_press(Press(key, message["ticked"], message["typed"]))
+
+
+def button(key: str, label: str) -> str:
+    """That of the key "enter" also answers Enter in a text box."""
+    return f'<button data-key="{key}" tabindex="-1">{label}</button>'
+
+
+def text_box(value: str, purpose: str) -> str:
+    return f'<input type="text" value="{escape(value)}" placeholder="{escape(purpose)}" aria-label="{escape(purpose)}">'
+
+
+def menu(options: Sequence[str], chosen: int) -> str:
+    """It reports the position of the choice."""
+    items = (
+        f'<option value="{at}"{" selected" * (at == chosen)}>{escape(name)}</option>'
+        for at, name in enumerate(options)
+    )
+    return f"<select>{''.join(items)}</select>"

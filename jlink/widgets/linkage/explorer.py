@@ -7,9 +7,11 @@ import ipywidgets
 
 from jlink.core.linkage import Linkage
 from jlink.widgets import text
+from jlink.widgets.base import column
 from jlink.widgets.charts import Chart
-from jlink.widgets.lines import MagicLine
+from jlink.widgets.lines import MagicLine, as_words
 from jlink.widgets.linkage.checks import AuditPage, TruthPage
+from jlink.widgets.linkage.clusters import ClustersPage
 from jlink.widgets.linkage.cutoffs import CutoffsPage, ThresholdPage
 from jlink.widgets.linkage.following import Following, Page
 from jlink.widgets.linkage.pages import ChoicesPage, KeepPage, NearestPage, SecondPassPage
@@ -22,7 +24,12 @@ LIVE_PAIRS = 50_000  # with more, a page that visits them all waits for a drag t
 class PosteriorPage(Page):
     def __init__(self, view: Following) -> None:
         super().__init__(view)
-        self.widget = view.embed(panel(self.linkage))
+        self.widget, self._fit = column(), object()
+
+    def refresh(self) -> None:
+        if self._fit is not self.linkage.base_fit:  # a refit runs new chains
+            self._fit = self.linkage.base_fit
+            self.view.replace(self.widget, self.view.embed(panel(self.linkage)))
 
 
 class LinkageView(Following):
@@ -33,12 +40,13 @@ class LinkageView(Following):
         self.notes, self.counts = ipywidgets.HTML(), ipywidgets.HTML()
         self.pages: dict[str, Page] = {}
         self._noted: object = None
-        self._cut = linkage.cutoffs
+        self._cut, self._given = linkage.cutoffs, dict(linkage.options)
         kinds: dict[str, Callable[[Following], Page]] = {
             "Near the cutoffs": NearestPage,
             "Choices": ChoicesPage,
             **({"Posterior": PosteriorPage} if sampled else {}),
             "Review": ReviewPage,
+            "Clusters": ClustersPage,
             "Audit": AuditPage,
             "Truth": TruthPage,
             **({} if by_rule or sampled else {"Second pass": SecondPassPage}),
@@ -91,13 +99,22 @@ class LinkageView(Following):
         return "".join([text.note(f"{linkage.described}. Compared: {fields}."), *warnings])
 
     def line_now(self, typed: MagicLine) -> MagicLine:
-        return typed.with_options(false_rate=None, missed_rate=None, **self.cutoffs.options)
+        changed = {name: as_words(value) for name, value in self._changed().items()}
+        return typed.with_options(**changed, false_rate=None, missed_rate=None, **self.cutoffs.options)
+
+    def _changed(self) -> dict[str, object]:
+        """The options that a refit has replaced."""
+        now = self.linkage.options
+        return {
+            name: now.get(name) for name in self._given | now if now.get(name) is not self._given.get(name)
+        }
 
     def calls(self) -> str:
         linkage, now = self.linkage, self.linkage.cutoffs
         cutoffs = "" if self.line else f".set_cutoffs({now.lower}, {now.upper}, scale={now.scale!r})"
         passes = "".join(f".second_pass({options['on']!r})" for options in linkage.passes)
-        return cutoffs + passes + ".refit()" * linkage.refitted
+        changed = ", ".join(f"{name}={value!r}" for name, value in self._changed().items() if not self.line)
+        return cutoffs + passes + f".refit({changed})" * bool(linkage.refitted or changed)
 
     def pictures(self) -> list[Chart]:
         return [self.cutoffs.plot.chart]

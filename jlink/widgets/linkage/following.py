@@ -1,19 +1,15 @@
 """What the views of a linkage share."""
 
 from abc import ABC, abstractmethod
-from functools import cached_property
-from importlib.resources import files
 from typing import Any
 
 from IPython import get_ipython
-from ipywidgets import HTML, Widget
+from ipywidgets import Widget
 
 from jlink.core.errors import JlinkError
 from jlink.core.linkage import Linkage
 from jlink.core.linkage.review.evidence import Values
 from jlink.widgets.base import View
-
-STYLE = (files("jlink.widgets.linkage") / "linkage.css").read_text("utf-8")
 
 
 class Following(View, ABC):
@@ -24,12 +20,14 @@ class Following(View, ABC):
             linkage.resume()
         super().__init__(result)
         self.linkage = linkage
-        self.widget.children += (HTML(f"<style>{STYLE}</style>", _dom_classes=["jl-style"]),)
+        self._values: tuple[object, Values] | None = None
         self.on_close(linkage.observe(self.guard(self.refresh)))
 
-    @cached_property
+    @property
     def values(self) -> Values:
-        return Values(self.linkage)
+        if self._values is None or self._values[0] is not self.linkage.base_fit:  # a refit may compare others
+            self._values = self.linkage.base_fit, Values(self.linkage)
+        return self._values[1]
 
     @abstractmethod
     def refresh(self) -> None: ...

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from os.path import splitext
 from pathlib import Path
 
 import ipywidgets
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from jlink.core.errors import JlinkError
+from jlink.core.linkage.io.exporting import exportable
 from jlink.core.linkage.review.evidence import pairs_at
 from jlink.core.wording import counted
 from jlink.widgets import text
@@ -16,8 +18,19 @@ from jlink.widgets.base import column, row
 from jlink.widgets.linkage import records
 from jlink.widgets.linkage.following import Following, Page
 from jlink.widgets.linkage.records import heading
+from jlink.widgets.private import PrivateHTML
 
 NEAREST = 2  # pairs on each side of a cutoff
+FORMATS = {"CSV": ".csv", "Excel": ".xlsx", "Parquet": ".parquet", "Stata": ".dta", "SPSS": ".sav"}
+ROWS = {
+    "inner": "the linked pairs",
+    "left": "all of the first table",
+    "right": "all of the second table",
+    "outer": "all of both tables",
+    "entity": "one for each entity",
+    "records": "every record, with its entity",
+    "unlinked": "the records in no link",
+}
 
 
 class NearestPage(Page):
@@ -25,7 +38,7 @@ class NearestPage(Page):
 
     def __init__(self, view: Following) -> None:
         super().__init__(view)
-        self.widget = ipywidgets.HTML()
+        self.widget = PrivateHTML()
 
     def refresh(self) -> None:
         linkage, values = self.linkage, self.view.values
@@ -122,13 +135,18 @@ class SecondPassPage(Page):
 class KeepPage(Page):
     def __init__(self, view: Following) -> None:
         super().__init__(view)
-        linkage, two = self.linkage, len(self.linkage.inputs.tables) == 2
-        ways = ["inner", "left", "right", "outer"] * two + ["entity"]
-        self.how = ipywidgets.Dropdown(options=ways, description="Rows", layout={"width": "150px"})
+        linkage = self.linkage
+        ways = [(f"{how}: {ROWS[how]}", how) for how in exportable(linkage)]
+        self.how = ipywidgets.Dropdown(options=ways, description="Rows")
+        self.format = ipywidgets.Dropdown(options=FORMATS, description="Format", layout={"width": "170px"})
         self.replacing = ipywidgets.Checkbox(description="Replace a file that exists", indent=False)
         self.status, self.paths, self.buttons = ipywidgets.HTML(), {}, {}
         actions: dict[str, tuple[str, Callable[[Path], object], ipywidgets.Widget]] = {
-            "Export": ("linked.csv", lambda path: linkage.export(path, self.how.value), self.how),
+            "Export": (
+                "linked.csv",
+                lambda path: linkage.export(path, self.how.value),
+                row(self.format, self.how),
+            ),
             "Save": ("linkage.jlink", linkage.save, _remark("The linkage, for jlink.load.")),
             "Report": (
                 "report.html",
@@ -142,7 +160,12 @@ class KeepPage(Page):
             self.buttons[name] = ipywidgets.Button(description=name, layout={"min_width": "80px"})
             view.watch(self.buttons[name], partial(self._write, name, write), slow=True)
             rows.append(row(self.paths[name], self.buttons[name], beside))
+        view.watch(self.format, self._rename)
         self.widget = column(*rows, self.replacing, self.status)
+
+    def _rename(self) -> None:
+        box = self.paths["Export"]
+        box.value = (splitext(box.value.strip())[0] or "linked") + self.format.value
 
     def _write(self, name: str, write: Callable[[Path], object]) -> None:
         path, self.status.value = Path(self.paths[name].value.strip()).expanduser(), ""

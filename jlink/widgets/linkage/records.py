@@ -1,13 +1,19 @@
-"""Records as HTML, with their differences marked."""
+"""Records as HTML, with their differences marked, and the chart of a pair's evidence."""
 
+import re
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 from html import escape
 
+import numpy as np
+
+from jlink.charts.palette import BLUE, GREY, ORANGE
 from jlink.core.linkage.review.evidence import Contribution, Values
 from jlink.core.linkage.review.verdicts import Pair
+from jlink.widgets.charts import Axis, Bars, Chart, Mark, Rule
 from jlink.widgets.text import Markup
 
+ONE_LINE = 36  # characters
 LONGEST = 200  # characters of a value
 MISSING = '<span class="jl-note">–</span>'
 
@@ -43,7 +49,12 @@ def chance(probability: float) -> str:
 
 
 def cells(texts: Iterable[str], tag: str = "td") -> str:
-    return "".join(f"<{tag}>{text}</{tag}>" for text in texts)
+    return "".join(f"<{tag}>{_wrapped(text)}</{tag}>" for text in texts)
+
+
+def _wrapped(html: str) -> str:
+    """Only a long value may break over lines."""
+    return f'<span class="jl-long">{html}</span>' if len(re.sub("<[^>]*>", "", html)) > ONE_LINE else html
 
 
 def name_of(values: Values, row: int) -> str:
@@ -80,6 +91,42 @@ def beside(values: Values, row: int, model: int, before: Sequence[str]) -> str:
     """One row, marked where it differs from the `model` row."""
     texts = map(marked, values.of(row, values.compared), values.of(model, values.compared))
     return f"<tr>{cells([*before, name_of(values, row), *(own for own, _ in texts)])}</tr>"
+
+
+def members(values: Values, clusters: list[list[int]], model: int) -> str:
+    """Every member, with a box to tick: a split or a join is a verdict on them all."""
+    values.inputs.fetch([row for cluster in clusters for row in cluster])
+
+    def member(row: int) -> str:
+        return beside(
+            values,
+            row,
+            model,
+            [f'<input type="checkbox" value="{row}" aria-label="{escape(values.name(row)[1])}">'],
+        )
+
+    table = grid(
+        ["", "record", *field_names(values)], ("".join(map(member, cluster)) for cluster in clusters)
+    )
+    sizes = " and ".join(f"{len(cluster):,}" for cluster in clusters)
+    title = f"{'Clusters' if len(clusters) > 1 else 'A cluster'} of {sizes}"
+    return f'{heading(title)}<div class="jl-members">{table}</div>'
+
+
+def waterfall(steps: Sequence[tuple[str, float]], axis: str, zero: str = "") -> Chart:
+    """`zero` names the line from which the first step, the prior, starts."""
+    bits = np.array([step for _, step in steps])
+    ends, colours = np.cumsum(bits), [BLUE if step > 0 else ORANGE for step in bits]
+    bars = Bars(
+        np.arange(len(ends)),
+        ends,
+        base=ends - bits,
+        horizontal=True,
+        colour=[GREY, *colours[1:]] if zero else colours,
+    )
+    y = Axis(categories=[f"{name[:22]} {step:+z.1f}" for name, step in steps])
+    marks: list[Mark] = [bars, Rule(x=0, label=zero)]
+    return Chart(marks, x=axis, y=y, title="Evidence", height=70 + 22 * len(ends))
 
 
 def side_by_side(values: Values, pair: Pair, found: dict[str, Contribution] | None = None) -> Markup:

@@ -1,25 +1,22 @@
-"""Clerical review: one pair at a time, with its evidence, its rivals and its clusters."""
-
-from html import escape
+"""Clerical review: one pair at a time, with its evidence, the pairs that compete with it and its clusters."""
 
 import ipywidgets
 import numpy as np
 
-from jlink.charts.palette import BLUE, GREY, ORANGE
 from jlink.core.linkage.review import evidence
 from jlink.core.linkage.review.verdicts import Pair
 from jlink.core.wording import counted
 from jlink.widgets import text
 from jlink.widgets.base import column, row
-from jlink.widgets.charts import Axis, Bars, Chart, Mark, Rule
+from jlink.widgets.charts import Chart
 from jlink.widgets.linkage import records
-from jlink.widgets.linkage.desk import JUDGING, UNDO, VERDICT_KEYS, Desk
+from jlink.widgets.linkage.desk import JUDGING, UNDO, VERDICT_KEYS, Desk, Press
 from jlink.widgets.linkage.following import Following, Page, table_typed
+from jlink.widgets.private import PrivateHTML
 
 DOUBTFUL, BETWEEN, DECIDED = QUEUES = "most doubtful first", "between the cutoffs", "already judged"
 STEPS = {"arrowleft": -1, "arrowright": 1}
 STANDING = "a non-link", "in review", "a link"
-MOST_MEMBERS = 30
 
 
 class ReviewPage(Page):
@@ -27,11 +24,11 @@ class ReviewPage(Page):
         super().__init__(view)
         self.pair: Pair | None = None
         self._at = 0
-        self._explained: object = None  # what the rivals and the waterfall were drawn for
+        self._explained: object = None  # what the competing pairs and the waterfall were drawn for
         self._queued: object = None  # the state of the linkage that `_places` was made for
         self._wanted: Pair | None = None  # to be shown next, if the queue has it
         self.desk, self.plot = Desk(view, self._key), view.chart()
-        self.extras, self.status = ipywidgets.HTML(), ipywidgets.HTML()
+        self.extras, self.status = PrivateHTML(), ipywidgets.HTML()
         self.queue = ipywidgets.Dropdown(options=QUEUES, description="Pairs", layout={"width": "220px"})
         self.refit = ipywidgets.Button(description="Refit", tooltip="Fit the model again, with the decisions")
         self.labels = ipywidgets.Text(placeholder="variable or file: left, right, match")
@@ -54,14 +51,14 @@ class ReviewPage(Page):
         self._at, self._wanted = at, wanted
         self.refresh()
 
-    def _key(self, key: str, ticked: list[int]) -> None:
-        linkage, pair = self.linkage, self.pair
+    def _key(self, press: Press) -> None:
+        linkage, pair, key = self.linkage, self.pair, press.key
         if key in UNDO:
             self._go(0, next(iter(linkage.undo()), pair))
         elif key in STEPS:
             self._go(self._at + STEPS[key])
         elif pair and key == "s":
-            linkage.judge(evidence.splitting(linkage, ticked or [pair[1]]))
+            linkage.judge(evidence.splitting(linkage, press.ticked))
         elif pair:
             linkage.judge(evidence.joining(linkage, pair) if key == "j" else {pair: VERDICT_KEYS[key]})
 
@@ -96,57 +93,32 @@ class ReviewPage(Page):
         keys = JUDGING | UNDO | {"arrowleft": "Back", "arrowright": "Skip"}
         heading, found, chart = f"Pair {self._at + 1:,} of {count:,}", None, Chart()
         for place in evidence.places_of(linkage, [pair]).tolist():
-            found = evidence.contributions(linkage, place)
+            found = evidence.terms(linkage, place)
             decision = STANDING[linkage.decisions[place]]
             heading += f": probability {records.chance(linkage.fit.probability[place])}, now {decision}"
-            chart = self._waterfall(place)
+            chart = records.waterfall(
+                evidence.waterfall(linkage, place), "Odds of a match (bits)", "even odds"
+            )
         if pair in linkage.judged:
             heading += f" (judged {linkage.judged[pair]})"
         card = f"<b>{heading}</b>{records.side_by_side(self.view.values, pair, found)}"
         clusters = [] if linkage.fit.scope.one_to_one else evidence.clusters(linkage, pair)
-        if members := self._members(pair, clusters):
+        if sum(map(len, clusters)) > 2:
+            card += records.members(self.view.values, clusters, pair[0])
             keys |= {"s": "Split off the ticked"} | ({"j": "Join the clusters"} if len(clusters) > 1 else {})
-        self.desk.show(pair, keys, card + members)
+        self.desk.show(pair, keys, card)
         if self._explained != (state := (linkage.ranking(), pair)):
-            self._explained, self.extras.value = state, self._rivals(pair)
+            self._explained, self.extras.value = state, self._competing(pair)
             self.plot.draw(chart)
 
-    def _waterfall(self, place: int) -> Chart:
-        names, bits = zip(*evidence.waterfall(self.linkage, place), strict=True)
-        ends = np.cumsum(bits)
-        colours = [GREY, *(BLUE if step > 0 else ORANGE for step in bits[1:])]
-        bars = Bars(np.arange(len(ends)), ends, base=ends - bits, horizontal=True, colour=colours)
-        y = Axis(categories=[f"{name[:22]} {step:+z.1f}" for name, step in zip(names, bits, strict=True)])
-        marks: list[Mark] = [bars, Rule(x=0, label="even odds")]
-        return Chart(marks, x="Odds of a match (bits)", y=y, title="Evidence", height=70 + 22 * len(ends))
-
-    def _rivals(self, pair: Pair) -> str:
+    def _competing(self, pair: Pair) -> str:
         linkage, values = self.linkage, self.view.values
-        if not len(places := evidence.rivals(linkage, pair)):
+        if not len(places := evidence.competing(linkage, pair)):
             return text.note("Neither record has another plausible partner.")
         rows = []
-        for place, rival in zip(places, values.fetch(evidence.pairs_at(linkage, places)), strict=True):
-            shared, other = rival if rival[0] in pair else rival[::-1]
+        for place, competing in zip(places, values.fetch(evidence.pairs_at(linkage, places)), strict=True):
+            shared, other = competing if competing[0] in pair else competing[::-1]
             before = [records.chance(linkage.fit.probability[place]), records.name_of(values, shared)]
             rows.append(records.beside(values, other, shared, before))
-        table = records.grid(["probability", "with", "rival", *records.field_names(values)], rows)
-        return records.heading("Rivals") + table
-
-    def _members(self, pair: Pair, clusters: list[list[int]]) -> str:
-        if sum(map(len, clusters)) <= 2:
-            return ""
-        values, bodies = self.view.values, []
-        for cluster in clusters:
-            shown = sorted(cluster, key=lambda member: member not in pair)[:MOST_MEMBERS]
-            boxes = (
-                f'<input type="checkbox" value="{at}" aria-label="{escape(values.name(at)[1])}">'
-                for at in shown
-            )
-            bodies.append(
-                "".join(
-                    records.beside(values, at, pair[0], [box]) for at, box in zip(shown, boxes, strict=True)
-                )
-            )
-        sizes = " and ".join(f"{len(cluster):,}" for cluster in clusters)
-        table = records.grid(["", "record", *records.field_names(values)], bodies)
-        return records.heading(f"Their cluster{'s' * (len(clusters) > 1)}, of {sizes} records") + table
+        table = records.grid(["probability", "with", "candidate", *records.field_names(values)], rows)
+        return records.heading("Other candidates") + table

@@ -18,6 +18,7 @@ from jlink.core.linkage.io.writing import Location, replacing
 from jlink.core.linkage.posterior import SampledFit
 from jlink.core.linkage.results.cutoffs import DECISIONS, LINK
 from jlink.core.linkage.results.linkage import Linkage
+from jlink.core.linkage.review.audit import current_audit
 from jlink.core.tables.records import may_lack_header
 
 COLOURS = {"non-link": palette.GREY, "review": palette.ORANGE, "link": palette.BLUE}
@@ -115,10 +116,9 @@ def _errors(linkage: Linkage) -> Iterator[str]:
         figures |= {f"{name}: {word}": count for word, count in sorted(Counter(verdicts.values()).items())}
     yield listing(figures, "Figure", "Value")
     yield paragraph(ASSUMPTIONS)
-    # Any larger sample holds the one that was judged.
-    if linkage.audited and len(audit := linkage.audit(10 * len(linkage.audited)).table().dropna()):
-        yield paragraph("From a random sample of pairs, judged without their scores, with 95% intervals:")
-        yield table(audit.rename_axis("measure").reset_index())
+    if linkage.audited and len(rates := (audit := current_audit(linkage)).table().dropna()):
+        yield paragraph(f"A random sample of pairs was judged without their scores. {audit.reading}")
+        yield table(rates.rename_axis("measure").reset_index())
     if isinstance(linkage.base_fit, SampledFit):
         yield paragraph(linkage.base_fit.posterior.reading)
         yield table(linkage.base_fit.posterior.table().reset_index())

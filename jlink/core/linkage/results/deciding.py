@@ -28,6 +28,7 @@ class Deciding:
         self.inputs = inputs
         self.judged: vd.Verdicts = {} if labels is None else vd.read_verdicts(labels, inputs)
         self.audited: vd.Verdicts = {}  # kept apart, since they measure the links
+        self.audit_design: tuple[int, float, int] | None = None  # the size, level and seed last used
         self.journal: Journal | None = None
         self.notice = ""  # about the journal
         self._undoing: list[Entry] = []

@@ -13,6 +13,7 @@ from jlink.core.errors import require_choice
 from jlink.core.linkage.model.fit import Fit
 from jlink.core.linkage.posterior import LinkDraws
 from jlink.core.linkage.results import merging, summaries
+from jlink.core.linkage.results.clusters import cluster_table
 from jlink.core.linkage.results.cutoffs import DECISIONS, LINK, Cutoffs
 from jlink.core.linkage.results.deciding import Deciding
 from jlink.core.linkage.results.entities import entities_of
@@ -156,13 +157,36 @@ class Linkage(Deciding):
         """The pairs that nobody has judged, in the order that review offers them."""
         return self._in_order(evidence.doubtful(self))
 
+    @property
+    def clusters(self) -> pd.DataFrame:
+        """One row for each entity of more than one record, the most doubtful first.
+
+        The columns are its `size`, the `links` within it, their share of its pairs (`density`), and the
+        probability of the `weakest_link` that is needed to hold it together.
+        """
+        return cluster_table(self)
+
+    def explain(self, left: object, right: object, sources: tuple[int, int] | None = None) -> pd.DataFrame:
+        """Any pair's weight, term by term: the two values, how they compare, and the bits that this adds.
+
+        `left` and `right` are ids, in the first and the last table unless `sources` numbers two others.
+        """
+        explaining = _module("review.explaining")
+        pair = explaining.pair_of(self, (left, right), sources or (0, len(self.unique) - 1))
+        return explaining.explanation(self, pair)
+
     def require_tables(self, task: str) -> None:
         """Refuse a task that needs the records' values, if the linkage was loaded without them."""
 
-    def refit(self) -> Self:
-        """Fit the model again, with the verdicts as labels. The cutoffs stay; later passes are repeated."""
-        fresh = _module("review.passes").linked_again(self, unique=self.unique, **asdict(self.cutoffs))
-        self.left_out, self.refitted = fresh.left_out, True
+    def refit(self, **options: Any) -> Self:
+        """Fit the model again, with the verdicts as labels. The cutoffs stay; later passes are repeated.
+
+        `options` replace those that were given to `link`, and None takes one away.
+        """
+        changes = asdict(self.cutoffs) | (options or {"unique": self.unique})
+        fresh = _module("review.passes").linked_again(self, **changes)
+        self.options = {name: value for name, value in (self.options | options).items() if value is not None}
+        self.left_out, self.refitted = fresh.left_out, bool(self.judged)
         self._adopt(fresh.base_fit)
         self._notify()
         return self

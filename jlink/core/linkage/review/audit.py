@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from numbers import Integral
+from operator import le
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ NEAR, FAR = 0.1, 0.01  # the least probabilities of the two strata of pairs that
 SHARES = (0.6, 0.25, 0.15)
 UNSAMPLED_SPREAD = 0.7  # in logs: the matches outside the strata may be four times the model's count
 DRAWS = 20_000
+LEAST = 10
 
 
 class Stratum(NamedTuple):
@@ -29,7 +31,10 @@ class Stratum(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Audit:
-    """It follows its linkage: the sample is that of the present links."""
+    """A random sample of `size` pairs, drawn by `seed`, and intervals at `level` from the verdicts on it.
+
+    It follows its `linkage`: the sample is that of the present links.
+    """
 
     linkage: "Linkage"
     size: int = 100
@@ -37,7 +42,7 @@ class Audit:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if not isinstance(self.size, Integral) or self.size < 10:
+        if not isinstance(self.size, Integral) or self.size < LEAST:
             raise JlinkError(f"the audit's `size` is {self.size!r}; it must be a whole number, 10 or more")
         require_level(self.level)
         require_seed(self.seed)
@@ -60,8 +65,7 @@ class Audit:
             rest & (probability < NEAR) & (probability >= FAR),
         )
         members = [np.flatnonzero(mask) for mask in masks]
-        sizes = [min(len(some), int(share * self.size)) for some, share in zip(members, SHARES, strict=True)]
-        sizes[0] = self.size - sum(sizes[1:])
+        sizes = _allocation(list(map(len, members)), self.size)
         strata = []
         for some, size in zip(members, sizes, strict=True):
             drawn = some[np.argsort(self._lots(*linkage.rows(some)))[:size]]
@@ -83,7 +87,13 @@ class Audit:
 
     def decide(self, labels: object) -> "Audit":
         """Take verdicts on `.pairs`. They measure the links, and so change none."""
-        self.linkage.judge(vd.read_verdicts(labels, self.linkage.inputs), audit=True)
+        verdicts = vd.read_verdicts(labels, self.linkage.inputs)
+        self.take_up().linkage.judge(verdicts, audit=True)
+        return self
+
+    def take_up(self) -> "Audit":
+        """Make this the audit that the linkage's widget and report show."""
+        self.linkage.audit_design = self.size, self.level, self.seed
         return self
 
     def _tally(self, stratum: Stratum) -> tuple[int, int, int]:
@@ -129,6 +139,29 @@ class Audit:
 
     def __repr__(self) -> str:
         return self.reading
+
+
+def current_audit(linkage: "Linkage") -> Audit:
+    """The audit last used. Files keep only its verdicts, so after a restart its size is told from those."""
+    if linkage.audit_design:
+        return Audit(linkage, *linkage.audit_design)
+    usual, judged = Audit(linkage), linkage.audited.keys()
+    if not judged:
+        return usual
+    widest = Audit(linkage, LEAST * len(judged))
+    strata = widest._strata()[0]
+    pairs, done = [stratum.pairs for stratum in strata], [sum(widest._tally(stratum)) for stratum in strata]
+    needs = {size: _allocation(pairs, size) for size in range(LEAST, widest.size + 1)}
+    finished = {size: sum(need) for size, need in needs.items() if all(map(le, need, done))}
+    size = max(finished, key=finished.__getitem__, default=usual.size)
+    half_done = finished.get(size) != len(judged) and set(usual.sample()[: len(judged)]) == judged
+    return usual if half_done else Audit(linkage, size)
+
+
+def _allocation(pairs: list[int], size: int) -> list[int]:
+    """How many to draw from strata of so many pairs. The links take what the others cannot fill."""
+    others = [min(count, int(share * size)) for count, share in zip(pairs[1:], SHARES[1:], strict=True)]
+    return [min(pairs[0], size - sum(others)), *others]
 
 
 def _matches(pairs: int, yes: int, no: int, unsure: int, rng: np.random.Generator) -> list[np.ndarray]:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 SETTLED = 1e-4  # a pair nearer than this to certainty is not worth a look
 MOST_COLUMNS = 40
+ROUNDING, FELT = 1e-4, 0.05  # bits: less is no term at all, and too little to draw
 
 
 class Values:
@@ -92,7 +93,7 @@ def doubtful(linkage: "Linkage", between_cutoffs: bool = False) -> np.ndarray:
     return chosen[np.argsort(-doubt[chosen], kind="stable")]
 
 
-def rivals(linkage: "Linkage", pair: vd.Pair, most: int = 4) -> np.ndarray:
+def competing(linkage: "Linkage", pair: vd.Pair, most: int = 4) -> np.ndarray:
     """The likeliest other pairs of its two records."""
     fit, (one, other) = linkage.fit, linkage.positions[list(pair)]
     ends = (
@@ -108,15 +109,23 @@ class Contribution(NamedTuple):
     bits: float
 
 
-def contributions(linkage: "Linkage", place: int) -> dict[str, Contribution]:
-    """By field: how the two values compare, and the weight of that."""
+def terms(linkage: "Linkage", place: int) -> dict[str, Contribution]:
+    """The terms of the pair's weight: for each field how its values compare, and then any that span fields."""
     fit, pair = linkage.fit, linkage.fit.pairs[place : place + 1]
-    return {
+    fields = {
         field.name: Contribution(
             "missing" if level == lv.MISSING else field.ladder.levels[level].label,
             float(np.log2(fit.model.ratios(pair, [index])[0])),
         )
         for index, (field, level) in enumerate(zip(fit.fields, pair.levels[0].tolist(), strict=True))
+    }
+    modelled, weight = np.log2([fit.model.ratios(pair)[0], fit.ratios[place]])
+    rest = {
+        "might be twins": modelled - sum(term.bits for term in fields.values()),
+        "second pass" if linkage.passes else "posterior": weight - modelled,
+    }
+    return fields | {
+        name: Contribution("", float(bits)) for name, bits in rest.items() if abs(bits) > ROUNDING
     }
 
 
@@ -124,36 +133,37 @@ def waterfall(linkage: "Linkage", place: int) -> list[tuple[str, float]]:
     """The steps, in bits, from even odds to the pair's odds of being a match."""
     fit = linkage.fit
     prior = float(np.log2(fit.model.odds.take(fit.blocks[place])))
-    fields = [(name, part.bits) for name, part in contributions(linkage, place).items()]
-    modelled, weight = np.log2([fit.model.ratios(fit.pairs[place : place + 1])[0], fit.ratios[place]])
-    rest = {
-        "might be twins": modelled - sum(bits for _, bits in fields),
-        "second pass" if linkage.passes else "posterior": weight - modelled,
-    }
+    steps = [
+        (name, term.bits)
+        for name, term in terms(linkage, place).items()
+        if term.level or abs(term.bits) >= FELT
+    ]
     if 0 < fit.probability[place] < 1:
-        rivalry = "rivals" if fit.scope.one_to_one else "rivals and clusters"
-        rest[rivalry] = as_weight(fit.probability[place], 0) - prior - weight
-    felt = [(name, float(bits)) for name, bits in rest.items() if abs(bits) >= 0.05]
-    return [("before the evidence", prior), *fields, *felt]
+        rest = float(as_weight(fit.probability[place], 0) - prior - np.log2(fit.ratios[place]))
+        steps += [("competing pairs" if fit.scope.one_to_one else "other pairs", rest)] * (abs(rest) >= FELT)
+    return [("prior odds", prior), *steps]
 
 
-def clusters(linkage: "Linkage", pair: vd.Pair) -> list[list[int]]:
-    """The rows of the one or two entities that its records belong to."""
+def clusters(linkage: "Linkage", rows: Sequence[int]) -> list[list[int]]:
+    """The rows of each entity that these belong to."""
     entity = linkage.entity
-    return [np.flatnonzero(entity == one).tolist() for one in dict.fromkeys(entity[list(pair)].tolist())]
+    return [np.flatnonzero(entity == one).tolist() for one in dict.fromkeys(entity[list(rows)].tolist())]
 
 
-def joining(linkage: "Linkage", pair: vd.Pair) -> dict[vd.Pair, str]:
-    """The verdicts that make one entity of the pair's two."""
-    rows = [row for cluster in clusters(linkage, pair) for row in cluster]
-    return dict.fromkeys([pair, *_held_between(linkage, rows, rows)], vd.MATCH)
+def joining(linkage: "Linkage", rows: Sequence[int]) -> dict[vd.Pair, str]:
+    """The verdicts that make one entity of those of these rows."""
+    members = [row for cluster in clusters(linkage, rows) for row in cluster]
+    others = {linkage.entity[row]: row for row in rows[1:] if linkage.entity[row] != linkage.entity[rows[0]]}
+    bridges = [(min(rows[0], row), max(rows[0], row)) for row in others.values()]
+    return dict.fromkeys([*bridges, *_held_between(linkage, members, members)], vd.MATCH)
 
 
-def splitting(linkage: "Linkage", rows: list[int]) -> dict[vd.Pair, str]:
+def splitting(linkage: "Linkage", ticked: Sequence[int]) -> dict[vd.Pair, str]:
     """The verdicts that part these rows from the rest of their entities."""
+    rows = list(ticked)
     rest = np.setdiff1d(np.flatnonzero(np.isin(linkage.entity, linkage.entity[rows])), rows).tolist()
     if not rest:
-        raise JlinkError("there is nothing to split these records from; tick some of a cluster, but not all")
+        raise JlinkError("nothing was split; tick some of a cluster's records, but not all")
     between = _held_between(linkage, rows, rest)
     return {pair: vd.NON_MATCH for pair in between if linkage.entity[pair[0]] == linkage.entity[pair[1]]}
 

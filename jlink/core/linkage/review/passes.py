@@ -18,15 +18,15 @@ if TYPE_CHECKING:
     from jlink.core.linkage.results.linkage import Linkage
 
 
-def linked_again(linkage: "Linkage", **changes: Any) -> "Linkage":
-    """The same tables and options, with the verdicts as labels and the later passes repeated."""
+def linked_again(linkage: "Linkage", passes: bool = True, **changes: Any) -> "Linkage":
+    """The same tables and options, with the verdicts as labels and the later `passes` repeated."""
     linkage.require_tables("fitting the model again")
     labels = linkage.verdicts.dropna(subset="match")
     options: dict[str, Any] = linkage.options | {"labels": labels if len(labels) else None} | changes
     options["names"] = linkage.inputs.labels
     tables, executor = linkage.inputs.again()
     fresh = link(*tables, executor=executor, **options)
-    for later in linkage.passes:
+    for later in linkage.passes * passes:
         fresh.second_pass(**later)
     return fresh
 
