@@ -116,7 +116,7 @@ def _extents(mark: Mark) -> list[tuple[int, bool, Any]]:
     match mark:
         case Line():
             return [(0, True, mark.x), (1, False, mark.y)]
-        case Points():
+        case Points(aside=False):
             return [(0, False, mark.x), (1, False, mark.y)]
         case Band():
             return [(0, True, mark.x), (1, False, mark.low), (1, False, mark.high)]
@@ -188,6 +188,8 @@ def _boxes(x: np.ndarray, y: np.ndarray, colour: str | Sequence[str], opacity: f
 
 def _scatter(mark: Points, x: np.ndarray, y: np.ndarray) -> Iterator[Dots]:
     ids = ids_of(mark)
+    if mark.aside:
+        x, y = (side.clip(0.01 * CANVAS, 0.99 * CANVAS) for side in (x, y))
     finite = np.isfinite(np.asarray(mark.x, float) + np.asarray(mark.y, float))
     x = np.where(finite & (np.maximum(abs(x - CANVAS / 2), abs(y - CANVAS / 2)) < 0.501 * CANVAS), x, np.nan)
     kept, counts = thin(x, y)

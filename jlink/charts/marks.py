@@ -57,7 +57,8 @@ class Bars:
 class Points:
     """A scatter of any size: large ones are thinned when drawn, but brushed in full.
 
-    Clicks and brushes report `ids` (by default, positions). `selected`, a mask, rings points.
+    Clicks and brushes report `ids` (by default, positions). `selected`, a mask, rings points. Points that
+    are `aside` do not widen the axes: those beyond them stand at the edge.
     """
 
     x: ArrayLike
@@ -69,6 +70,7 @@ class Points:
     selected: ArrayLike | None = None
     size: float = 7  # pixels across
     hollow: bool = False
+    aside: bool = False
     opacity: float = 0.8
 
 

@@ -3,6 +3,7 @@ from typing import Any
 
 from jlink.core.errors import JlinkError
 from jlink.core.likelihood import Likelihood, families, likelihood
+from jlink.core.likelihood.inputs import ANSWERS
 from jlink.magics.base import COLUMN, TABLE, VARIABLE, Magic, Option
 
 
@@ -11,6 +12,10 @@ def _run(model: Any, data: Any = None, values: list[float] | None = None, **opti
     if values is not None and data is not None:
         raise JlinkError("give the data either as a variable or file, or with --values, not both")
     return likelihood(model, data if values is None else values, **options)
+
+
+def _value(text: str) -> float | str:
+    return text if text.lower() in ANSWERS else float(text)
 
 
 def _scale(text: str) -> float | str:
@@ -23,7 +28,7 @@ magic = Magic(
         "model", "a fitted regression, a log-likelihood function or a name", VARIABLE, choices=families.NAMES
     ),
     Option("data", "a variable that holds values, samples or a table, or a path", TABLE, required=False),
-    Option("--values", "the data, typed out", float, many=True),
+    Option("--values", "the data, typed out", _value, many=True),
     Option("--column", "the table's column that holds the sample", COLUMN),
     Option("--by", "the column that splits it into samples", COLUMN),
     Option("--successes", "binomial: the successes in each sample", float, many=True),

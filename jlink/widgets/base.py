@@ -236,12 +236,15 @@ class View:
 
     def reproduction(self) -> str:
         """The code that gives `result`, in the user's own names."""
-        name, calls = self.variable and self.variable.name, self.calls()
-        line = self.line and self.line_now(self.line)
-        if not name and not calls:
+        line, calls = self.line and self.line_now(self.line), self.calls()
+        if not (calls or (self.variable and self.variable.name)):
             return str(line or "")
-        name = name or "result"
-        return "\n".join(f"{name} = {part}" for part in (line, calls and name + calls) if part)
+        return "\n".join(f"{self.name} = {part}" for part in (line, calls and self.name + calls) if part)
+
+    @property
+    def name(self) -> str:
+        """What the code that is shown calls the result."""
+        return (self.variable and self.variable.name) or "result"
 
     def bind(self, shown: Any) -> None:
         """From now on, the variable that holds `shown` follows this view."""

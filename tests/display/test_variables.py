@@ -60,6 +60,7 @@ TABLES = """import jlink, numpy as np, pandas as pd
 rng = np.random.default_rng(0)
 lists = pd.DataFrame(rng.random((900, 3)) < rng.beta(2, 4, (900, 1)), columns=list("ABC")).astype(int)
 lists = lists[lists.any(axis=1)]
+air = jlink.datasets.table('airquality')
 a, b = jlink.datasets.people(300, error=4, seed=0)
 """
 LINKED = "people = jlink.link(a, b, id='id')\n"
@@ -79,6 +80,32 @@ MOVES = {
         "r = %capture_recapture lists --lists A B --method chapman",
         "v.counts.by_name['m'].value = 50; v.false.value = 0.01; v.level.value = 0.9",
         "r.interval",
+    ),
+    "many exclusions and a term": (
+        'r = %regress "age ~ sex + town" a',
+        "v.brush(list(range(210))); v.terms['town'].value = False",
+        "r.params",
+    ),
+    "a curve": (
+        'r = %regress "Ozone ~ Temp" air --curve polynomial --degree 3 --exclude 0',
+        "c = v.pages['Curves']; c.shape.value = 'exponential'; c.direct.value = True;"
+        "v.click(0); v.tab.selected_index = 2",
+        "r.equation",
+    ),
+    "an imputation": (
+        "r = %impute air --m 2",
+        "v.method.value = 'reg'; v.shift.value = 0.5",
+        "r.mean().params",
+    ),
+    "a pooled fit": (
+        'filled = jlink.impute(air, m=2)\nr = %regress "Ozone ~ Wind" filled',
+        "v.m.value = 3; v.shift.value = 0.5",
+        "r.params",
+    ),
+    "samples": (
+        "r = %likelihood bernoulli --values yes No yes",
+        "v.add.click(); v.counts.by_name['n'].value = 9; v.level.value = 0.9",
+        "r.table().to_numpy()",
     ),
     "a correction": (LINKED + 'r = %regress "income ~ age" people', "v.method.value = 'naive'", "r.params"),
 }

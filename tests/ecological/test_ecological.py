@@ -97,3 +97,15 @@ def test_switching_the_plot_in_the_browser(lab):
     lab.view().get_by_role("button", name="Within groups").click()
     expect(lab.chart("Within groups")).to_contain_text("within slope -1")
     assert not lab.errors
+
+
+def test_blank_text_is_no_group_and_many_groups_have_a_legend():
+    table = pd.DataFrame(np.random.default_rng(0).random((250, 2)), columns=["x", "y"])
+    table["z"] = np.repeat([*(f"town {at}" for at in range(23)), "", " "], 10)
+    for towns, keys in ((12, 12), (23, 19)):
+        result = ecological(pd.concat([table[: 10 * towns], table[-20:]]), "x", "y", "z")
+        assert (len(result.groups), result.dropped) == (towns, 20)
+        view = jlink.show(result)
+        view.showing.value = "Within groups"
+        assert len({key.colour for key in view.plot.drawing.legend[:-1]}) == keys
+        view.close()

@@ -10,6 +10,7 @@ from support.strategies import tables
 import jlink
 from jlink.core.imputation import pool
 from jlink.core.imputation.settings import METHODS
+from jlink.widgets.charts import Line
 
 AIR = jlink.datasets.table("airquality")
 
@@ -31,7 +32,10 @@ def test_controls_give_what_the_functions_give(shell):
     view.shift.value = 1
     expected = jlink.impute(AIR, "pmm", 5).shifted("Ozone", 32.99)
     assert_frame_equal(view.pooled.table(), jlink.regress("Ozone ~ Wind", expected).table())
-    assert "m=5).shifted(&#x27;Ozone&#x27;, 32.99)" in view.notes.value
+    assert (
+        view.reproduction()
+        == "result = %impute air --m 5 --method pmm\nresult = result.shifted('Ozone', 32.99)"
+    )
     assert list(view.intervals.chart.y.categories) == ["complete", "pmm", "shifted"]
     for index in range(5):
         view.pages.selected_index = index
@@ -46,7 +50,29 @@ def test_a_pooled_regression_follows_the_method(shell):
     view = shell.view
     assert view.reading == fit.reading
     view.method.value = "complete"
-    assert view.pooled.nobs == 111 and "90% interval" in view.reading and view.shift.disabled
+    assert view.pooled.nobs == 116 and "90% interval" in view.reading and view.shift.disabled
+
+
+def test_complete_cases_are_those_of_the_model():
+    complete = jlink.impute(AIR, "complete")
+    assert jlink.regress("Ozone ~ Wind", complete).nobs == AIR.Ozone.count() > len(complete.datasets[0])
+    assert complete.mean().params.tolist() == pytest.approx(AIR[["Ozone", "Solar.R"]].mean().tolist())
+
+
+def test_the_sensitivity_tab_follows_a_logarithm_and_a_family():
+    filled = jlink.impute(AIR, m=3)
+    view = jlink.show(filled)
+    view.pages.selected_index = view.pages.titles.index("Sensitivity")
+    chart, advice = view.pages.children[view.pages.selected_index].children[0].children
+    for formula, family in [("log(Ozone) ~ Wind", "gaussian"), ("Ozone > 40 ~ Wind", "binomial")]:
+        view.formula.value, view.family.value = formula, family
+        line = next(mark for mark in chart.chart.marks if isinstance(mark, Line))
+        unshifted = np.asarray(line.y)[np.asarray(line.x) == 0]
+        assert not view.error and unshifted == pytest.approx(
+            jlink.regress(formula, filled, family).params["Wind"]
+        )
+        assert ("no estimate" in advice.value) == (family == "gaussian")
+    view.close()
 
 
 def test_other_results_have_views(tmp_path):

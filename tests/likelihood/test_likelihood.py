@@ -192,3 +192,11 @@ def test_any_table_gives_a_result_or_a_clear_error(model, scale, table, by):
     figures = result.table()
     assert ((figures.low <= figures.estimate) & (figures.estimate <= figures.high)).all()
     assert figures.se.notna().all() or "no Wald interval" in repr(result)
+
+
+def test_bernoulli_takes_yes_and_no():
+    answers, expected = ["Yes", " no", None, "yes", ""], likelihood("bernoulli", [1, 0, 1]).table()
+    for data in (answers, pd.DataFrame({"a": answers}), pd.Series(answers, dtype="category")):
+        assert np.array_equal(likelihood("bernoulli", data).table(), expected)
+    with pytest.raises(JlinkError, match="'maybe'"):
+        likelihood("bernoulli", ["yes", "maybe"])

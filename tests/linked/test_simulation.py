@@ -69,3 +69,12 @@ def test_a_cluster_gives_the_same_runs():
 def test_bad_options_are_named(options, message):
     with pytest.raises(JlinkError, match=message):
         simulate(**options)
+
+
+def test_the_first_term_is_scored_and_named():
+    result = simulate(
+        partial(jlink.datasets.people, 300), "income ~ age*sex", 2, methods=["naive"], population=False
+    )
+    true_links = result.table().loc["slope", "true links"]
+    assert true_links["mean"] == pytest.approx(true_links["truth"], rel=0.2)
+    assert "the slope of age in" in result.reading

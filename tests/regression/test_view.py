@@ -1,8 +1,5 @@
 """The magic and its view, without a browser."""
 
-import re
-from html import unescape
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -107,8 +104,9 @@ def test_switching_curves():
     page.ceiling.value = 12
     view.click(0)
     assert "12 / (1 + exp(" in view.reading
-    call = unescape(re.search(r'jl-code">(.*?)</code>', html_of(view.widget))[1])
-    assert eval(call, {"fit": view.result}).reading == view.reading
+    names = {"result": view.given}
+    exec(view.reproduction(), names)
+    assert names["result"].reading == view.result.reading == view.reading
     assert not view.error
 
 
@@ -151,7 +149,6 @@ def test_sliders_leave_the_points_still_until_the_mean_would_leave_the_chart():
     before = page.chart.chart.y.limits
     page.sliders["b"].value += 0.2
     assert page.chart.chart.y.limits == before
-    page.sliders["b"].max = 8
     page.sliders["b"].value = 8
     mean = next(mark for mark in page.chart.chart.marks if mark.label == "fit").y
     assert before[1] < mean.max() < page.chart.chart.y.limits[1]
@@ -175,3 +172,57 @@ def test_the_controls_of_a_wide_model_come_on_request():
 
 def widgets_in(widget):
     return [widget, *(one for child in getattr(widget, "children", ()) for one in widgets_in(child))]
+
+
+def test_the_prediction_is_made_at_the_value_shown():
+    table = pd.DataFrame({"x": [20.5, 20.5, 20.5, 21.5, 120.5], "y": [1, 2, 3, 4, 50]})
+    fit = regress("y ~ x", table)
+    page = show(fit).pages["Fit"]
+    for typed in (page.sliders["x"].box.value, "20.25", "1,500"):
+        page.sliders["x"].box.value = typed
+        mean = fit.params @ [1, float(typed.replace(",", ""))]
+        assert f"<b>{mean:.4g}</b>" in page.figures.value
+
+
+def test_an_excluded_outlier_sets_neither_the_axes_nor_the_slider_and_stays_in_reach(fat):
+    fat.loc[3, ["age", "fat"]] = 99_999
+    view = show(regress("fat ~ age", fat))
+    view.click(3)
+    page, clean = view.pages["Fit"], show(regress("fat ~ age", fat.drop(3))).pages["Fit"]
+    assert page.figures.value == clean.figures.value and page.sliders["age"].step == 1
+    for chart, expected in ((page.chart, clean.chart), (page.residuals, clean.residuals)):
+        assert (chart.drawing.x, chart.drawing.y) == (expected.drawing.x, expected.drawing.y)
+        assert any(3 in shape.ids for shape in chart.drawing.shapes if isinstance(shape, Dots))
+
+
+def test_the_original_has_the_same_kind_of_errors_as_the_fit():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"x": np.arange(100.0)})
+    table["y"] = table.x + rng.normal(size=100) * np.where(table.x < 90, 1, 30)
+    view = show(fit := regress("y ~ x", table))
+    view.brush(np.arange(90, 100))
+    assert (fit.errors, view.fit.errors) == ("robust", "classical")
+    assert f">{regress('y ~ x', table, errors='classical').bse['x']:.4g}<" in view._table.value
+
+
+def test_coefficients_are_not_compared_across_baselines():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"g": np.repeat(list("abc"), 10), "x": rng.random(30), "y": rng.random(30)})
+    view = show(fit := regress("y ~ g + x", table))
+    view.brush(np.arange(10))
+    shown = [name for name, value in fit.params.items() if f">{value:.4g}<" in view._table.value]
+    assert shown == ["x"] and "reference level" in view._table.value
+
+
+def test_a_printed_polynomial_in_calendar_years_gives_the_fit():
+    year = np.arange(1990.0, 2021)
+    table = pd.DataFrame({"year": year, "y": 212 + 0.031 * (year - 2003) ** 3 + np.sin(year)})
+    curve = regress("y ~ year", table, curve="polynomial", degree=3)
+    printed = curve.equation.removeprefix("y = ").replace("·", "*").replace("^", "**").replace(",", "")
+    assert_allclose(eval(printed, {"year": year}), curve.fittedvalues, atol=0.25)
+
+
+def test_a_notebook_with_an_excluded_row_keeps_its_picture(shell, fat):
+    shell.push(fat=fat)
+    shell.run('%regress "fat ~ age" fat --exclude 0 1')
+    assert "image/png" in shell.outputs[-1]

@@ -21,7 +21,8 @@ def ecological(table: Any, x: Any, y: Any, by: Any) -> Ecological:
     if len({x, y, by}) < 3:
         raise JlinkError(f"x, y and by must be three different columns; got {x!r}, {y!r} and {by!r}")
     xs, ys = (as_numbers(table[column], f"column {column!r}") for column in (x, y))
-    complete = ~np.isnan(xs + ys) & table[by].notna().to_numpy()
+    blanks = [label for label in table[by].unique() if isinstance(label, str) and not label.strip()]
+    complete = ~np.isnan(xs + ys) & (table[by].notna() & ~table[by].isin(blanks)).to_numpy()
     rows = slice(None) if complete.all() else complete
     xs, ys = xs[rows], ys[rows]
     codes, labels = pd.factorize(table[by].iloc[rows], sort=True)

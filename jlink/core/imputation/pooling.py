@@ -1,6 +1,6 @@
 """Pooled results: of any estimates, of means, and of regressions."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -101,8 +101,15 @@ def _stacked(rows: Any, what: str, largest: float) -> pd.DataFrame:
     return frame.reset_index(drop=True)
 
 
-def on_each(imputation: "Imputation", function: Callable[[pd.DataFrame], Any]) -> Iterator[Any]:
-    """One at a time, since each fit may hold a copy of its table."""
+def on_each(
+    imputation: "Imputation", function: Callable[[pd.DataFrame], Any], needs: Collection[str] | None = None
+) -> Iterator[Any]:
+    """One at a time, since each fit may hold a copy of its table.
+
+    Complete cases are those of the columns that the function `needs`.
+    """
+    if imputation.method == "complete":
+        return iter([function(imputation.complete_cases(needs))])
     if imputation.m == 1 and not imputation.settings.is_single:
         raise JlinkError("one imputation cannot show its own uncertainty; impute with m of 2 or more to pool")
     return (
@@ -110,13 +117,18 @@ def on_each(imputation: "Imputation", function: Callable[[pd.DataFrame], Any]) -
     )
 
 
-def pool_function(imputation: "Imputation", function: Callable[[pd.DataFrame], Any], level: float) -> Pooled:
+def pool_function(
+    imputation: "Imputation",
+    function: Callable[[pd.DataFrame], Any],
+    level: float,
+    needs: Collection[str] | None = None,
+) -> Pooled:
     if not callable(function):
         raise JlinkError("pool takes a function of one table, which returns estimates and their variances")
-    estimates, variances, df = zip(*map(_unpacked, on_each(imputation, function)), strict=True)
+    estimates, variances, df = zip(*map(_unpacked, on_each(imputation, function, needs)), strict=True)
     pooled = Pooled(list(estimates), list(variances), np.min(df, axis=0), level)
     pooled.imputation, pooled.notes = imputation, imputation.cautions
-    pooled.analysis = lambda other: pool_function(other, function, level)
+    pooled.analysis = lambda other: pool_function(other, function, level, needs)
     return pooled
 
 

@@ -12,6 +12,8 @@ from jlink.core.imputation.pooling import Pooled, on_each
 from jlink.core.regression import Coefficients, Options, Regression, fit_table
 from jlink.core.regression.covariance import Uncertainty, uncertainty
 from jlink.core.stats import rubin
+from jlink.core.stats.formula import parse_formula
+from jlink.core.stats.variables import column_names
 
 if TYPE_CHECKING:
     from jlink.core.imputation.result import Imputation
@@ -112,5 +114,6 @@ def pool_regression(
     formula: str, imputation: "Imputation", options: Options | None = None
 ) -> PooledRegression:
     """The regression on each completed table, pooled."""
-    fits = on_each(imputation, lambda table: fit_table(formula, table, options or Options()))
+    needs = parse_formula(formula, column_names(imputation.source.frame)).columns
+    fits = on_each(imputation, lambda table: fit_table(formula, table, options or Options()), needs)
     return PooledRegression(fits, imputation, lambda other: pool_regression(formula, other, options))

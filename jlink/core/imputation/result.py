@@ -1,6 +1,6 @@
 """The completed tables that `impute` returns."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -54,7 +54,7 @@ class Imputation:
         self.shifts: Mapping[Hashable, float] = {}
         self._draws = [] if settings.is_single else self._draw(done)
         if settings.is_single:
-            self.datasets = (self._carried() if settings.method == "locf" else self._complete_cases(),)
+            self.datasets = (self._carried() if settings.method == "locf" else self.complete_cases(),)
 
     def _draw(self, done: Sequence[Draw]) -> list[Draw]:
         def one(number: int) -> Draw:
@@ -102,10 +102,12 @@ class Imputation:
             )
         return carry_down(self.source, self.settings.id, self.settings.time)
 
-    def _complete_cases(self) -> pd.DataFrame:
+    def complete_cases(self, columns: Collection[str] | None = None) -> pd.DataFrame:
+        """The rows with no missing value in these columns, or in any that is imputed."""
         kept = np.ones(len(self.source.frame), bool)
         for column in self.source.columns:
-            kept[column.holes] = False
+            if columns is None or str(column.name) in columns:
+                kept[column.holes] = False
         if not kept.any():
             raise JlinkError("no row of the table is complete; impute it, or choose fewer columns")
         return self.source.frame[kept]
@@ -163,7 +165,7 @@ class Imputation:
         if not names:
             raise JlinkError("the table has no column of numbers or categories to average")
         coded = [column.name for column in usable if column.kind == "categorical"]
-        return self.pool(lambda table: pooling.means(table, names, coded), level)
+        return pooling.pool_function(self, lambda table: pooling.means(table, names, coded), level, needs=())
 
     def compare(self, mechanism: str = "mar", **options: Any) -> Comparison:
         """Try the methods on simulated tables like this one; see `comparison.compare` for the options."""

@@ -78,7 +78,7 @@ def likelihood(
     else:
         only(f"the {model} model given as data", "data", "column", "by")
         make = families.FROM_VALUES[model]
-    values, dropped = labelled_values(data, column, by)
+    values, dropped = labelled_values(data, column, by, binary=model in ("bernoulli", "binomial"))
     return Likelihood(model, _each(make, values), level, dropped)
 
 

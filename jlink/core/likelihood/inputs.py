@@ -12,6 +12,7 @@ from jlink.core.tables import as_table
 from jlink.core.tables.checks import as_numbers, require_one_spelling
 
 MOST_SAMPLES = 100
+ANSWERS = {"yes": 1, "y": 1, "true": 1, "no": 0, "n": 0, "false": 0}
 
 
 def labelled_counts(counts: dict[str, Any]) -> dict[str, dict[str, Any]]:
@@ -37,8 +38,11 @@ def _unwrapped(value: Any) -> Any:
     return value[0] if isinstance(value, list | tuple) and len(value) == 1 else value
 
 
-def labelled_values(data: Any, column: Any, by: Any) -> tuple[dict[str, np.ndarray], int]:
-    """The samples, and how many missing values they had."""
+def labelled_values(
+    data: Any, column: Any, by: Any, binary: bool = False
+) -> tuple[dict[str, np.ndarray], int]:
+    """The samples, and how many missing values they had. `binary` ones may be words for yes and no."""
+    numbers_of = _as_ones_and_zeros if binary else as_numbers
     samples: Mapping[Any, Any]
     if isinstance(data, str | PathLike | pd.DataFrame) or hasattr(data, "schema"):
         table = as_table(data, "the table")
@@ -50,7 +54,7 @@ def labelled_values(data: Any, column: Any, by: Any) -> tuple[dict[str, np.ndarr
                 raise JlinkError(f"say which column holds the sample, with column=; there are {others[:8]}")
             column = others[0]
         require_column(column, table.columns, "the table")
-        values = pd.Series(as_numbers(table[column], f"column {column!r}"), table.index)
+        values = pd.Series(numbers_of(table[column], f"column {column!r}"), table.index)
         samples = {column: values} if by is None else dict(iter(values.groupby(table[by], dropna=False)))
     elif column is not None or by is not None:
         raise JlinkError("column and by name columns of a table, but the data are not a table")
@@ -63,9 +67,16 @@ def labelled_values(data: Any, column: Any, by: Any) -> tuple[dict[str, np.ndarr
             series = pd.Series(sample)
         except (TypeError, ValueError):
             raise JlinkError(f"{name} must be a flat list of numbers") from None
-        numbers = as_numbers(series, name)
+        numbers = numbers_of(series, name)
         found[str(label)] = numbers[~np.isnan(numbers)]
         dropped += len(numbers) - len(found[str(label)])
         if not len(found[str(label)]):
             raise JlinkError(f"{name} has no values")
     return found, dropped
+
+
+def _as_ones_and_zeros(values: pd.Series, name: str) -> np.ndarray:
+    if values.dtype.kind == "O":
+        answers = values.astype("str").str.strip().str.lower().map(ANSWERS)
+        values = values.astype(object).mask(answers.notna().to_numpy(), answers.to_numpy())
+    return as_numbers(values, name)

@@ -92,10 +92,23 @@ class Curve(Coefficients):
 
     @property
     def equation(self) -> str:
-        symbols = self._symbols() | {name: figure(value) for name, value in self.params.items()}
+        symbols = self._symbols() | dict(zip(self.params.index, self._printed(), strict=True))
         powers = (f"{{{name}}}·{{x}}" + f"^{k}" * (k > 1) for k, name in enumerate(self.params.index[1:], 1))
         template = self._shape.equation or " + ".join(["{a}", *powers])
         return f"{self.outcome} = {template.format(**symbols)}".replace("+ -", "- ")
+
+    def _printed(self) -> list[str]:
+        """The coefficients, with enough digits to give the curve. In calendar years, large terms all but cancel."""
+        matrix, texts = self.linearised.problem.matrix, list(map(figure, self.params))
+        matrix = matrix[:: len(matrix) // 1000 + 1]
+        exact = matrix @ self._linear
+        for digits in range(5, 18):
+            rounded = np.array([float(text.replace(",", "")) for text in texts])
+            rounded[0] = np.log(rounded[0]) if self.shape == "exponential" else rounded[0]
+            if np.abs(matrix @ rounded - exact).max() <= 2e-3 * (np.ptp(exact) or np.abs(exact).max()):
+                break
+            texts = [f"{value:.{digits}g}" for value in self.params]
+        return texts
 
     @property
     def pole(self) -> float | None:

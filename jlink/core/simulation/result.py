@@ -15,6 +15,7 @@ class Simulation:
         if estimates["estimate"].isna().all():
             raise JlinkError(f"no run gave an answer: {estimates['failure'].iloc[0]}")
         self.estimates, self.level, self.runs = estimates, level, estimates["seed"].nunique()
+        self.term = max(estimates.get("term", [""]))  # whose slope is scored
 
     def table(self) -> pd.DataFrame:
         """`width` is the median interval's, over what the estimates' own spread calls for."""
@@ -46,7 +47,8 @@ class Simulation:
             shown = dict.fromkeys(
                 [*shares.index.drop(BENCHMARK)[:1], *{"naive"} & set(shares.index), BENCHMARK]
             )
-            parts.append(f"the {quantity} in " + ", ".join(f"{shares[name]:.0%} ({name})" for name in shown))
+            named = f"slope of {self.term}" if quantity == "slope" and self.term else quantity
+            parts.append(f"the {named} in " + ", ".join(f"{shares[name]:.0%} ({name})" for name in shown))
         return f"Of {self.runs:,} runs, the {100 * self.level:g}% intervals covered {' and '.join(parts)}."
 
     @property

@@ -46,6 +46,7 @@ class Row(NamedTuple):
     low: float = np.nan
     high: float = np.nan
     failure: str = ""
+    term: str = ""  # whose slope it is
 
 
 def run_once(plan: Plan, seed: int) -> list[Row]:
@@ -67,7 +68,8 @@ def run_once(plan: Plan, seed: int) -> list[Row]:
             rows.append(Row(seed, quantity, method, truth, *map(float, answer())))  # type: ignore[arg-type]
         except JlinkError as error:
             rows.append(Row(seed, quantity, method, truth, failure=str(error)))
-    return rows
+    term = Placed.of(plan.formula, linkage.inputs, ()).formula.labels[0] if plan.formula is not None else ""
+    return [row._replace(term=term) if row.quantity == "slope" else row for row in rows]
 
 
 def _slopes(plan: Plan, made: People, linkage: Linkage) -> Iterator[Answer]:
@@ -90,7 +92,8 @@ def _slopes(plan: Plan, made: People, linkage: Linkage) -> Iterator[Answer]:
 
 
 def _slope(fit: Coefficients) -> pd.Series:
-    return fit.table().iloc[(fit.design.plain_effects or [-1])[0]][["estimate", "low", "high"]]
+    """The coefficient of the formula's first term."""
+    return fit.table().iloc[fit.design.terms.index(fit.design.formula.labels[0])][["estimate", "low", "high"]]
 
 
 def _sizes(plan: Plan, made: People, linkage: Linkage) -> Iterator[Answer]:

@@ -4,14 +4,16 @@ import ipywidgets
 import numpy as np
 import pandas as pd
 
-from jlink.charts.palette import BLUE, GREY, INK, ORANGE, RED, SERIES
+from jlink.charts.palette import BLUE, GREY, INK, ORANGE, RED, SERIES, blend
 from jlink.core.ecological import Ecological
+from jlink.core.wording import counted
 from jlink.widgets import text
 from jlink.widgets.base import View, column, row
 from jlink.widgets.charts import Axis, Bars, Chart, Line, Mark, Points, Rule
 
 LEVELS = ("Individuals", "Group means", "Within groups")
-COLOURS = SERIES[:-1]  # the last is kept for the lines through all groups
+HUES = SERIES[:-1]  # the last is kept for the lines through all groups
+COLOURS = [*HUES, *(blend((hue, end), [0.45])[0] for end in ("#000000", "#ffffff") for hue in HUES)]
 MOST_LINES = 60
 
 
@@ -81,18 +83,21 @@ def _framed(name: object, values: pd.Series) -> Axis:
 
 
 def _group_marks(result: Ecological) -> list[Mark]:
-    """The points, and the lines of the largest groups, with a mark for each colour."""
+    """The points, and the lines of the largest groups. Those that the colours suffice for are named."""
     points, groups = result.points, result.groups.reset_index(drop=True)
     groups[["left", "right"]] = points.x.groupby(points.group).agg(["min", "max"])
-    groups = groups.nlargest(MOST_LINES, "n")
-    colours = np.array(COLOURS, object)[points.group % len(COLOURS)].tolist()
-    marks: list[Mark] = [Points(points.x, points.y, colour=colours, opacity=0.6)]
-    for number, colour in enumerate(COLOURS[: len(result.moments)]):
-        lines = groups[groups.index % len(COLOURS) == number]
-        label = str(result.moments.index[number]) if len(result.moments) <= len(COLOURS) else ""
+    largest = groups.nlargest(MOST_LINES, "n").index
+    named, colours = sorted(largest[: len(COLOURS)]), np.full(len(groups), GREY, object)
+    colours[named] = COLOURS[: len(named)]
+    sets = [([at], str(result.moments.index[at])) for at in named]
+    if len(groups) > len(named):
+        sets.insert(0, (list(largest[len(named) :]), counted(len(groups) - len(named), "other group")))
+    marks: list[Mark] = [Points(points.x, points.y, colour=colours[points.group].tolist(), opacity=0.6)]
+    for chosen, label in sets:
+        lines = groups.loc[chosen]
         across = np.array([lines.left, lines.right, np.full(len(lines), np.nan)])
         up = lines.mean_y.to_numpy() + lines.slope.to_numpy() * (across - lines.mean_x.to_numpy())
-        marks.append(Line(across.T.ravel(), up.T.ravel(), colour=colour, label=label))
+        marks.append(Line(across.T.ravel(), up.T.ravel(), colour=colours[chosen[0]], label=label))
     return marks
 
 

@@ -43,7 +43,7 @@ class Pair(Page):
         boxes = (menu(inputs.labels, inputs.labels.index(table)) + text_box(id, "id") for table, id in names)
         card = f'<div class="jl-keys">{"".join(boxes)}{button("enter", "Explain")}</div>'
         if pair:
-            if self._explained != (state := (id(linkage.base_fit), pair)):
+            if self._explained != (state := (linkage.ranking(), pair)):
                 self._explained, self._terms = state, explaining.weight_terms(linkage, pair)
             steps, whose = [(name, term.bits) for name, term in self._terms.items()], "The linkage's"
             if model.by_likelihood or getattr(model, "is_preview", False):

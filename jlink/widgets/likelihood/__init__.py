@@ -10,14 +10,13 @@ from jlink.widgets import text
 from jlink.widgets.base import View, row
 from jlink.widgets.controls import CountSliders, level_slider
 from jlink.widgets.likelihood.charts import SCALES, contour_chart, curves_chart
+from jlink.widgets.lines import MagicLine
 
 FEW_SAMPLES = 7  # the curves of more cannot follow a drag
 HEADINGS = {"wald_low": "Wald low", "wald_high": "Wald high", "loglik": "log-likelihood"}
 
 
 class LikelihoodView(View):
-    """`result` follows the controls; the result that was shown is left as it was."""
-
     result: Likelihood
 
     def __init__(self, result: Likelihood) -> None:
@@ -37,7 +36,7 @@ class LikelihoodView(View):
             value=next(name for name in names if name != result.main_parameter) if quick else None,
             description="Contours against",
         )
-        self._shown = result.main_parameter
+        self._shown, self._samples = result.main_parameter, result.samples
         self.plot, self.region = self.chart(), self.chart()
         self.figures = ipywidgets.HTML()
         self.watch([self.scale, self.quadratic], self.refresh)
@@ -59,6 +58,20 @@ class LikelihoodView(View):
         self.watch(self.sample, self._choose)
         self.watch(self.add, self._add)
         return [row(*self.counts.sliders), row(self.sample, self.add)]
+
+    def options(self) -> dict[str, object]:
+        return {"level": self.result.level}
+
+    def line_now(self, typed: MagicLine) -> MagicLine:
+        """Totals that were moved take the place of the data."""
+        line = super().line_now(typed)
+        if self.result.samples is self._samples:
+            return line
+        totals = [sample.summary or {} for sample in self.result.samples.values()]
+        counts = {name: [f"{one[name]:.15g}" for one in totals] for name in totals[0]}
+        return replace(line, arguments=line.arguments[:1]).with_options(
+            values=None, column=None, by=None, **counts
+        )
 
     def _move(self) -> None:
         with self.quietly():
@@ -83,7 +96,9 @@ class LikelihoodView(View):
             with self.quietly():
                 self.against.value = self._shown if self._shown != parameter else None
         self._shown = parameter
-        result = self.result = replace(self.result, level=level)
+        result = self.result = (
+            self.result if level == self.result.level else replace(self.result, level=level)
+        )
         self.reading = result.reading_of(parameter, level)
         self.plot.draw(curves_chart(result, parameter, level, self.scale.value, self.quadratic.value))
         self.region.layout.display = "none" if self.against.value is None else None

@@ -29,7 +29,7 @@ class LinkedRegressionView(View):
         super().__init__(result.updated())
         study = result.study
         self.linkage = study.linkage if isinstance(study, LinkageStudy) else None
-        self._curve_of: object = None
+        self._curve_of: tuple[object, str] = None, ""
         self._pairs = 0 if self.linkage is None else len(self.linkage.fit.pairs)
         self._pages: dict[int, Callable[[], None]] = {}
         self.method = ipywidgets.Dropdown(options=study.methods, value=result.method, description="Method")
@@ -96,7 +96,9 @@ class LinkedRegressionView(View):
         if self.linkage is None:
             return
         now = self.linkage.cutoffs
-        if (state := (id(result.study.design), now.scale)) != self._curve_of:
+        if (state := (result.study.design, now.scale))[0] is not self._curve_of[
+            0
+        ] or now.scale != self._curve_of[1]:
             self._curve_of, self._curve = (
                 state,
                 pd.DataFrame(columns=["estimate", "low", "high"], dtype=float),

@@ -15,6 +15,8 @@ from jlink.widgets.base import column, row
 from jlink.widgets.charts import Chart, Rule
 from jlink.widgets.regression.plots import Plots
 from jlink.widgets.regression.prediction import FitPage, prediction_figures
+from jlink.widgets.regression.state import with_errors
+from jlink.widgets.typed import Number, Slider
 
 if TYPE_CHECKING:
     from jlink.widgets.regression.explorer import RegressionView
@@ -25,12 +27,12 @@ LIVE_ROWS = 300  # a browser cannot move more residuals than this as quickly as 
 class CurvesPage(FitPage):
     def __init__(self, view: "RegressionView") -> None:
         super().__init__(view)
-        given = view.result if isinstance(view.result, Curve) else view.result.curve("line")
+        given = view.given if isinstance(view.given, Curve) else view.given.curve("line")
         self.shape = ipywidgets.ToggleButtons(options=list(SHAPES), value=given.shape)
-        self.degree = ipywidgets.IntSlider(given.degree, min=1, max=HIGHEST_DEGREE, description="Degree")
-        self.ceiling = ipywidgets.FloatText(
-            given.ceiling, description="Logistic ceiling", layout={"width": "200px"}
+        self.degree = Slider(
+            given.degree, "Degree", 1, HIGHEST_DEGREE, least=1, most=HIGHEST_DEGREE, whole=True
         )
+        self.ceiling = Number(given.ceiling, "Logistic ceiling")
         self.direct = ipywidgets.Checkbox(given.method == "direct", description="Direct least squares")
         self.ranks = ipywidgets.HTML()
         self._original = lru_cache(maxsize=1)(self._fit_original)
@@ -42,7 +44,8 @@ class CurvesPage(FitPage):
         self.widget = column(self.shape, row(self.degree, self.ceiling, self.direct), self.widget, self.ranks)
 
     def draw(self, plots: Plots) -> None:
-        self.plots, state, name = plots, plots.state, self.along.value
+        self._take(plots)
+        state, name = plots.state, self.along.value
         ranks = ranking(self._curves())
         table = ranks.drop(columns=["rss", "note"]).set_axis(["residual variance", "R²", "equation"], axis=1)
         notes = (text.note(f"{shape}: {note}") for shape, note in ranks["note"].items() if note)
@@ -77,11 +80,13 @@ class CurvesPage(FitPage):
         state, curve = self.view.state, self._curves()[self.shape.value]
         if not isinstance(curve, Curve):
             return super().models()
-        return curve, self._original(curve.shape, *self._settings()) if state.moved else None
+        return curve, self._original(curve.errors, curve.shape, *self._settings()) if state.moved else None
 
-    def _fit_original(self, shape: str, degree: int, method: str, ceiling: float) -> Curve | None:
+    def _fit_original(
+        self, errors: str, shape: str, degree: int, method: str, ceiling: float
+    ) -> Curve | None:
         with suppress(JlinkError):
-            return self.view.state.original.curve(shape, degree, method, ceiling)
+            return with_errors(self.view.state.original, errors).curve(shape, degree, method, ceiling)
         return None
 
     def _settings(self) -> tuple[int, str, float]:

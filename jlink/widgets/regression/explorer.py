@@ -13,6 +13,7 @@ from jlink.widgets import text
 from jlink.widgets.base import View, row
 from jlink.widgets.charts import Chart
 from jlink.widgets.live import LiveChart
+from jlink.widgets.private import PrivateHTML
 from jlink.widgets.regression import summary
 from jlink.widgets.regression.curves import CurvesPage
 from jlink.widgets.regression.pages import CovariatesPage, MatrixPage, Page, ResidualsPage, TestsPage
@@ -21,13 +22,16 @@ from jlink.widgets.regression.prediction import FitPage
 from jlink.widgets.regression.state import State
 
 SLOW_CELLS = 500_000
+MOST_ON_A_LINE = 10_000  # excluded rows
+OF_THE_LINE = "The figures above are the curve's. This tab shows the straight line."
 
 
 class RegressionView(View):
-    """`result` stays as it was given; `fit` is the model as the user has altered it."""
+    """`result` is the curve if one is chosen, and otherwise `fit`, the model as the user has altered it."""
 
     def __init__(self, result: Regression | Curve) -> None:
         super().__init__(result)
+        self.given = result
         original = result.line if isinstance(result, Curve) else result
         self.state = State(original, original.sample.kept, [])
         self.selected = np.zeros(len(self.state.kept), bool)
@@ -40,7 +44,8 @@ class RegressionView(View):
         self.mode = ipywidgets.ToggleButtons(options=["exclude", "select"])
         self.exclude_selected = ipywidgets.Button(description="Exclude selected")
         self.restore = ipywidgets.Button(description="Restore all")
-        self._table, self._figures, self._changes, self._selection = (ipywidgets.HTML() for _ in range(4))
+        self._table, self._figures, self._changes, self._aside = (ipywidgets.HTML() for _ in range(4))
+        self._selection = PrivateHTML()
         self.watch(self.exclude_selected, lambda: self._alter(self.state.kept & ~self.selected), self._slow)
         self.watch(self.restore, self._restore, self._slow)
 
@@ -54,7 +59,9 @@ class RegressionView(View):
             ipywidgets.Label("Click or brush points to"), self.mode, self.exclude_selected, self.restore
         )
         # What grows with each exclusion goes last, so that the points stay under the mouse.
-        self.body(self._table, self._figures, *terms, tools, self.tab, self._selection, self._changes)
+        self.body(
+            self._table, self._figures, *terms, tools, self._aside, self.tab, self._selection, self._changes
+        )
         self.refresh()
 
     @property
@@ -83,11 +90,15 @@ class RegressionView(View):
     def refresh(self) -> None:
         """Redraw the head and the tab in front; the others catch up when they are opened."""
         page = self.pages[self.tab.titles[self.tab.selected_index]]
-        models: tuple[Any, Any] = page.models()
+        models = self._models()
+        self.result = models[0]
+        self._aside.value = text.note(OF_THE_LINE) * (
+            isinstance(self.result, Curve) and not isinstance(page, CurvesPage)
+        )
         self.reading = models[0].reading
         self._table.value = summary.coefficients(*models)
         self._figures.value = summary.headline(models[0], self.state)
-        self._changes.value = summary.changes(self.state, models[0], self.result)
+        self._changes.value = summary.changes(self.state, models[0])
         chosen = self.state.rows.index[self.selected]
         selection = f"{counted(len(chosen), 'row')} selected: {listed(chosen, 20)}."
         self._selection.value = text.note(selection) if len(chosen) else ""
@@ -95,13 +106,50 @@ class RegressionView(View):
         self.restore.disabled = bool(self.state.kept.all()) and not self.state.dropped and not len(chosen)
         page.draw(Plots(self.state, self.selected))
 
+    def _models(self) -> tuple[Any, Any]:
+        """The model now, and the original if they differ. Opening a tab changes neither."""
+        curves = self.pages.get("Curves")
+        if isinstance(curves, CurvesPage) and (isinstance(self.given, Curve) or curves.shape.value != "line"):
+            return curves.models()
+        return self.state.fit, self.state.before if self.state.altered else None
+
+    def options(self) -> dict[str, object]:
+        curve = _curve_options(self.result) if isinstance(self.result, Curve) else {}
+        return dict.fromkeys(("curve", "degree", "ceiling", "method")) | curve | {"exclude": self._excluded}
+
+    def calls(self) -> str:
+        """Terms are dropped by a call, since a shorter formula would bring back rows that they lack."""
+        state, curve = self.state, isinstance(self.result, Curve)
+        arguments = [f"exclude={self._excluded!r}"] * (state.moved and not self.line)
+        arguments += [f"drop={state.dropped!r}"] * bool(state.dropped and not curve)
+        calls = f".refit({', '.join(arguments)})" * bool(arguments)
+        if self.line or (not calls and self.result.reading == self.given.reading):
+            return calls
+        if curve:
+            named = _curve_options(self.result)
+            words = [repr(named.pop("curve")), *(f"{name}={value!r}" for name, value in named.items())]
+            calls += f".curve({', '.join(words)})"
+        return ".line" * isinstance(self.given, Curve) + calls
+
+    def reproduction(self) -> str:
+        if len(self.fit.excluded) <= MOST_ON_A_LINE:
+            return super().reproduction()
+        excluded = f"{self.name}{'.line' * isinstance(self.result, Curve)}.excluded"
+        return f"# Too many exclusions to list. Keep {excluded}, and give it to jlink.regress as exclude=."
+
+    @property
+    def _excluded(self) -> list[object]:
+        return [label if isinstance(label, int | float) else str(label) for label in self.fit.excluded]
+
     def pictures(self) -> list[Chart]:
-        first = self.pages[self.tab.titles[0]]
+        first = self.pages["Curves" if isinstance(self.result, Curve) else self.tab.titles[0]]
         plots = Plots(self.state, self.selected)
-        if isinstance(first, FitPage) and self.tab.selected_index:
+        if isinstance(first, FitPage) and first is not self.pages[self.tab.titles[self.tab.selected_index]]:
             first.draw(plots)
-        if not isinstance(first, FitPage) or isinstance(first, CurvesPage):
+        if not isinstance(first, FitPage):
             return super().pictures()
+        if isinstance(first, CurvesPage):
+            return [first.chart.chart, first.residuals.chart]
         return [first.chart.chart, first.residuals.chart, plots.normal(), plots.influence()]
 
     def _tick_box(self, label: str) -> ipywidgets.Checkbox:
@@ -135,6 +183,13 @@ class RegressionView(View):
         with self.quietly():
             for label, box in self.terms.items():
                 box.value = label not in dropped
+
+
+def _curve_options(curve: Curve) -> dict[str, object]:
+    own: Any = {"polynomial": {"degree": curve.degree}, "logistic": {"ceiling": curve.ceiling}}.get(
+        curve.shape, {}
+    )
+    return {"curve": curve.shape, **own, **({"method": "direct"} if curve.method == "direct" else {})}
 
 
 def _page_kinds(fit: Regression, curves_first: bool) -> dict[str, type[Page]]:

@@ -25,9 +25,9 @@ class Page:
         raise NotImplementedError
 
     def models(self) -> tuple[Coefficients, Coefficients | None]:
-        """What the head of the view reports: the model now, and the original if they differ."""
+        """The model now, and the original if they differ."""
         state = self.view.state
-        return state.fit, state.original if state.altered else None
+        return state.fit, state.before if state.altered else None
 
 
 class ResidualsPage(Page):

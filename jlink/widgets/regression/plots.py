@@ -32,7 +32,17 @@ class Plots:
         chosen = None if selected is None else selected[out]
         return [
             Points(x, np.where(kept, y, np.nan), colour=colour, selected=selected, size=size),
-            Points(x[out], y[out], ids=out, colour=RED, hollow=True, selected=chosen, size=size, label=label),
+            Points(
+                x[out],
+                y[out],
+                ids=out,
+                colour=RED,
+                hollow=True,
+                aside=True,
+                selected=chosen,
+                size=size,
+                label=label,
+            ),
         ]
 
     def place(self, name: str) -> tuple[np.ndarray, Axis]:
@@ -85,8 +95,9 @@ class Plots:
         """The response against a covariate, under the model's mean and bands along `grid`."""
         if name not in self._against:
             x, axis = self.place(name)
-            margin = 0.04 * (np.ptp(x) or 1)  # or the curve would push the end points half off the chart
-            axis = replace(axis, limits=(x.min() - margin, x.max() + margin))
+            fitted = x[self.state.kept]
+            margin = 0.04 * (np.ptp(fitted) or 1)  # or the curve would push the end points half off the chart
+            axis = replace(axis, limits=(fitted.min() - margin, fitted.max() + margin))
             self._against[name] = axis, self.points(x, self.state.observed)
         (axis, points), level = self._against[name], f"{self.state.fit.level * 100:g}%"
         marks: list[Mark] = []
@@ -122,4 +133,5 @@ class Plots:
 
     @cached_property
     def _observed_range(self) -> tuple[float, float]:
-        return np.nanmin(self.state.observed), np.nanmax(self.state.observed)
+        fitted = self.state.observed[self.state.kept]
+        return np.nanmin(fitted), np.nanmax(fitted)

@@ -17,6 +17,7 @@ from jlink.widgets.base import column, row
 from jlink.widgets.charts import Chart, Rule
 from jlink.widgets.regression.pages import Page
 from jlink.widgets.regression.plots import Plots
+from jlink.widgets.typed import Slider
 
 if TYPE_CHECKING:
     from jlink.widgets.regression.explorer import RegressionView
@@ -33,9 +34,8 @@ def settings(values: np.ndarray | pd.Categorical) -> dict[str, Any]:
     low, high, typical = values.min(), values.max(), values[:: len(values) // 10_000 + 1]
     step = 10.0 ** math.floor(math.log10((high - low or 1) / 50))
     step = max(step, 1) if (typical == typical.round()).all() else step
-    readout = f".{max(-round(math.log10(step)), 0)}f" if 1e-6 < step < 1e6 else ".3e"
-    start = float(np.clip(round(np.median(typical) / step) * step, low, high))
-    return {"value": start, "min": low, "max": high, "step": step, "readout_format": readout}
+    start = float(f"{np.clip(round(np.median(typical) / step) * step, low, high):.14g}")
+    return {"value": start, "low": low, "high": high, "step": step}
 
 
 def prediction_figures(model: Coefficients, variables: Variables) -> str:
@@ -68,7 +68,7 @@ class FitPage(Page):
         self.widget = column(*chooser, row(self.chart, self.residuals), sliders, self.figures)
 
     def _slider(self, name: str) -> ipywidgets.Widget:
-        kind = ipywidgets.Dropdown if "options" in self._controls[name] else ipywidgets.FloatSlider
+        kind = ipywidgets.Dropdown if "options" in self._controls[name] else Slider
         self.sliders[name] = slider = kind(description=name, **self._controls[name])
         self.view.watch(slider, self.predict)
         return slider
@@ -76,8 +76,22 @@ class FitPage(Page):
     def _value(self, name: str) -> Any:
         return self.sliders[name].value if name in self.sliders else self._controls[name]["value"]
 
-    def draw(self, plots: Plots) -> None:
+    def _take(self, plots: Plots) -> None:
+        """The sliders span the rows that are fitted. One still at its start moves if an outlier had set that."""
         self.plots = plots
+        for name in self.covariates:
+            if "options" in self._controls[name]:
+                continue
+            before, now = self._controls[name], settings(plots.state.full.sample.variables.columns[name])
+            self._controls[name] = now
+            if slider := self.sliders.get(name):
+                slider.span(now["low"], now["high"], now["step"])
+                if slider.value == before["value"] and now["step"] != before["step"]:
+                    with self.view.quietly():
+                        slider.value = now["value"]
+
+    def draw(self, plots: Plots) -> None:
+        self._take(plots)
         self.predict()
         self.residuals.draw(replace(plots.against_fitted(), height=300))
 

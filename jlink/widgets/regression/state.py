@@ -1,6 +1,7 @@
 """A fit as the user has altered it, with its figures spread over all the table's complete rows."""
 
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -8,6 +9,13 @@ import pandas as pd
 
 from jlink.core.errors import JlinkError
 from jlink.core.regression import Regression
+
+
+def with_errors(fit: Regression, errors: str) -> Regression:
+    """The fit with this kind of standard errors, which "auto" may not have chosen for it."""
+    if fit.errors == errors:
+        return fit
+    return Regression(fit.design.formula, fit.sample, replace(fit.options, errors=errors))
 
 
 class State:
@@ -19,6 +27,11 @@ class State:
         self.moved = not np.array_equal(kept, original.sample.kept)
         self.altered = self.moved or bool(dropped)
         self.fit = original.refit(self.rows.index[~kept], dropped) if self.altered else original
+
+    @cached_property
+    def before(self) -> Regression:
+        """The original, with errors that can be compared with the fit's."""
+        return with_errors(self.original, self.fit.errors)
 
     @cached_property
     def full(self) -> Regression:

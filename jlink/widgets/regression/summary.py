@@ -2,10 +2,10 @@
 
 from jlink.core.regression import Coefficients, Curve, Regression
 from jlink.core.regression.comparison import misfits
-from jlink.core.stats.sample import MOST_LISTED
 from jlink.widgets import text
 from jlink.widgets.regression.state import State
 
+NEW_BASELINE = "The exclusions changed a reference level or a basis, so some coefficients have no original."
 HEADLINE = {
     "s": "s",
     "residual_variance": "residual variance",
@@ -22,8 +22,25 @@ def coefficients(model: Coefficients, original: Coefficients | None) -> str:
     if original is not None:
         if not table.index.equals(original.params.index):
             table = table.reindex(original.params.index.union(table.index, sort=False))
-        table["original"], table["original se"] = original.params, original.bse
+        same = _comparable(original, model)
+        table["original"], table["original se"] = original.params[same], original.bse[same]
+        if not all(same):
+            return text.table(table, rows=100) + text.note(NEW_BASELINE)
     return text.table(table, rows=100)
+
+
+def _comparable(original: Coefficients, model: Coefficients) -> list[bool]:
+    """Whether each original coefficient means what it did. A new reference level also moves those it interacts with."""
+    before, now = original.design, model.design
+    moved = {f for f, levels in before.levels.items() if f in now.levels and now.levels[f][0] != levels[0]}
+    if getattr(original, "nobs", 0) != getattr(
+        model, "nobs", 0
+    ):  # splines and the like are fitted to the rows
+        moved |= {factor for factor in now.formula.factors if factor.transform and factor not in now.levels}
+    touched = {factor for term in before.formula.terms if moved & set(term) for factor in term}
+    return [
+        not any(factor in touched for factor, _ in parts) if parts else not moved for parts in before.parts
+    ]
 
 
 def headline(model: Regression | Curve, state: State) -> str:
@@ -34,8 +51,8 @@ def headline(model: Regression | Curve, state: State) -> str:
     return text.figures(tiles) + "".join(notes)
 
 
-def changes(state: State, model: Regression | Curve, given: Regression | Curve) -> str:
-    """The exclusions, the altered fit against the original on equal rows, and the call that repeats it."""
+def changes(state: State, model: Regression | Curve) -> str:
+    """The exclusions, and the altered fit against the original on equal rows."""
     fit = state.fit
     parts = [text.note(fit.sample.exclusions, warning=True)] if fit.sample.exclusions else []
     if state.moved and not isinstance(model, Curve):
@@ -45,25 +62,4 @@ def changes(state: State, model: Regression | Curve, given: Regression | Curve) 
     if state.dropped:
         table = state.full.compare(fit).drop(columns="n")
         parts.append(text.table(table.rename_axis(f"On the same {fit.nobs:,} rows")))
-    if len(fit.excluded) > MOST_LISTED:
-        parts.append(
-            text.note("With view = jlink.show(fit), view.fit is the altered fit, with all exclusions.")
-        )
-    elif (state.altered or model.reading != given.reading) and (call := _call(state, model, given)):
-        parts.append(text.note(text.Markup(f"To keep this, from fit = %regress …: {text.code(call)}")))
     return "".join(f'<div style="margin-top: 6px">{part}</div>' for part in parts)
-
-
-def _call(state: State, model: Regression | Curve, given: Regression | Curve) -> str:
-    arguments = [f"exclude={[_plain(label) for label in state.fit.excluded]!r}"] if state.moved else []
-    arguments += [f"drop={state.dropped!r}"] if state.dropped and not isinstance(model, Curve) else []
-    call = f".refit({', '.join(arguments)})" if arguments else ""
-    if isinstance(model, Curve):
-        options = {"polynomial": f", degree={model.degree}", "logistic": f", ceiling={model.ceiling}"}
-        direct = ", method='direct'" if model.method == "direct" else ""
-        call += f".curve({model.shape!r}{options.get(model.shape, '')}{direct})"
-    return call and f"fit{'.line' if isinstance(given, Curve) else ''}{call}"
-
-
-def _plain(label: object) -> object:
-    return label if isinstance(label, int | float) else str(label)

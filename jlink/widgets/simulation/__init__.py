@@ -11,7 +11,6 @@ from jlink.widgets import text
 from jlink.widgets.base import View, row
 from jlink.widgets.charts import Axis, Bars, Chart, Intervals, Mark, Rule
 
-LABELS = {"slope": "Slope", "population": "Population size N"}
 MOST_RUNS = 100
 
 
@@ -29,14 +28,13 @@ class SimulationView(View):
 
     def _section(self, quantity: str, runs: pd.DataFrame) -> list[ipywidgets.Widget]:
         methods = list(runs["method"].unique())
-        picker = ipywidgets.Dropdown(
-            options=methods, index=min(1, len(methods) - 1), description=LABELS[quantity]
-        )
+        label = f"Slope of {self.result.term}" if quantity == "slope" else "Population size N"
+        picker = ipywidgets.Dropdown(options=methods, index=min(1, len(methods) - 1), description=label)
         picker.style.description_width = "initial"
-        spread, intervals = self.chart(distributions(runs, LABELS[quantity])), self.chart()
+        spread, intervals = self.chart(distributions(runs, label)), self.chart()
 
         def refresh() -> None:
-            intervals.draw(run_by_run(runs[runs["method"] == picker.value], LABELS[quantity]))
+            intervals.draw(run_by_run(runs[runs["method"] == picker.value], label))
 
         self.pickers[quantity] = picker
         self.watch(picker, refresh)
