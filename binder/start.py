@@ -3,17 +3,20 @@
 python binder/start.py lab  [options for JupyterLab]
 python binder/start.py test [options for pytest]
 python binder/start.py lint
+python binder/start.py lowest   (the main jobs, on the oldest versions that pyproject.toml allows)
 """
 
 import hashlib
 import os
+import re
 import subprocess
 import sys
 import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-HOME = ROOT / ".venv"
+LOWEST = sys.argv[1:2] == ["lowest"]
+HOME = ROOT / (".venv-lowest" if LOWEST else ".venv")
 PYTHON = HOME / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 TUTORIAL = "notebooks/01-link.ipynb"
 
@@ -22,12 +25,15 @@ TASKS = {
     "lab": [["jupyterlab", f"--LabApp.default_url=/lab/tree/{TUTORIAL}", "--allow-root"]],  # for containers
     "test": [["pytest", "--numprocesses=2", "--dist=worksteal"]],
     "lint": [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]],
+    "lowest": [["pytest", "tests/test_main_jobs.py", "tests/tables", "tests/io/test_exporting.py"]],
 }
 
 
 def run(*arguments: str) -> None:
     # As in an activated environment, so that a notebook's `!pip` finds this Python.
     environment = {**os.environ, "PATH": f"{PYTHON.parent}{os.pathsep}{os.environ.get('PATH', '')}"}
+    if LOWEST:  # the two versions of numba would overwrite each other's cache
+        environment["NUMBA_CACHE_DIR"] = str(HOME / "numba")
     # A name with a dash is a script, and no module.
     launch = (
         [str(PYTHON.parent / arguments[0]), *arguments[1:]]
@@ -44,6 +50,13 @@ def run(*arguments: str) -> None:
         sys.exit(process.returncode)
 
 
+def floors() -> list[str]:
+    import tomllib
+
+    needed = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
+    return [f"{found[1]}=={found[2]}" for line in needed if (found := re.fullmatch(r"(\S+)>=([\d.]+)", line))]
+
+
 def install(extra: str) -> None:
     """Once for each state of pyproject.toml, so that later starts are quick and need no network."""
     stamp = HOME / f"installed-{extra}"
@@ -53,7 +66,8 @@ def install(extra: str) -> None:
     print(f"Installing jlink and its {extra} tools in {HOME}. This takes a few minutes, once.", flush=True)
     if not any(PYTHON.parent.glob("pip*")) or not PYTHON.exists():
         venv.create(HOME, with_pip=True, symlinks=os.name != "nt")
-    run("pip", "install", "--quiet", "--disable-pip-version-check", "--editable", f".[{extra}]")
+    pins = ["--no-compile", *floors()] if LOWEST else []
+    run("pip", "install", "--quiet", "--disable-pip-version-check", *pins, "--editable", f".[{extra}]")
     stamp.write_text(wanted)
 
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from jlink.core.errors import JlinkError
+from jlink.core.tables.frames import from_arrow
 from jlink.datasets import names
 
 INTERCEPT, SLOPE, NOISE = 20_000, 400, 5_000  # of income on age
@@ -86,7 +87,7 @@ def people(
         recorded = _record(rng, {name: codes[entity] for name, codes in everyone.items()}, size, error)
         ids = _join(chr(ord("A") + source), _padded(np.arange(len(entity)) + 1, len(str(len(entity)))))
         own = {name: values[entity] for name, values in (extras[source] if source < 2 else {}).items()}
-        tables.append(pa.table({"id": ids, **recorded, **own}).to_pandas())
+        tables.append(from_arrow(pa.table({"id": ids, **recorded, **own}), "the list"))
         truths.append(pd.DataFrame({"source": source, "id": tables[-1]["id"], "entity": entity}))
     return People(tuple(tables), pd.concat(truths, ignore_index=True), size)
 

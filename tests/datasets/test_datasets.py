@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -93,3 +96,9 @@ def test_any_settings_give_lists_or_a_clear_error(rows, lists, error, coverage, 
         assert "must be" in str(problem)
     else:
         assert simulated.truth.groupby("source")["entity"].nunique().tolist() == [rows] * lists
+
+
+def test_the_notice_names_every_bundled_table():
+    root = Path(__file__).parents[2]
+    tables = {path.name for path in (root / "jlink" / "datasets" / "tables").iterdir()}
+    assert set(re.findall(r"\w+\.csv", (root / "NOTICE").read_text("utf-8"))) == tables

@@ -43,8 +43,9 @@ def test_the_unlinked_records_of_all_tables(tmp_path, people):
     read = pd.read_parquet(tmp_path / "alone.parquet", dtype_backend="numpy_nullable")
     for source, label in enumerate("ab"):
         expected = linkage.unlinked(source).rename_axis("row")
-        found = read[read["source"] == label].set_index("row")[expected.columns]
-        assert_frame_equal(found.astype(expected.dtypes), expected, check_exact=True, check_index_type=False)
+        expected = expected.reset_index()
+        found = read[read["source"] == label][expected.columns].reset_index(drop=True)
+        assert_frame_equal(found.astype(expected.dtypes), expected, check_exact=True)
 
 
 def test_every_record_with_its_entity_joins_back(tmp_path, people, linked):
@@ -100,7 +101,7 @@ def test_xlsx_rounds_nothing(tmp_path, carrying):
         "short": ([10**15 - 1, -1], [10**15 - 1, -1]),
         "real": ([0.1 + 0.2, np.nan], [0.1 + 0.2, None]),
         "endless": ([np.inf, 1.5], ["inf", "1.5"]),
-        "old": (pd.to_datetime(["1671-03-04", "1971-03-04"]), ["1671-03-04", "1971-03-04"]),
+        "old": (np.array(["1671-03-04", "1971-03-04"], "M8[s]"), ["1671-03-04", "1971-03-04"]),
         "day": (pd.to_datetime(["1971-03-04", None]), [datetime(1971, 3, 4), None]),
         "time": (pd.to_datetime(["1971-03-04 10:11:12", None]), [datetime(1971, 3, 4, 10, 11, 12), None]),
         "zoned": (pd.to_datetime(["2020-01-01T10:00+01:00", None]), ["2020-01-01 10:00:00+01:00", None]),

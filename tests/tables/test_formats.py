@@ -125,7 +125,7 @@ def test_paths_that_are_no_file(tmp_path):
 def test_a_frame_is_neither_copied_nor_exposed():
     frame = pd.DataFrame({"x": [1.0, 2.0]}, index=["p", "q"])
     table = as_table(frame, "a")
-    assert np.shares_memory(table.x.to_numpy(), frame.x.to_numpy())
+    assert np.shares_memory(table.x.to_numpy(), frame.x.to_numpy()) == (pd.__version__ >= "3")
     table.loc["p", "x"] = table["y"] = 9
     assert frame.to_dict() == {"x": {"p": 1, "q": 2}}
 

@@ -9,6 +9,7 @@ import pandas as pd
 from jlink.core.errors import JlinkError, require_column
 from jlink.core.fsfit.patterns import Patterns, alike
 from jlink.core.linkage.comparators import levels as lv
+from jlink.core.tables.frames import TEXT
 
 COUNT_NAMES = {"count", "counts", "n", "freq", "frequency", "pairs"}
 WORDS = {
@@ -67,7 +68,7 @@ def _count_column(table: pd.DataFrame, count: str | None) -> object:
 
 
 def _counts(column: pd.Series) -> np.ndarray:
-    counts = pd.to_numeric(column.astype("str"), errors="coerce").to_numpy(float)
+    counts = pd.to_numeric(column.astype(TEXT), errors="coerce").to_numpy(float)
     if not (counts >= 0).all() or not 2 <= counts.clip(max=2 * MOST_PAIRS).sum() <= MOST_PAIRS:
         raise JlinkError(
             f"column {column.name!r} of the pattern table must hold counts of pairs: no gaps, none "

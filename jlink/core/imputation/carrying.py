@@ -11,6 +11,7 @@ import pandas as pd
 from jlink.core.errors import JlinkError
 from jlink.core.imputation.columns import Column, is_hole, is_number, read_column
 from jlink.core.imputation.design import Incomplete
+from jlink.core.tables.frames import TEXT, own_copy
 
 
 def find_visits(names: Sequence[Hashable]) -> list[list[Hashable]]:
@@ -23,7 +24,7 @@ def find_visits(names: Sequence[Hashable]) -> list[list[Hashable]]:
 
 
 def carry_across(frame: pd.DataFrame, runs: Sequence[Sequence[Hashable]]) -> pd.DataFrame:
-    frame = frame.copy(deep=False)
+    frame = own_copy(frame)
     for earlier, later in (pair for run in runs for pair in pairwise(run)):
         rows = np.flatnonzero(is_hole(frame[later]) & ~is_hole(frame[earlier]))
         values, target = frame[earlier].iloc[rows], frame[later].copy()
@@ -47,7 +48,7 @@ def carry_down(table: Incomplete, id: Hashable | None, time: Hashable | None) ->
     when = rows if time is None else _times(frame[time])
     order = np.lexsort((when, person))
     order = order[((person >= 0) & ~np.isnan(when))[order]]
-    carried = frame.copy(deep=False)
+    carried = own_copy(frame)
     for column in table.columns:
         if len(column.holes) and column.name != time:
             origin = pd.Series(np.where(np.isnan(column.values), np.nan, rows)[order], order)
@@ -57,7 +58,7 @@ def carry_down(table: Incomplete, id: Hashable | None, time: Hashable | None) ->
 
 
 def _people(series: pd.Series) -> np.ndarray:
-    return pd.factorize(series.astype(str))[0]
+    return pd.factorize(series.astype(TEXT))[0]
 
 
 def _times(series: pd.Series) -> np.ndarray:

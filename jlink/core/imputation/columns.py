@@ -187,7 +187,7 @@ def _codes(series: pd.Series) -> tuple[np.ndarray, pd.Index]:
         codes, distinct = pd.factorize(series, sort=isinstance(series.dtype, pd.CategoricalDtype))
     except (TypeError, NotImplementedError):  # lists and the like in the cells
         return np.where(series.isna(), -1, 0), pd.Index([])
-    distinct = pd.Index(distinct.astype(object))
+    distinct = pd.Index(distinct.astype(object), object, tupleize_cols=False)
     texts = _texts(distinct)
     marked = among(texts, ALL)  # "n/a" is a hole among numbers, but may be an answer among words
     among_numbers = 0 < marked.sum() < len(marked) and not np.isnan(_as_numbers(distinct[~marked])).any()

@@ -11,6 +11,7 @@ import pandas as pd
 from jlink.core.errors import JlinkError
 from jlink.core.imputation.columns import Column, as_categories, read_column
 from jlink.core.imputation.normal import Patterns
+from jlink.core.tables.frames import own_copy
 
 MOST_FEATURES = 1000
 MOST_CELLS = 200_000_000
@@ -141,7 +142,7 @@ class Incomplete:
         return Design(self.columns)
 
     def completed(self, fills: dict[Column, np.ndarray]) -> pd.DataFrame:
-        frame = self.frame.copy(deep=False)
+        frame = own_copy(self.frame)
         for column, values in fills.items():
             frame[column.name] = column.written(self.frame[column.name], values)
         return frame

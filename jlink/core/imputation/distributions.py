@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from jlink.core.imputation.columns import Column, is_hole, is_number, read_column
+from jlink.core.tables.frames import TEXT
 
 
 def distributions(
@@ -24,9 +25,9 @@ def distributions(
             pd.Series(np.histogram(part, edges)[0], index) for part in np.split(numbers, [len(observed)])
         ]
     else:
-        labels = original.iloc[column.level_rows].astype(str).unique()
+        labels = original.iloc[column.level_rows].astype(TEXT).unique()
         counts = [
-            part.astype(str).value_counts().reindex(labels, fill_value=0) for part in (observed, imputed)
+            part.astype(TEXT).value_counts().reindex(labels, fill_value=0) for part in (observed, imputed)
         ]
     return counts[0] / counts[0].sum(), counts[1] / max(counts[1].sum(), 1)
 

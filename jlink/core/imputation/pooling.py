@@ -11,6 +11,7 @@ from jlink.core.errors import JlinkError, require_level
 from jlink.core.imputation.columns import Column, as_categories, is_number, read_column
 from jlink.core.stats import rubin
 from jlink.core.stats.coefficients import critical_value, figure
+from jlink.core.tables.frames import TEXT, own_copy
 from jlink.core.work import progress
 
 if TYPE_CHECKING:
@@ -112,9 +113,7 @@ def on_each(
         return iter([function(imputation.complete_cases(needs))])
     if imputation.m == 1 and not imputation.settings.is_single:
         raise JlinkError("one imputation cannot show its own uncertainty; impute with m of 2 or more to pool")
-    return (
-        function(table.copy(deep=False)) for table in progress(imputation.datasets, "Fitting", imputation.m)
-    )
+    return (function(own_copy(table)) for table in progress(imputation.datasets, "Fitting", imputation.m))
 
 
 def pool_function(
@@ -159,7 +158,7 @@ def means(
         if column.is_quantity:
             found[f"mean of {name}"] = _moments(column.observed)
             continue
-        pairs = list(zip(series.iloc[column.level_rows].astype(str), column.levels, strict=True))
+        pairs = list(zip(series.iloc[column.level_rows].astype(TEXT), column.levels, strict=True))
         for label, level in pairs if isinstance(series.dtype, pd.CategoricalDtype) else sorted(pairs):
             found[f"share with {name} = {label}"] = _moments(column.observed == level)
     frame = pd.DataFrame(found)

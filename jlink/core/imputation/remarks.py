@@ -9,6 +9,7 @@ from scipy.special import stdtrit
 from jlink.core.imputation.chain import Draw
 from jlink.core.imputation.design import Incomplete
 from jlink.core.imputation.settings import Settings
+from jlink.core.tables.frames import TEXT
 from jlink.core.wording import listed
 
 _EVENTS = {
@@ -42,7 +43,7 @@ def cautions(source: Incomplete, settings: Settings) -> list[str]:
         found.append(
             "The two-step scheme ignores later columns when it fills earlier ones, which weakens slopes."
         )
-    if settings.id is not None and source.frame[settings.id].dropna().astype(str).duplicated().any():
+    if settings.id is not None and source.frame[settings.id].dropna().astype(TEXT).duplicated().any():
         found.append(
             f"Rows with the same {settings.id} were taken as independent; one row a person is sounder."
         )

@@ -21,6 +21,7 @@ from jlink.core.imputation.distributions import distributions
 from jlink.core.imputation.patterns import Missingness
 from jlink.core.imputation.settings import METHODS, Settings
 from jlink.core.tables import as_table
+from jlink.core.tables.frames import TEXT
 from jlink.core.wording import counted
 from jlink.core.work import in_threads, progress
 
@@ -88,7 +89,7 @@ class Imputation:
         settings = self.settings
         if settings.visits:
             return [list(settings.visits)]
-        repeats = settings.id is not None and self.source.frame[settings.id].astype(str).duplicated().any()
+        repeats = settings.id is not None and self.source.frame[settings.id].astype(TEXT).duplicated().any()
         long = settings.time is not None or repeats
         return [] if long else find_visits([column.name for column in self.source.columns])
 

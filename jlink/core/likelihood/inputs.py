@@ -55,7 +55,11 @@ def labelled_values(
             column = others[0]
         require_column(column, table.columns, "the table")
         values = pd.Series(numbers_of(table[column], f"column {column!r}"), table.index)
-        samples = {column: values} if by is None else dict(iter(values.groupby(table[by], dropna=False)))
+        samples = (
+            {column: values}
+            if by is None
+            else dict(iter(values.groupby(table[by], dropna=False, observed=True)))
+        )
     elif column is not None or by is not None:
         raise JlinkError("column and by name columns of a table, but the data are not a table")
     else:

@@ -14,6 +14,7 @@ from jlink.core.population.result import PopulationSize
 from jlink.core.population.strata import Stratified
 from jlink.core.tables import as_table
 from jlink.core.tables.checks import as_numbers
+from jlink.core.tables.frames import TEXT
 from jlink.core.work import progress
 
 TOTALS = ("n1", "n2", "m")
@@ -52,7 +53,7 @@ def _totals(table: pd.DataFrame, by: Any) -> dict[str, Any]:
     if by is not None and by not in others:
         raise JlinkError(f"by must be one of the table's other columns, {others}; got {by!r}")
     by = others[0] if by is None and len(others) == 1 else by
-    labels = table.index if by is None else table[by].astype(str).to_numpy()
+    labels = table.index if by is None else table[by].astype(TEXT).to_numpy()
     totals = pd.DataFrame(
         {name: as_numbers(table[one], f"column {one!r}") for name, one in columns.items()}, labels
     )

@@ -24,6 +24,7 @@ from jlink.core.stats.glm import Problem, fit_model
 from jlink.core.stats.sample import EstimationSample
 from jlink.core.stats.variables import Variables, column_names
 from jlink.core.tables import as_table
+from jlink.core.tables.frames import own_copy
 
 
 @dataclass(frozen=True)
@@ -154,7 +155,7 @@ class Regression(Fitted, Coefficients):
 
     def diagnostics(self) -> pd.DataFrame:
         """Residuals, leverage and influence of each fitted row."""
-        return self._diagnostics.copy(deep=False)
+        return own_copy(self._diagnostics)
 
     def dfbetas(self) -> pd.DataFrame:
         """How far each row pulls each coefficient, in standard errors."""

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from jlink.core.errors import JlinkError
 from jlink.core.stats.expressions import Values, quote
+from jlink.core.tables.frames import TEXT
 from jlink.core.tables.missing import ALL, among
 from jlink.core.tables.numbers import as_array, decimal_mark, parse_numbers
 from jlink.core.wording import listed
@@ -74,7 +75,7 @@ def _typed(column: pd.Series, name: str, declared: bool) -> Values:
         )
     if column.dtype.kind == "b" or pd.api.types.infer_dtype(column) == "boolean":
         return pd.Categorical.from_codes(column.astype("Int8").fillna(-1).to_numpy(np.int8), [False, True])
-    codes, distinct = pd.factorize(column.astype("str"))
+    codes, distinct = pd.factorize(column.astype(TEXT))
     words = distinct.str.strip()
     texts = as_array(pa.array(words, pa.string()))
     numbers, mark = parse_numbers(texts), decimal_mark(texts)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from jlink.core.errors import JlinkError
+from jlink.core.tables.frames import TEXT
 
 
 def as_numbers(values: pd.Series, name: str) -> np.ndarray:
@@ -17,7 +18,7 @@ def as_numbers(values: pd.Series, name: str) -> np.ndarray:
     if values.dtype.kind not in "biuf":
         values = values.astype(object)
         numbers = pd.to_numeric(values, errors="coerce")
-        if len(wrong := values[numbers.isna() & values.notna() & (values.astype(str).str.strip() != "")]):
+        if len(wrong := values[numbers.isna() & values.notna() & (values.astype(TEXT).str.strip() != "")]):
             raise JlinkError(f"{name} must hold numbers, but has {wrong.iloc[0]!r}; correct or blank it")
         values = numbers
     floats = values.to_numpy(dtype=float, na_value=np.nan)

@@ -16,7 +16,7 @@ from jlink.core.errors import JlinkError
 from jlink.core.tables import missing
 from jlink.core.tables.dates import TIME, is_possible, parts_and_order
 from jlink.core.tables.frames import TEXT
-from jlink.core.tables.numbers import as_array, decimal_mark, matches, parse_numbers
+from jlink.core.tables.numbers import as_array, blanked, decimal_mark, matches, parse_numbers
 from jlink.core.work import in_threads
 
 _SPACES = " \t\r\n\u00a0\u202f\u3000\u200b\ufeff"
@@ -136,7 +136,7 @@ def _usual_mark(column: _Typed, separator: str, place: str) -> str:
 
 def _text(texts: pa.Array, absent: set[str]) -> Any:
     if absent:
-        texts = pc.if_else(missing.among(texts, absent), None, texts)
+        texts = blanked(texts, missing.among(texts, absent))
     return np.full(len(texts), np.nan) if texts.null_count == len(texts) else pd.array(texts, dtype=TEXT)
 
 
@@ -153,7 +153,7 @@ def _convert(
     if not as_text and not absent.all():
         _read_numbers(typed, column, ~absent, decimal)
         if typed.values is None:
-            texts = pc.if_else(absent, None, column.texts) if typed.absent else column.texts
+            texts = blanked(column.texts, absent) if typed.absent else column.texts
             _read_booleans(typed, texts)
             _read_dates(typed, texts, order, any_century)
     if typed.values is None:
@@ -189,7 +189,7 @@ def _read_numbers(typed: _Typed, column: Column, present: np.ndarray, decimal: s
         rounded.any() and matches(texts.filter(rounded), r"^[^eEiI]*$").any()
     ):  # long ids, as 9007199254740993.0
         typed.values = pd.array(
-            pc.if_else(absent, None, pc.replace_substring_regex(column.texts, r"[.,]00?$", "")), TEXT
+            blanked(pc.replace_substring_regex(column.texts, r"[.,]00?$", ""), absent), TEXT
         )
         return
     typed.decimal = own

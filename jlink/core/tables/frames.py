@@ -10,19 +10,21 @@ import pyarrow.compute as pc
 from jlink.core.errors import JlinkError
 from jlink.core.tables.limits import require_width
 
-TEXT = pd.StringDtype(
-    "pyarrow", np.nan
-)  # pandas 3's "str"; in pandas 2, that name turns a missing text into "None"
+# What pandas 3 calls "str". In pandas 2, that name turns a missing text into "None".
+TEXT = pd.StringDtype("pyarrow", np.nan)
 _TEXTS = {pa.string(): TEXT, pa.large_string(): TEXT}
-_COPY_ON_WRITE = not pd.__version__.startswith("2.")
+
+
+def own_copy(frame: pd.DataFrame) -> pd.DataFrame:
+    """One whose changes do not reach the original. With pandas 3's copy-on-write, it is free."""
+    return frame.copy(deep=pd.__version__.startswith("2."))
 
 
 def from_memory(source: object, name: str) -> pd.DataFrame:
     if isinstance(source, pd.Series):
         source = source.to_frame()
     if isinstance(source, pd.DataFrame):
-        # With copy-on-write, a shallow copy is free and shields the user's frame from any change.
-        return checked(source.copy(deep=not _COPY_ON_WRITE), name)
+        return checked(own_copy(source), name)
     if hasattr(source, "to_arrow") and not hasattr(source, "__arrow_c_stream__"):
         source = source.to_arrow()
     if not (hasattr(source, "__arrow_c_stream__") or hasattr(source, "__arrow_c_array__")):

@@ -25,6 +25,11 @@ def matches(texts: pa.Array, pattern: str) -> np.ndarray:
     return pc.match_substring_regex(texts, pattern).fill_null(False).to_numpy(zero_copy_only=False)
 
 
+def blanked(texts: pa.Array, where: np.ndarray) -> pa.Array:
+    """With an array of nulls: given a lone null, pyarrow 18 garbles a sliced array."""
+    return pc.if_else(where, pa.nulls(len(texts), texts.type), texts)
+
+
 def as_array(texts: pa.Array | pa.ChunkedArray) -> pa.Array:
     return texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
 
@@ -60,7 +65,7 @@ def parse_numbers(texts: pa.Array, decimal: str | None = None) -> np.ndarray:
         return _floats(plain)
     decimal = decimal or decimal_mark(texts) or "."
     texts = _tidy(texts)
-    texts = pc.if_else(matches(texts, _pattern(decimal)), texts, None)
+    texts = blanked(texts, ~matches(texts, _pattern(decimal)))
     for separator in " '’" + ("," if decimal == "." else "."):
         texts = pc.replace_substring(texts, separator, "")
     return _floats(pc.replace_substring(texts, ",", "."))

@@ -16,6 +16,7 @@ from jlink.core.linkage.io.archive import Archive, require
 from jlink.core.linkage.io.columns import flat, to_arrow
 from jlink.core.linkage.io.values import from_json, to_json
 from jlink.core.linkage.schema.inputs import Inputs
+from jlink.core.tables.frames import TEXT
 from jlink.core.work import in_threads
 
 
@@ -132,5 +133,5 @@ def _ids(archive: Archive, source: int, dtype: str) -> pd.Index:
     else:
         ids = pd.Index(archive.table(f"ids/{source}.parquet")["id"].to_pandas().array)
     with suppress(TypeError, NotImplementedError):  # a type that this pandas cannot name
-        ids = ids.astype(dtype)
+        ids = ids.astype(TEXT if dtype == "str" else dtype)
     return ids

@@ -54,4 +54,5 @@ def _best_matching(ends: np.ndarray, chance: np.ndarray) -> np.ndarray:
     # Each row has a column of its own for no partner. Whole-number costs keep the solver from cycling.
     costs = np.append(1 + np.rint(1e5 * (1 - chance)), np.full(rows, 1 + 1e5))
     places = np.append(row, np.arange(rows)), np.append(column, columns + np.arange(rows))
-    return min_weight_full_bipartite_matching(csr_array((costs, places)))[1][row] == column
+    graph = csr_array((costs, np.array(places, np.int32)))  # scipy 1.14's solver takes no wider indices
+    return min_weight_full_bipartite_matching(graph)[1][row] == column

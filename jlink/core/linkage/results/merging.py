@@ -7,7 +7,7 @@ import pandas as pd
 
 from jlink.core.linkage.schema.columns import plain
 from jlink.core.linkage.schema.inputs import Inputs
-from jlink.core.tables.frames import nullable, stacked
+from jlink.core.tables.frames import TEXT, nullable, stacked
 
 
 def free_name(name: str, taken: Iterable[object]) -> str:
@@ -60,7 +60,7 @@ def one_row_each(inputs: Inputs, entity: np.ndarray, weakest: np.ndarray) -> pd.
 
 
 def _commonest(column: pd.Series, entity: np.ndarray) -> pd.Series:
-    codes = pd.factorize(column.astype("str") if column.dtype == object else column)[0]
+    codes = pd.factorize(column.astype(TEXT) if column.dtype == object else column)[0]
     rows = np.flatnonzero(codes >= 0)
     _, first, count = np.unique(
         entity[rows] * len(column) + codes[rows], return_index=True, return_counts=True

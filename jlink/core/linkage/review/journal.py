@@ -13,6 +13,7 @@ import pandas as pd
 from jlink.core.errors import JlinkError
 from jlink.core.linkage.review.verdicts import WORDS, Verdicts
 from jlink.core.linkage.schema.inputs import Inputs
+from jlink.core.tables.frames import TEXT
 
 FOLDER = "jlink-review"
 FORMAT = 1
@@ -155,4 +156,4 @@ def _texts(inputs: Inputs) -> list[pd.Index]:
     """The ids as text; in a column of mixed types as Python writes them, so that 1 is not "1"."""
     mixed = (ids.inferred_type.startswith("mixed") for ids in inputs.ids)
     texts = (ids.map(repr) if mix else ids for ids, mix in zip(inputs.ids, mixed, strict=True))
-    return [text.astype("str").fillna("") for text in texts]
+    return [text.astype(TEXT).fillna("") for text in texts]

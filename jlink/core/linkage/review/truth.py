@@ -11,6 +11,7 @@ from jlink.core.linkage.results.cutoffs import LINK
 from jlink.core.linkage.review import verdicts as vd
 from jlink.core.linkage.schema.inputs import Inputs
 from jlink.core.tables import as_table
+from jlink.core.tables.frames import TEXT
 from jlink.core.wording import counted
 
 if TYPE_CHECKING:
@@ -110,7 +111,7 @@ def _true_pairs(truth: object, inputs: Inputs) -> np.ndarray:
 
 def _within_entities(table: pd.DataFrame, inputs: Inputs) -> tuple[np.ndarray, np.ndarray]:
     sources = table.get("source", pd.Series(0 if len(inputs.tables) == 1 else -1, table.index))
-    sources = sources.astype("str").map(
+    sources = sources.astype(TEXT).map(
         {str(name): at for at, label in enumerate(inputs.labels) for name in (label, at)}
     )
     if "id" not in table.columns or sources.isna().any():

@@ -12,6 +12,7 @@ from jlink.core.linkage.model.known import Known
 from jlink.core.linkage.results.groups import Groups, table_bits
 from jlink.core.linkage.schema.inputs import Inputs
 from jlink.core.tables import as_table
+from jlink.core.tables.frames import TEXT
 
 MATCH, NON_MATCH, UNSURE, WITHDRAWN = WORDS = "match", "non-match", "unsure", "withdrawn"
 SPELLINGS = {
@@ -32,7 +33,7 @@ def read_verdicts(source: object, inputs: Inputs, name: str = "labels") -> dict[
     table = as_table(source, name).rename(columns=lambda column: str(column).strip().lower())
     one, other = inputs.rows_of_pairs(table, name)
     require_column("match", table.columns, name)
-    typed = table["match"].astype("str").fillna("").str.strip().str.lower()
+    typed = table["match"].astype(TEXT).fillna("").str.strip().str.lower()
     if len(odd := table["match"][~typed.isin(list(SPELLINGS))]):
         raise JlinkError(
             f"column 'match' of {name} holds {odd.tolist()[0]!r}; use True, False, or nothing if unsure"

@@ -13,6 +13,7 @@ from anyascii import anyascii
 from jlink.core.errors import JlinkError, suggest
 from jlink.core.linkage.schema.distinct import distinct
 from jlink.core.linkage.schema.kinds import holds_dates
+from jlink.core.tables.frames import TEXT, own_copy
 
 MAX_FIELDS = 200
 
@@ -138,7 +139,7 @@ def _paired(name: str, pairing: Pairing, tables: Sequence[pd.DataFrame], labels:
 def _derived(
     name: str, function: Callable[[pd.DataFrame], Any], label: str, table: pd.DataFrame
 ) -> pd.Series:
-    derived = pd.Series(function(table.copy(deep=False)))
+    derived = pd.Series(function(own_copy(table)))
     if len(derived) != len(table):
         raise JlinkError(f"field {name!r} gave {len(derived)} values for the {len(table)} rows of {label}")
     return derived
@@ -173,7 +174,7 @@ def _readers(tables: Sequence[pd.DataFrame]) -> list[dict[Any, Reader]]:
 
 
 def _joined_date(name: str, parts: list[Any], table: pd.DataFrame) -> pd.Series:
-    year, month, day = (_numbers(table[part]).round().astype("Int64").astype("str") for part in parts)
+    year, month, day = (_numbers(table[part]).round().astype("Int64").astype(TEXT) for part in parts)
     return (year + "-" + month.fillna("0").str.zfill(2) + "-" + day.fillna("0").str.zfill(2)).rename(name)
 
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from jlink.core.linkage.schema.text import Texts, number_hashes
+from jlink.core.tables.frames import TEXT
 
 SAMPLE = 300
 
@@ -50,11 +51,9 @@ class Distinct(NamedTuple):
 
 def distinct(series: pd.Series) -> Distinct:
     if isinstance(series.dtype, pd.CategoricalDtype) or series.dtype == object:
-        series = (
-            pd.Series(series.to_numpy(object), dtype=object).map(_spell, na_action="ignore").astype("str")
-        )
+        series = pd.Series(series.to_numpy(object), dtype=object).map(_spell, na_action="ignore").astype(TEXT)
     elif series.dtype.kind not in "iufbM" and not pd.api.types.is_string_dtype(series):
-        series = series.astype("str")
+        series = series.astype(TEXT)
     return _encoded(pa.array(series, from_pandas=True))
 
 

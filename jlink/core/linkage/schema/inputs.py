@@ -16,6 +16,7 @@ from jlink.core.errors import JlinkError
 from jlink.core.linkage.schema.columns import Column, find_column
 from jlink.core.linkage.schema.text import Texts
 from jlink.core.tables import as_table, is_dask, is_folder, location_of
+from jlink.core.tables.frames import TEXT
 from jlink.core.work import in_threads
 
 MAX_TABLES = 26
@@ -100,7 +101,7 @@ class Inputs:
         ids = pd.Index(ids, tupleize_cols=False)
         rows = self.ids[source].get_indexer(ids)
         if (rows < 0).any():  # an id that has been through a file may have changed type
-            rows = self.ids[source].astype(str).get_indexer_for(ids.astype(str))
+            rows = self.ids[source].astype(TEXT).get_indexer_for(ids.astype(TEXT))
         if len(rows) != len(ids) or (rows < 0).any():
             raise JlinkError(
                 f"{self.labels[source]} has no row with id {ids.difference(self.ids[source], sort=False).tolist()[0]!r}"
