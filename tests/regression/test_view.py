@@ -191,7 +191,8 @@ def test_an_excluded_outlier_sets_neither_the_axes_nor_the_slider_and_stays_in_r
     page, clean = view.pages["Fit"], show(regress("fat ~ age", fat.drop(3))).pages["Fit"]
     assert page.figures.value == clean.figures.value and page.sliders["age"].step == 1
     for chart, expected in ((page.chart, clean.chart), (page.residuals, clean.residuals)):
-        assert (chart.drawing.x, chart.drawing.y) == (expected.drawing.x, expected.drawing.y)
+        for side in "xy":
+            assert getattr(chart.drawing, side).ticks() == getattr(expected.drawing, side).ticks()
         assert any(3 in shape.ids for shape in chart.drawing.shapes if isinstance(shape, Dots))
 
 
@@ -219,7 +220,7 @@ def test_a_printed_polynomial_in_calendar_years_gives_the_fit():
     table = pd.DataFrame({"year": year, "y": 212 + 0.031 * (year - 2003) ** 3 + np.sin(year)})
     curve = regress("y ~ year", table, curve="polynomial", degree=3)
     printed = curve.equation.removeprefix("y = ").replace("·", "*").replace("^", "**").replace(",", "")
-    assert_allclose(eval(printed, {"year": year}), curve.fittedvalues, atol=0.25)
+    assert_allclose(eval(printed, {"year": year}), curve.fittedvalues, atol=0.05)
 
 
 def test_a_notebook_with_an_excluded_row_keeps_its_picture(shell, fat):

@@ -103,9 +103,10 @@ class Curve(Coefficients):
         matrix = matrix[:: len(matrix) // 1000 + 1]
         exact = matrix @ self._linear
         for digits in range(5, 18):
+            slack = 2e-3 if digits == 5 else 1e-4  # the usual four digits stay wherever a plot would not tell
             rounded = np.array([float(text.replace(",", "")) for text in texts])
             rounded[0] = np.log(rounded[0]) if self.shape == "exponential" else rounded[0]
-            if np.abs(matrix @ rounded - exact).max() <= 2e-3 * (np.ptp(exact) or np.abs(exact).max()):
+            if np.abs(matrix @ rounded - exact).max() <= slack * (np.ptp(exact) or np.abs(exact).max()):
                 break
             texts = [f"{value:.{digits}g}" for value in self.params]
         return texts

@@ -31,7 +31,13 @@ class Plots:
         label = "excluded" if np.isfinite(x[out] + y[out]).any() else ""
         chosen = None if selected is None else selected[out]
         return [
-            Points(x, np.where(kept, y, np.nan), colour=colour, selected=selected, size=size),
+            Points(
+                np.where(kept, x, np.nan),
+                np.where(kept, y, np.nan),
+                colour=colour,
+                selected=selected,
+                size=size,
+            ),
             Points(
                 x[out],
                 y[out],
