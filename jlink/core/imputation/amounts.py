@@ -33,6 +33,11 @@ def _squared(score: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 _LINKS = (_exponential, _squared, _straight)
 
 
+def _overdispersion(y: np.ndarray, means: np.ndarray, weights: np.ndarray) -> float:
+    """The moment estimate of a in variance = mean + a mean²."""
+    return max(weights @ ((y - means) ** 2 - means) / (weights @ means**2), 0)
+
+
 class Amounts:
     """One column's models in one chain. Each fit starts where the last one ended.
 
@@ -74,7 +79,10 @@ class Amounts:
         if not self.column.is_count:
             return values * wanted / means
         kept = rng.binomial(values.astype(np.int64), np.minimum(wanted / means, 1))
-        return kept + rng.poisson(np.maximum(wanted - means, 0))
+        # Under a negative binomial model, a donor's count tells its own rate, which the added events share.
+        excess = max(_overdispersion(y, offered, weights), _TINY)
+        rate = rng.gamma(1 / excess + values) / (1 / excess + means)
+        return kept + rng.poisson(rate * np.maximum(wanted - means, 0))
 
     def _fit(
         self, link: Link, x: np.ndarray, y: np.ndarray, weights: np.ndarray, prior: np.ndarray

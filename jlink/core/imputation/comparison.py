@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from jlink.core.errors import JlinkError, require_choice, require_count, require_level
-from jlink.core.imputation.carrying import carry_across
 from jlink.core.imputation.chain import draw
 from jlink.core.imputation.design import Design
+from jlink.core.imputation.locf import locf_wide
 from jlink.core.imputation.settings import METHODS, Settings
 from jlink.core.imputation.simulation import MECHANISMS, Estimand, Population, Values
 from jlink.core.stats import rubin
@@ -192,7 +192,7 @@ def _trials(
         if plan.method == "complete":
             yield plan.method, 1, _estimates(estimands, holed)
         elif plan.method == "locf":
-            carried = carry_across(pd.DataFrame({c.name: values for c, values in holed.items()}), visits)
+            carried = locf_wide(pd.DataFrame({c.name: values for c, values in holed.items()}), visits)
             yield plan.method, 1, _estimates(estimands, {c: carried[c.name].to_numpy() for c in holed})
         else:
             fills = [draw(design, plan, number).fills for number in range(sizes[-1])]

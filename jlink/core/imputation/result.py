@@ -12,12 +12,12 @@ import pandas as pd
 
 from jlink.core.errors import JlinkError, require_column
 from jlink.core.imputation import pooling, remarks
-from jlink.core.imputation.carrying import carry_across, carry_down, find_visits
 from jlink.core.imputation.chain import Draw, draw
 from jlink.core.imputation.columns import LARGEST, is_hole, is_number, with_numbers
 from jlink.core.imputation.comparison import Comparison, compare
 from jlink.core.imputation.design import Incomplete
 from jlink.core.imputation.distributions import distributions
+from jlink.core.imputation.locf import find_visits, locf_long, locf_wide
 from jlink.core.imputation.patterns import Missingness
 from jlink.core.imputation.settings import METHODS, Settings
 from jlink.core.tables import as_table
@@ -95,13 +95,13 @@ class Imputation:
 
     def _carried(self) -> pd.DataFrame:
         if runs := self.visits:
-            return carry_across(self.source.frame, runs)
+            return locf_wide(self.source.frame, runs)
         if self.settings.id is None and self.settings.time is None:
             raise JlinkError(
                 "locf needs the order of the visits: give visits (the columns of a wide table), "
                 "or id and time (for a long one)"
             )
-        return carry_down(self.source, self.settings.id, self.settings.time)
+        return locf_long(self.source, self.settings.id, self.settings.time)
 
     def complete_cases(self, columns: Collection[str] | None = None) -> pd.DataFrame:
         """The rows with no missing value in these columns, or in any that is imputed."""

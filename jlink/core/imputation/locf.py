@@ -23,7 +23,7 @@ def find_visits(names: Sequence[Hashable]) -> list[list[Hashable]]:
     return [[name for *_, name in sorted(run)] for run in runs.values() if len(run) > 1]
 
 
-def carry_across(frame: pd.DataFrame, runs: Sequence[Sequence[Hashable]]) -> pd.DataFrame:
+def locf_wide(frame: pd.DataFrame, runs: Sequence[Sequence[Hashable]]) -> pd.DataFrame:
     frame = own_copy(frame)
     for earlier, later in (pair for run in runs for pair in pairwise(run)):
         rows = np.flatnonzero(is_hole(frame[later]) & ~is_hole(frame[earlier]))
@@ -41,7 +41,7 @@ def carry_across(frame: pd.DataFrame, runs: Sequence[Sequence[Hashable]]) -> pd.
     return frame
 
 
-def carry_down(table: Incomplete, id: Hashable | None, time: Hashable | None) -> pd.DataFrame:
+def locf_long(table: Incomplete, id: Hashable | None, time: Hashable | None) -> pd.DataFrame:
     """Within each person, in order of `time` or else of the rows. A row with no id or time stays as it is."""
     frame, rows = table.frame, np.arange(len(table.frame))
     person = np.zeros(len(rows)) if id is None else np.where(is_hole(frame[id]), -1, _people(frame[id]))
