@@ -134,11 +134,13 @@ def capture_recapture(
     lists: Sequence[Any] | None = None,
     count: Any = None,
     by: Any = None,
+    covariates: Any = None,
     method: str = "auto",
     prior: str | None = None,
     missed_link_rate: float | None = None,
     false_link_rate: float | None = None,
     false_links_from: str = "both",
+    dependence: float | None = None,
     model: str | None = None,
     interactions: Sequence[Any] | None = None,
     level: float = 0.95,
@@ -150,21 +152,40 @@ def capture_recapture(
     >>> capture_recapture("histories.csv", by="region")
     >>> capture_recapture(jlink.link("census.csv", "survey.csv"))
 
-    `data` is a linkage, or a table of capture histories: a column of ones and zeros for each list, and a
-    row for each person or a `count` column. `method`, `prior` and the link error rates apply to two lists;
-    `model` and `interactions` to three or more.
+    data: a Linkage; or a table, or the path of one. A table holds capture histories (a column of ones and zeros
+        for each list, and a row for each person or a `count` column), or strata with the columns n1, n2 and m.
+    n1, n2, m: in place of `data`, how many are on the first list, on the second, and on both; or one each per stratum.
+    lists: the columns, or the linked tables, to use as lists. "A+B" merges two into one.
+    count: the column of counts, if it is not called count.
+    by: the column or columns that form strata, whose sizes are estimated apart and added.
+    covariates: columns of the capture histories on which the chance of being listed may depend.
+    method: for two lists, "likelihood", "exact", "chapman", "petersen" or "bayes". "auto" is "likelihood", but
+        "exact" where a count is under 5, and "bayes" if a prior is given.
+    prior: for N from two lists: "flat", "1/N", "1/N^2" (the default) or "1/(N(N-1))".
+    missed_link_rate: for two lists that someone else linked, the chance that a true match was not linked.
+    false_link_rate: and the chance that a record with no partner was linked.
+    false_links_from: whose records can be falsely linked: those of "both" lists, or of the "first".
+    dependence: for two lists, the odds ratio of being on one and being on the other; 1 if not given.
+    model: for three lists or more, one model, such as "Mth" or "Mt + A:B", in place of the answer across many.
+    interactions: further interactions for that model, such as ["A:B"].
+    level: of the interval.
+    seed: of the draws of a Linkage's links.
+
+    The result has `.estimate`, `.interval`, `.seen`, `.unseen`, `.table()` and `.notes`.
     """
     errors, totals = (
         link_errors(missed_link_rate, false_link_rate, false_links_from),
         {"n1": n1, "n2": n2, "m": m},
     )
-    options = population.Options(method, prior, errors, model, interactions, level)
+    options = population.Options(method, prior, errors, model, interactions, level, dependence)
     if _is_linkage(data):
-        from jlink.core.linked.population import LinkedLists
+        from jlink.core.linked.population import linked_population_size
 
-        refuse("a linkage", **totals, lists=lists, count=count, by=by)
-        return LinkedLists.of(data, options, seed)
-    return population.population_size(data, totals, options, lists, count, by)
+        refuse("a linkage", **totals, count=count)
+        if covariates is not None:
+            raise JlinkError("covariates do not apply to a linkage; form strata with by=")
+        return linked_population_size(data, options, seed, lists, by)
+    return population.population_size(data, totals, options, lists, count, by, covariates)
 
 
 def _as_names(names: Any) -> list[Hashable]:

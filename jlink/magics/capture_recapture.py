@@ -13,9 +13,20 @@ magic = Magic(
     Option("--n1", "how many are on the first list", float),
     Option("--n2", "how many are on the second list", float),
     Option("--m", "how many are on both", float),
-    Option("--lists", "the columns that are lists, if not all", COLUMN, many=True),
+    Option(
+        "--lists",
+        "the columns or linked tables to use as lists, if not all; A+B merges two",
+        COLUMN,
+        many=True,
+    ),
     Option("--count", "the column of counts, if it is not called count", COLUMN),
-    Option("--by", "the column that forms strata", COLUMN),
+    Option("--by", "the columns that form strata", COLUMN, many=True),
+    Option(
+        "--covariates",
+        "capture histories: columns that the chance of being listed depends on",
+        COLUMN,
+        many=True,
+    ),
     Option("--method", "two lists: the estimator", choices=("auto", *METHODS)),
     Option(
         "--prior", "two lists: the prior for N; giving one selects the bayes method", choices=tuple(PRIORS)
@@ -23,6 +34,7 @@ magic = Magic(
     Option("--missed-link-rate", "two lists: the share of true matches that were not linked", float),
     Option("--false-link-rate", "two lists: the share of records with no partner that were linked", float),
     Option("--false-links-from", "the lists whose records can be falsely linked", choices=("both", "first")),
+    Option("--dependence", "two lists: the odds ratio between them; 1 if not given", float),
     Option("--model", 'three lists or more: one model, such as Mth or "Mt + A:B", in place of all'),
     Option("--interactions", "three lists or more: interactions such as A:B", many=True),
     Option("--level", "confidence level", float),

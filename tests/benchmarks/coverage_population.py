@@ -2,7 +2,7 @@
 
     python tests/benchmarks/coverage_population.py [RUNS] [DESIGN ...]
 
-The designs named weak_keys and small_area come from ../shared/bench, and are skipped without it. So is
+The designs named casualties, weak_keys and small_area come from ../shared/bench, and are skipped without it. So is
 labelled, which sets the interval for the number of matches beside the truth on the sets of ../shared/linkage.
 """
 
@@ -16,6 +16,7 @@ import pandas as pd
 import jlink
 
 BENCH = Path(__file__).resolve().parents[3] / "shared" / "bench"
+FIRST_SEED = 1000  # the methods were developed on lower ones
 ADDRESS = ["street", "postcode", "town"]
 SHORT_HIERARCHICAL = {"method": "hierarchical", "sweeps": 500, "chains": 2}  # a quarter of the default
 
@@ -97,7 +98,15 @@ def scenario(name, seed, **options):
     return jlink.link(lists.a, lists.b, id="rec_id", **options), lists.population
 
 
+def casualties(seed):
+    """Four lists with duplicates, heterogeneous people, and victims of one event who look alike."""
+    sys.path.insert(0, str(BENCH / "studies"))
+    lists, people = __import__("casualties").make(seed=seed)
+    return jlink.link(*(table.drop(columns="true") for table in lists), id="id"), len(people)
+
+
 DESIGNS = {
+    "casualties": partial(casualties),
     "weak_keys": partial(scenario, "weak_keys"),
     "small_area": partial(scenario, "small_area", **SHORT_HIERARCHICAL),
     "weak": partial(simulated),
@@ -126,7 +135,7 @@ DESIGNS = {
 def study(design, runs):
     """Bias is that of the mean estimate, and width the median one over 3.92 standard deviations."""
     answers = {"corrected": [], "naive": []}
-    for seed in range(runs):
+    for seed in range(FIRST_SEED, FIRST_SEED + runs):
         linkage, size = DESIGNS[design](seed)
         result = jlink.capture_recapture(linkage)
         answers["corrected"].append(np.divide(result.answer[:3], size))
@@ -159,5 +168,5 @@ if __name__ == "__main__":
         if design == "labelled":
             if BENCH.exists():
                 labelled()
-        elif BENCH.exists() or DESIGNS[design].func is not scenario:
+        elif BENCH.exists() or DESIGNS[design].func not in (scenario, casualties):
             print(study(design, int(sys.argv[1]) if sys.argv[1:] else 200), flush=True)

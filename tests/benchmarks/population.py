@@ -12,16 +12,18 @@ import jlink
 from jlink.core.population import ManyLists
 from jlink.core.population.posterior import posterior
 
+FIRST_SEED = 1000  # the methods were developed on lower ones
 designs = runpy.run_path(str(Path(__file__).parents[1] / "population" / "designs.py"))
 
 
 def coverage():
     print("design | runs | coverage | median error | median width | open | coverage of the best-BIC model")
-    for group, repeats in (("FEW_LISTS", 1000), ("MANY_LISTS", 200)):
+    for group, usual in (("FEW_LISTS", 1000), ("MANY_LISTS", 200), ("HETEROGENEOUS", 100)):
         for name, design in designs[group].items():
-            runs = [design(np.random.default_rng(seed)) for seed in range(repeats)]
+            repeats = 40 if name.startswith("12 lists") else usual
+            runs = [design(np.random.default_rng(FIRST_SEED + seed)) for seed in range(repeats)]
             shares = list(designs["summarise"](runs).values())
-            if group == "MANY_LISTS":
+            if group != "FEW_LISTS":
                 chosen = [(size, best_by_bic(result)) for size, result in runs]
                 shares.append(designs["summarise"](chosen)["coverage"])
             print(name, repeats, *(f"{share:.1%}" for share in shares), sep=" | ", flush=True)

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from jlink import capture_recapture
 
@@ -81,3 +81,21 @@ def summarise(runs):
         "width": np.median((high - low) / truth),
         "open": np.mean(high == np.inf),
     }
+
+
+def listed_with(size, lists, kind, rng):
+    """People differ by a `kind` of heterogeneity, and the lists by up to a factor of two in their odds."""
+    log_odds = {
+        "beta": lambda: logit(rng.beta(2, 6, size)),
+        "normal": lambda: rng.normal(-1.5, 1, size),
+        "two classes": lambda: np.where(rng.random(size) < 0.3, -0.3, -2.2),
+    }[kind]()
+    listed = rng.random((size, lists)) < expit(log_odds[:, None] + np.linspace(-0.35, 0.35, lists))
+    return size, capture_recapture(pd.DataFrame(listed[listed.any(axis=1)]))
+
+
+HETEROGENEOUS = {
+    f"{lists} lists, {kind}": partial(listed_with, 5000, lists, kind)
+    for lists in (4, 8, 12)
+    for kind in ("beta", "normal", "two classes")
+}

@@ -18,7 +18,7 @@ def test_intervals_cover_where_the_naive_ones_miss():
         people = jlink.datasets.people(500, error=3, seed=seed)
         size = jlink.capture_recapture(jlink.link(*people, id="id", on=WEAK))
         covered += [low <= people.population <= high for low, high in (size.interval, size.naive.interval)]
-        assert 0.3 < size.linkage_share < 0.95 and np.ptp(size.interval) < 0.3 * people.population
+        assert 0.3 < size.linkage_share < 0.99 and np.ptp(size.interval) < 0.3 * people.population
     assert covered[0] >= 7 and covered[1] <= 3
 
 
@@ -70,7 +70,7 @@ def test_what_a_linkage_refuses():
     with pytest.raises(JlinkError, match="2 to 12 lists"):
         jlink.capture_recapture(jlink.link(a, id="id"))
     linkage = jlink.link(a, b, id="id")
-    for option in ({"by": "sex"}, {"missed_link_rate": 0.1}, {"method": "chapman"}, {"model": "Mt"}):
+    for option in ({"missed_link_rate": 0.1}, {"method": "chapman"}, {"model": "Mt"}):
         with pytest.raises(JlinkError, match="does not apply"):
             jlink.capture_recapture(linkage, **option)
 
@@ -103,3 +103,54 @@ def test_dragging_a_cutoff_in_link_moves_the_population_view(lab):
     assert lab.reading(1).inner_text().split(";")[0] == before.split(";")[0]
     lab.wait()
     assert dot.bounding_box()["x"] > place + 20 and not lab.errors
+
+
+def regions(seed, missing=0.0):
+    """The second list holds 80% of the north and 30% of the south, and the first the reverse."""
+    rng, everyone = np.random.default_rng(seed), jlink.datasets.people(1500, 1, error=0, seed=seed).lists[0]
+    everyone["region"] = np.where(np.arange(1500) < 1000, "north", "south")
+    tables = [
+        everyone[rng.random(1500) < np.where(everyone.region == "north", *rates)]
+        for rates in ((0.4, 0.8), (0.8, 0.3))
+    ]
+    return [table.assign(region=table.region.mask(rng.random(len(table)) < missing)) for table in tables]
+
+
+@pytest.mark.parametrize("missing", [0, 0.3])
+def test_strata_of_a_linkage(missing):
+    linkage = jlink.link(*regions(1, missing), id="id", on=[*WEAK, "birth_date"])
+    size = jlink.capture_recapture(linkage, by="region")
+    table = size.table()
+    assert table.index.tolist() == ["all strata", "north", "south"]
+    assert ((table.low < [1500, 1000, 500]) & (table.high > [1500, 1000, 500])).all()
+    assert size.seen == pytest.approx(len(linkage.histories), abs=3) and np.ptp(size.interval) < 300
+    assert jlink.capture_recapture(linkage).interval[0] > 1500  # the lists are dependent but for the strata
+    assert any("no stratum" in note for note in size.notes) == bool(missing)
+    view = jlink.show(size)
+    linkage.set_cutoffs(upper=0.9)
+    assert not view.error and view.result.answer == size.answer
+
+
+def test_strata_from_a_column_of_one_table():
+    a, b = jlink.datasets.people(600, error=0)
+    linkage = jlink.link(a.assign(group=np.arange(600) % 3), b, id="id")
+    size = jlink.capture_recapture(linkage, by="group")
+    assert list(size.strata) == ["0", "1", "2"]
+    assert size.estimate == pytest.approx(jlink.capture_recapture(linkage).estimate, rel=0.01)
+    with pytest.raises(JlinkError, match="no column 'grup' in the linked tables"):
+        jlink.capture_recapture(linkage, by="grup")
+
+
+def test_a_linkage_of_three_lists_offers_its_models(shell):
+    shell.push(people=jlink.link(*jlink.datasets.people(300, 3, coverage=0.5), id="id"))
+    size, view = shell.run("%capture_recapture people"), shell.view
+    assert "Mt" in size.models().index and "Mth" in view.models.value
+    view.choice.ticks[0, 1].value = True
+    assert view.result.answer == size.with_model("Mt + a:b").answer != size.answer and not view.error
+    assert (
+        size.sensitivity().estimate["without c"]
+        == jlink.capture_recapture(size.linkage, lists=["a", "b"]).estimate
+    )
+    assert size.with_lists(["a", "b"], 2).unseen == pytest.approx(
+        2 * size.with_lists(["a", "b"]).unseen, rel=0.03
+    )

@@ -24,11 +24,11 @@ def test_ticks_keep_the_model_hierarchical(shell):
     shell.push(table=table.set_axis([*"ABCD", "count"], axis=1))
     across = shell.run("%capture_recapture table")
     view = shell.view
-    view.ticks[0, 1, 2].value = True
-    assert view.ticks[0, 2].value and view.reading == across.with_model("Mt + A:B:C").reading
-    view.ticks[0, 1].value = False
-    assert not view.ticks[0, 1, 2].value and "under Mt + A:C + B:C," in view.reading
-    view.base.value = "all models"
+    view.choice.ticks[0, 1, 2].value = True
+    assert view.choice.ticks[0, 2].value and view.reading == across.with_model("Mt + A:B:C").reading
+    view.choice.ticks[0, 1].value = False
+    assert not view.choice.ticks[0, 1, 2].value and "under Mt + A:C + B:C," in view.reading
+    view.choice.base.value = "all models"
     view.level.value = 0.8
     assert view.reading == jlink.capture_recapture(across.cells, level=0.8).reading and not view.error
 

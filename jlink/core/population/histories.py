@@ -1,20 +1,22 @@
 """Capture histories: how many people are on each combination of lists."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from jlink.core.errors import JlinkError, require_column
-from jlink.core.likelihood.hypergeometric import LARGEST_COUNT
-from jlink.core.tables.checks import as_numbers, require_one_spelling
+from jlink.core.errors import JlinkError, require_choice
 
 MOST_LISTS = 12
-MARKS = dict.fromkeys(["1", "1.0", "true", "t", "yes", "y", "x"], 1.0)
-MARKS |= dict.fromkeys(["0", "0.0", "false", "f", "no", "n"], 0.0) | {"": np.nan}
+
+
+class Covariates(NamedTuple):
+    names: tuple[str, ...]
+    values: np.ndarray  # (groups, columns) standardised; a group is the people who have the same
+    counts: np.ndarray  # (groups, histories)
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Histories:
 
     lists: tuple[str, ...]
     counts: np.ndarray
+    covariates: Covariates | None = None
 
     @cached_property
     def membership(self) -> np.ndarray:
@@ -37,91 +40,54 @@ class Histories:
     def sizes(self) -> np.ndarray:
         return self.counts @ self.membership
 
+    def with_lists(self, wanted: Sequence[Any]) -> "Histories":
+        """Of some of the lists, or of mergers of them, as `Regrouping` takes them."""
+        change, covariates = Regrouping.of(self.lists, wanted), self.covariates
+        if covariates:
+            covariates = covariates._replace(counts=change.counts(covariates.counts))
+        return Histories(change.lists, change.counts(self.counts), covariates)
+
     def table(self) -> pd.DataFrame:
         table = pd.DataFrame(self.membership, columns=list(self.lists))
         table.insert(len(self.lists), "count", self.counts.astype(int), allow_duplicates=True)
         return table[1:].reset_index(drop=True)
 
 
-def column_named(table: pd.DataFrame, name: str) -> Any:
-    """The column with this name in any letter case, or None."""
-    return next((column for column in table.columns if str(column).strip().casefold() == name), None)
+def parts_of(entry: Any, known: Collection[Any]) -> list[Any]:
+    """The lists in one entry of `lists`: a name, or a merger written "A+B" or ("A", "B")."""
+    if isinstance(entry, str) and entry not in known:
+        return [part.strip() for part in entry.split("+")]
+    return (
+        list(entry)
+        if isinstance(entry, list) or (isinstance(entry, tuple) and entry not in known)
+        else [entry]
+    )
 
 
-def read_histories(
-    table: pd.DataFrame, lists: Sequence[Any] | None, count: Any, by: Any
-) -> dict[str, Histories]:
-    """The histories of each stratum; with no `by`, there is one."""
-    count = column_named(table, "count") if count is None else count
-    lists = [lists] if isinstance(lists, str) else lists
-    for column in [*(() if lists is None else lists), *(name for name in (count, by) if name is not None)]:
-        require_column(column, table.columns, "the capture histories")
-    table = table.dropna(how="all")
-    marks = _list_columns(table, lists, count, by)
-    codes = sum(values.astype(np.int64) << bit for bit, values in enumerate(marks.values()))
-    weights = np.ones(len(table)) if count is None else _weights(table[count], np.asarray(codes))
-    if unlisted := weights[codes == 0].sum():
-        if lists is None:
-            raise JlinkError(
-                f"the capture histories have {unlisted:,.0f} on none of the lists, which is the number "
-                "to be estimated; remove those rows"
-            )
-        weights = np.where(codes == 0, 0, weights)  # they are only on lists that were left out
-    if by is not None and table[by].isna().any():
-        raise JlinkError(f"column {by!r} has missing values; give every row a stratum")
-    strata = {"": slice(None)} if by is None else table.groupby(by, observed=True).indices
-    require_one_spelling(strata, by)
-    names = tuple(map(str, marks))
-    return {
-        str(label): Histories(names, np.bincount(np.asarray(codes)[rows], weights[rows], 2 ** len(names)))
-        for label, rows in strata.items()
-    }
+class Regrouping(NamedTuple):
+    """New lists, each the union of some old ones."""
 
+    lists: tuple[str, ...]
+    history: np.ndarray  # the new one for each old one
 
-def _list_columns(
-    table: pd.DataFrame, lists: Sequence[Any] | None, count: Any, by: Any
-) -> dict[Any, np.ndarray]:
-    marks = {}
-    for column in [name for name in table.columns if name not in (count, by)] if lists is None else lists:
-        values = table[column]
-        if lists is None and _identifies_rows(values, count):
-            continue
-        codes, distinct = pd.factorize(values)
-        texts = [str(value).strip().casefold() for value in distinct[: 10 * len(MARKS)]]
-        if len(texts) < len(distinct) or not set(texts) <= set(MARKS):
-            wrong = next((text for text in texts if text not in MARKS), texts[-1])
-            raise JlinkError(
-                f"column {column!r} of the capture histories has {wrong!r}, but a list holds 1 or 0 (or yes "
-                "or no); name the lists with lists=, a column of counts with count=, or strata with by="
-            )
-        marks[column] = np.array([*(MARKS[text] for text in texts), np.nan])[codes]
-    if not 2 <= len(marks) <= MOST_LISTS:
-        raise JlinkError(
-            f"capture histories need from 2 to {MOST_LISTS} lists, a column each; got {len(marks)}"
-        )
-    if any((values == 0).any() for values in marks.values()):  # otherwise a blank is the mark for no
-        for column, values in marks.items():
-            if np.isnan(values).any():
-                raise JlinkError(f"list {column!r} has blanks beside its marks; fill them with 1 or 0")
-    return {column: values == 1 for column, values in marks.items()}
+    @classmethod
+    def of(cls, lists: tuple[str, ...], wanted: Sequence[Any]) -> "Regrouping":
+        groups = [
+            list(map(str, parts_of(entry, lists)))
+            for entry in ([wanted] if isinstance(wanted, str) else wanted)
+        ]
+        used = [name for group in groups for name in group]
+        for name in used:
+            require_choice("list", name, lists)
+        if len(groups) < 2 or len(set(used)) < len(used):
+            raise JlinkError(f"choose at least two lists, and each only once; got {wanted!r}")
+        masks = [sum(1 << lists.index(name) for name in group) for group in groups]
+        on = np.arange(2 ** len(lists))[:, None] & masks > 0
+        return cls(tuple(map("+".join, groups)), on @ (1 << np.arange(len(groups))))
 
-
-def _identifies_rows(values: pd.Series, count: Any) -> bool:
-    """Distinct numbers might be counts under another name, so they must be called an id or run 1, 2, 3."""
-    if len(values) < 3 or values.iloc[:100].duplicated().any() or not values.is_unique:
-        return False
-    if count is not None or values.dtype.kind not in "iuf":
-        return True
-    words = str(values.name).casefold().replace("_", " ").split()
-    return "id" in words or bool((values.diff().iloc[1:] == 1).all())
-
-
-def _weights(counts: pd.Series, codes: np.ndarray) -> np.ndarray:
-    name = f"column {counts.name!r} of the capture histories"
-    weights = as_numbers(counts, name)
-    weights = np.where(np.isnan(weights) & (codes == 0), 0, weights)  # the unseen row, left blank
-    if np.isnan(weights).any():
-        raise JlinkError(f"{name} has a missing count; fill it in, with 0 if nobody has that history")
-    if len(wrong := weights[~((weights >= 0) & (weights <= LARGEST_COUNT) & (weights % 1 == 0))]):
-        raise JlinkError(f"{name} must hold whole numbers from 0 to {LARGEST_COUNT:,}, but has {wrong[0]:g}")
-    return weights
+    def counts(self, old: np.ndarray) -> np.ndarray:
+        """The histories are on the last axis. Whoever is only on lists that were left out is unseen."""
+        new = np.zeros((2 ** len(self.lists), *old.shape[:-1]))
+        np.add.at(new, self.history, np.moveaxis(old, -1, 0))
+        new[0] = 0
+        return np.moveaxis(new, 0, -1)

@@ -1,4 +1,4 @@
-"""Log-linear models of capture histories: their names and design matrices."""
+"""Models of capture histories: their names and design matrices."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -10,7 +10,9 @@ import numpy as np
 from jlink.core.errors import JlinkError, require_choice
 from jlink.core.population.histories import Histories
 
-BASES = ["M0", "Mt", "Mh", "Mth", "Mh-Darroch", "Mth-Darroch", "Mth-Poisson2", "Mth-normal"]
+# The fewest lists that identify each. In the first two, a person's log odds are shifted alike on every list.
+MIXTURES = {"Mth-continuous": 4, "Mth-mixture2": 4, "Mth-latent2": 4, "Mth-latent3": 5}
+BASES = ["M0", "Mt", "Mh", "Mth", "Mh-Darroch", "Mth-Darroch", "Mth-Poisson2", "Mth-normal", *MIXTURES]
 Term = tuple[int, ...]
 
 
@@ -37,8 +39,7 @@ class Model:
             heterogeneity = [np.maximum(times - least + 1, 0) for least in range(3, member.shape[1] + 1)]
         elif "-" in self.base:
             heterogeneity = [2.0**times - 1 if self.base.endswith("Poisson2") else times**2 / 2]
-        masks = [sum(1 << position for position in term) for term in sorted(self.terms)]
-        interactions = [np.arange(len(times)) & mask == mask for mask in masks]
+        interactions = [interaction(term, len(times)) for term in sorted(self.terms)]
         main = member if self.base.startswith("Mt") else times
         bounded = len(heterogeneity) if self.base in ("Mh", "Mth", "Mth-normal") else 0
         return np.column_stack([np.ones(len(times)), main, *interactions, *heterogeneity]), bounded
@@ -52,6 +53,15 @@ class Model:
             for term in combinations(range(lists), size):
                 if term not in self.terms and _within(term) - {term} <= self.terms:
                     yield replace(self, terms=self.terms | {term})
+
+
+def interaction(term: Term, histories: int) -> np.ndarray:
+    mask = sum(1 << position for position in term)
+    return np.arange(histories) & mask == mask
+
+
+def takes_interactions(base: str) -> bool:
+    return base.startswith("Mt") and base not in MIXTURES
 
 
 def term_name(term: Term, lists: tuple[str, ...]) -> str:
@@ -78,6 +88,8 @@ def parse_model(text: str, interactions: Iterable[Any], lists: tuple[str, ...]) 
                 f"'{lists[0]}:{lists[1]}'; got {term!r}"
             )
         terms |= _within(tuple(sorted(map(lists.index, set(names)))))
-    if terms and not base.startswith("Mt"):
-        raise JlinkError(f"{base} treats all lists alike, so it takes no interactions; use Mt or Mth")
+    if terms and not takes_interactions(base):
+        raise JlinkError(f"{base} takes no interactions; use Mt or Mth")
+    if base in MIXTURES and len(lists) < (least := MIXTURES[base]):
+        raise JlinkError(f"{base} needs at least {least} lists; use Mth or Mth-normal")
     return Model(base, frozenset(terms))

@@ -28,6 +28,7 @@ class Options:
     model: str | None = None
     interactions: Any = None
     level: float = 0.95
+    dependence: float | None = None
 
     def __post_init__(self) -> None:
         drop_for(self.level)
@@ -40,18 +41,29 @@ class Options:
             refuse(subject, **rates)
 
     def two_lists(self, **counts: Any) -> TwoLists:
+        return TwoLists(**counts, **self._of_two_lists())
+
+    def _of_two_lists(self) -> dict[str, Any]:
         subject = "two lists, whose dependence the counts cannot show"
         refuse(subject, model=self.model, interactions=self.interactions)
-        method = self.method if self.method != "auto" else "likelihood" if self.prior is None else "bayes"
-        prior = self.prior or DEFAULT_PRIOR
-        return TwoLists(**counts, method=method, prior=prior, errors=self.errors, level=self.level)
+        return {
+            "method": "bayes" if self.method == "auto" and self.prior else self.method,
+            "prior": self.prior or DEFAULT_PRIOR,
+            "errors": self.errors,
+            "level": self.level,
+            "dependence": 1 if self.dependence is None else self.dependence,
+        }
 
     def estimate(self, histories: Histories) -> TwoLists | ManyLists:
-        if len(histories.lists) == 2:
-            first, second = histories.sizes
-            return self.two_lists(n1=first, n2=second, m=histories.counts[3], lists=histories.lists)
-        refuse("three lists or more", method=None if self.method == "auto" else self.method, prior=self.prior)
-        self.refuse_errors("three lists or more")
+        if len(histories.lists) == 2 and histories.covariates is None:
+            return TwoLists.of(histories, **self._of_two_lists())
+        subject = "three lists or more" if len(histories.lists) > 2 else "a model with covariates"
+        if self.dependence is not None:
+            raise JlinkError(
+                f"dependence does not apply to {subject}; it is between two lists, chosen with lists="
+            )
+        refuse(subject, method=None if self.method == "auto" else self.method, prior=self.prior)
+        self.refuse_errors(subject)
         result = ManyLists(histories, level=self.level)
         if self.model or self.interactions:
             return result.with_model(self.model or "Mt", self.interactions or ())

@@ -14,6 +14,8 @@ from jlink.core.population.two_lists import TwoLists
 
 @dataclass(frozen=True, repr=False)
 class Stratified(PopulationSize):
+    """A population size that is the sum of the results in `strata`, by label, with an interval at `level`."""
+
     strata: dict[str, PopulationSize]
     level: float = 0.95
 
@@ -57,7 +59,7 @@ class Stratified(PopulationSize):
 
 def _for_adding(stratum: PopulationSize) -> Estimate:
     """The small-sample bias of the likelihood's maximum would add up over strata; Chapman's has none."""
-    if isinstance(stratum, TwoLists) and stratum.method in ("likelihood", "exact") and not stratum.errors:
+    if isinstance(stratum, TwoLists) and stratum.estimator in ("likelihood", "exact") and not stratum.errors:
         chapman, answer = stratum.by("chapman"), stratum.answer
         return Estimate(chapman.estimate, min(answer.low, chapman.estimate), answer.high, chapman.se)
     return stratum.answer

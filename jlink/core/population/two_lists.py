@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,9 +11,11 @@ from jlink.core.errors import JlinkError, require_choice
 from jlink.core.likelihood.hypergeometric import SizeCurve, checked_counts, log_likelihood
 from jlink.core.population import estimators
 from jlink.core.population.estimators import Estimate
+from jlink.core.population.histories import Histories
 from jlink.core.population.link_errors import LinkErrors
 from jlink.core.population.posterior import DEFAULT_PRIOR, PRIORS, Posterior, is_proper, posterior
 from jlink.core.population.result import PopulationSize
+from jlink.core.population.sensitivity import dependence_note, require_odds_ratio, under_dependence
 
 PRIOR_FREE = {
     "likelihood": estimators.by_likelihood,
@@ -22,34 +24,57 @@ PRIOR_FREE = {
     "petersen": estimators.petersen,
 }
 METHODS = [*PRIOR_FREE, "bayes"]
-FEW_IN_COMMON = 5
+FEW = 5
 
 
 @dataclass(frozen=True, repr=False)
 class TwoLists(PopulationSize):
-    """With `errors`, m counts links, and the answer is corrected for those that are false or missing."""
+    """A population size from two lists.
+
+    n1, n2, m: those on the first list, on the second, and on both.
+    method, prior, dependence, level: as `capture_recapture` describes them.
+    errors: with these, m counts links, and the answer is corrected for those that are false or missing.
+    lists: their names.
+    """
 
     n1: int
     n2: int
     m: int
-    method: str = "likelihood"
+    method: str = "auto"
     prior: str = DEFAULT_PRIOR
     errors: LinkErrors | None = None
     level: float = 0.95
     lists: tuple[str, str] = ("list 1", "list 2")
+    dependence: float = 1
 
     def __post_init__(self) -> None:
         for name, count in zip(("n1", "n2", "m"), checked_counts(self.n1, self.n2, self.m), strict=True):
             object.__setattr__(self, name, count)  # Python's own integers, whose products cannot overflow
-        require_choice("method", self.method, METHODS)
+        require_choice("method", self.method, ["auto", *METHODS])
+        require_odds_ratio(self.dependence)
         require_choice("prior", self.prior, PRIORS)
         self.answer  # noqa: B018 (bad input fails here, and not when the result is first read)
 
+    @classmethod
+    def of(cls, histories: Histories, **options: Any) -> Self:
+        first, second = histories.sizes
+        return cls(
+            first, second, histories.counts[3], lists=(histories.lists[0], histories.lists[1]), **options
+        )
+
+    @property
+    def estimator(self) -> str:
+        """The method in use. Where a count is small, only the exact interval keeps its level."""
+        if self.method != "auto":
+            return self.method
+        return "exact" if min(self.m, self.n1 - self.m, self.n2 - self.m) < FEW else "likelihood"
+
     @cached_property
     def answer(self) -> Estimate:
-        if self.errors:
-            return self.errors.estimate(self.n1, self.n2, self.m, self.level, self.prior)
-        return self.by(self.method)
+        if not self.errors:
+            return self.by(self.estimator)
+        corrected = self.errors.estimate(self.n1, self.n2, self.m, self.level, self.prior)
+        return under_dependence(corrected, self.seen, self.dependence, self.level)
 
     def at_level(self, level: float) -> Self:
         return replace(self, level=level)
@@ -57,8 +82,10 @@ class TwoLists(PopulationSize):
     def by(self, method: str) -> Estimate:
         """One method's estimate, with the overlap taken as true."""
         if method == "bayes":
-            return estimators.bayes(self.n1, self.n2, self.m, self.level, self.prior)
-        return PRIOR_FREE[method](self.n1, self.n2, self.m, self.level)
+            found = estimators.bayes(self.n1, self.n2, self.m, self.level, self.prior)
+        else:
+            found = PRIOR_FREE[method](self.n1, self.n2, self.m, self.level)
+        return under_dependence(found, self.n1 + self.n2 - self.m, self.dependence, self.level)
 
     @property
     def overlap(self) -> float:
@@ -85,7 +112,9 @@ class TwoLists(PopulationSize):
         """Each method's estimate, interval and standard error, that of the answer first."""
         usable = [method for method in METHODS if method != "bayes" or is_proper(self.m, self.prior)]
         rows = {"corrected": self.answer} if self.errors else {}
-        rows |= {method: self.by(method) for method in sorted(usable, key=lambda name: name != self.method)}
+        rows |= {
+            method: self.by(method) for method in sorted(usable, key=lambda name: name != self.estimator)
+        }
         return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="method"), dtype=float)
 
     def curve(self) -> pd.DataFrame:
@@ -100,6 +129,8 @@ class TwoLists(PopulationSize):
         columns = {"likelihood": np.exp(loglik), "relative": np.exp(loglik - curve.height)}
         if self.errors or is_proper(self.m, self.prior):
             columns["posterior"] = self.posterior.cdf(sizes) - self.posterior.cdf(sizes - 1)
+        if self.dependence != 1:
+            sizes = np.maximum(self.seen + self.dependence * (sizes - self.seen), 0)
         return pd.DataFrame(columns, pd.Index(sizes, name="N"))
 
     @property
@@ -111,12 +142,16 @@ class TwoLists(PopulationSize):
 
     @property
     def notes(self) -> list[str]:
-        notes = ["This assumes that being on one list does not change the chance of being on the other."]
+        notes = [dependence_note(self.dependence)]
         if self.errors:
             notes.append("Only the corrected row allows for link errors; the others take the links as true.")
-        elif self.method == "likelihood" and len(ties := SizeCurve(self.n1, self.n2, self.m).ties) > 1:
+        elif (
+            self.estimator == "likelihood"
+            and self.dependence == 1
+            and len(ties := SizeCurve(self.n1, self.n2, self.m).ties) > 1
+        ):
             notes.append(f"The likelihood is equally high at {ties[0]:,} and {ties[1]:,}.")
-        if 0 < self.m < FEW_IN_COMMON and self.method != "exact" and not self.errors:
+        if 0 < self.m < FEW and self.estimator != "exact" and not self.errors:
             notes.append("With so few in common, only the exact interval is sure to keep its level.")
         return notes
 

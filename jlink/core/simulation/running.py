@@ -11,7 +11,7 @@ import pandas as pd
 from jlink.core.errors import JlinkError
 from jlink.core.linkage import Linkage, link
 from jlink.core.linked import regress_linked
-from jlink.core.linked.population import LinkedLists
+from jlink.core.linked.population import linked_population_size
 from jlink.core.linked.variables import Placed
 from jlink.core.population import Options as SizeOptions
 from jlink.core.population import population_size
@@ -99,7 +99,7 @@ def _slope(fit: Coefficients) -> pd.Series:
 def _sizes(plan: Plan, made: People, linkage: Linkage) -> Iterator[Answer]:
     histories = made.truth.groupby(["entity", "source"]).size().unstack(fill_value=0).clip(upper=1)
     options = SizeOptions(level=plan.level)
-    size = cache(lambda: LinkedLists.of(linkage, options, seed=0))
+    size = cache(lambda: linked_population_size(linkage, options, seed=0))
     truth = made.population
     yield "population", BENCHMARK, truth, lambda: population_size(histories, {}, options).answer[:3]
     yield "population", "corrected", truth, lambda: size().answer[:3]

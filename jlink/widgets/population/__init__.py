@@ -1,11 +1,11 @@
 """Views of population sizes."""
 
-from jlink.core.linked.population import LinkedLists
+from jlink.core.linked.population import LinkedLists, LinkedStrata
 from jlink.core.population import ManyLists, PopulationSize, Stratified, TwoLists
 from jlink.widgets.base import View
 from jlink.widgets.population.linked import LinkedView
 from jlink.widgets.population.many_lists import ManyListsView
-from jlink.widgets.population.strata import StrataView
+from jlink.widgets.population.strata import LinkedStrataView, StrataView
 from jlink.widgets.population.two_lists import TwoListsView
 
 VIEWS: dict[type, type[View]] = {
@@ -13,6 +13,7 @@ VIEWS: dict[type, type[View]] = {
     ManyLists: ManyListsView,
     Stratified: StrataView,
     LinkedLists: LinkedView,
+    LinkedStrata: LinkedStrataView,
 }
 
 

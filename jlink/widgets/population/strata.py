@@ -2,6 +2,7 @@
 
 import ipywidgets
 
+from jlink.core.linked.population import LinkedStrata
 from jlink.core.population import Stratified
 from jlink.widgets import text
 from jlink.widgets.base import View, column, row
@@ -36,3 +37,15 @@ class StrataView(View):
         self.reading = self.result.reading
         self.plot.draw(intervals_chart(strata, title))
         self.table.value = sizes_html(table) + text.notes(self.result.notes)
+
+
+class LinkedStrataView(StrataView):
+    result: LinkedStrata
+
+    def __init__(self, result: LinkedStrata) -> None:
+        super().__init__(result.updated())
+        self.on_close(result.linkage.observe(self.guard(lambda: self.later(self._follow))))
+
+    def _follow(self) -> None:
+        self.result = self.result.updated()
+        self.refresh()

@@ -15,6 +15,7 @@ from jlink.widgets.charts import Axis, Chart, Line
 from jlink.widgets.controls import CountSliders, level_slider
 from jlink.widgets.lines import MagicLine
 from jlink.widgets.population.charts import answer_marks, intervals_chart, size_axis, sizes_html
+from jlink.widgets.population.sensitivity import dependence_slider
 from jlink.widgets.typed import Slider
 
 
@@ -27,13 +28,16 @@ class TwoListsView(View):
         self._source = errors.false_links_from
         self.counts = CountSliders({"n1": result.n1, "n2": result.n2, "m": result.m})
         self.level = level_slider(result.level)
-        self.method = ipywidgets.Dropdown(options=METHODS, value=result.method, description="Method")
+        self.method = ipywidgets.Dropdown(
+            options=["auto", *METHODS], value=result.method, description="Method"
+        )
         self.prior = ipywidgets.Dropdown(options=list(PRIORS), value=result.prior, description="Prior")
         self.missed = _rate_slider("Missed links", errors.missed_link_rate, 0.3)
         self.false = _rate_slider("False links", errors.false_link_rate, 0.1)
+        self.dependence = dependence_slider(result.dependence)
         self.plot, self.methods = self.chart(), self.chart()
         self.cells, self.table, self.notes = ipywidgets.HTML(), ipywidgets.HTML(), ipywidgets.HTML()
-        choices, rates = [self.level, self.method], [self.missed, self.false]
+        choices, rates = [self.level, self.method], [self.missed, self.false, self.dependence]
         self.watch([*self.counts.sliders, *choices, *rates], self._move)
         self.watch(self.prior, self._choose_prior)
         self.body(
@@ -49,6 +53,7 @@ class TwoListsView(View):
         result, errors = self.result, self.result.errors
         return {name: getattr(result, name) for name in ("n1", "n2", "m", "level")} | {
             "method": None if errors else result.method,
+            "dependence": None if result.dependence == 1 else result.dependence,
             "prior": result.prior if errors or result.method == "bayes" else None,
             "missed_link_rate": errors and (errors.missed_link_rate or None),
             "false_link_rate": errors and (errors.false_link_rate or None),
@@ -74,7 +79,9 @@ class TwoListsView(View):
             n1, n2, m = map(int, self.counts.read().values())
         errors = link_errors(self.missed.value, self.false.value, self._source)
         choices = {"method": self.method.value, "prior": self.prior.value, "level": self.level.value}
-        self.result = replace(self.result, n1=n1, n2=n2, m=m, errors=errors, **choices)
+        self.result = replace(
+            self.result, n1=n1, n2=n2, m=m, errors=errors, dependence=self.dependence.value, **choices
+        )
         self.refresh()
 
     def refresh(self) -> None:

@@ -1,94 +1,158 @@
 """The population size from a linkage, with the doubt in its links."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self, cast
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from jlink.core.errors import JlinkError
-from jlink.core.likelihood.curve import normal_quantile
 from jlink.core.linkage import Cutoffs, Linkage
 from jlink.core.linkage.posterior import LinkPosterior
-from jlink.core.linked.population.histories import counts_at, drawn_counts
-from jlink.core.population import loglinear, search
+from jlink.core.linked.population.histories import LinkedHistories
+from jlink.core.population import ManyLists, Options, PopulationSize, TwoLists, search
 from jlink.core.population.estimators import Estimate
-from jlink.core.population.histories import MOST_LISTS, Histories
-from jlink.core.population.many_lists import ManyLists
-from jlink.core.population.options import Options, refuse
+from jlink.core.population.histories import Histories, Regrouping
+from jlink.core.population.loglinear import LogLinearFit
 from jlink.core.population.posterior import Posterior, posterior
-from jlink.core.population.result import PopulationSize, headcount
-from jlink.core.population.two_lists import TwoLists
+from jlink.core.population.result import headcount
+from jlink.core.population.sensitivity import sensitivity_table, under_dependence
 from jlink.core.work import progress
 
-REFITS = 100  # draws to which a log-linear model is fitted
+
+def widened(central: Estimate, seen: np.ndarray, unseen: np.ndarray, level: float) -> tuple[Estimate, float]:
+    """The answer for the average draw, given each draw's counts; and the variance of their log sizes.
+
+    On the log scale, the distance to each limit and to that quantile of the draws are added in squares.
+    """
+    estimate, low, high, se = central
+    logs, tail = np.log(np.clip(seen + unseen, 1, 1e300)), (1 - level) / 2
+    if estimate == np.inf or not (bounded := np.isfinite(unseen)).any():
+        return central, 0.0
+    least, middle, most = np.quantile(logs[bounded], [tail, 0.5, 1 - tail])
+    reach = np.hypot(np.log([estimate / low, high / estimate]), [middle - least, most - middle])
+    estimate, variance = estimate * np.exp(middle - logs[bounded].mean()), float(logs[bounded].var())
+    low = min(max(estimate * np.exp(-reach[0]), seen.min()), estimate)
+    high = np.inf if 1 - bounded.mean() > tail else estimate * np.exp(reach[1])
+    return Estimate(estimate, low, high, np.hypot(se, estimate * variance**0.5)), variance
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class LinkedLists(PopulationSize):
-    """As the linkage stood when this was made; `updated` catches up with its cutoffs and verdicts."""
+    """A population size from a linkage as it stood; `updated` catches up with its cutoffs and verdicts."""
 
-    linkage: Linkage
+    histories: LinkedHistories
+    chosen: Regrouping  # the lists in use, from the linkage's tables
     options: Options
-    links: LinkPosterior
-    drawn: np.ndarray  # (draws, histories) counts
-    accepted: np.ndarray  # (histories,) counts at the cutoffs
-    level: float
     seed: int
+    links: LinkPosterior
+    stratum: int
+    drawn: np.ndarray  # (draws, histories) counts, with every table as a list
+    accepted: np.ndarray  # (histories,) the same at the cutoffs
 
-    @classmethod
-    def of(cls, linkage: Linkage, options: Options, seed: int) -> Self:
-        options.refuse_errors("a linkage")
-        refuse("a linkage", method=None if options.method in ("auto", "bayes") else options.method)
-        if not 2 <= (tables := len(linkage.inputs.tables)) <= MOST_LISTS:
-            raise JlinkError(
-                f"a population size needs a linkage of 2 to {MOST_LISTS} lists; this has {tables}"
-            )
-        drawn = drawn_counts(linkage, linkage.draws(seed=seed))
-        result = cls(
-            linkage,
-            options,
-            linkage.link_posterior,
-            drawn,
-            counts_at(linkage, linkage.cutoffs),
-            options.level,
-            seed,
-        )
-        result.answer  # noqa: B018 (bad options fail here, and not when the result is first read)
-        return result
+    @property
+    def linkage(self) -> Linkage:
+        return self.histories.linkage
+
+    @property
+    def level(self) -> float:  # type: ignore[override]
+        return self.options.level
 
     def updated(self) -> Self:
-        if self.linkage.link_posterior is not self.links:
-            return self.of(self.linkage, replace(self.options, level=self.level), self.seed)
-        changed = replace(self, accepted=counts_at(self.linkage, self.linkage.cutoffs))
-        vars(changed).update(central=self.central, _solved=self._solved)  # no cutoff affects them
+        """After the linkage's later cutoffs and verdicts."""
+        accepted, links = self.histories.at(self.linkage.cutoffs)[self.stratum], self.linkage.link_posterior
+        if links is self.links:
+            return self.accepting(accepted)
+        drawn = self.histories.drawn(links.draws(seed=self.seed), self.seed)[:, self.stratum]
+        return replace(self, links=links, drawn=drawn, accepted=accepted)
+
+    def accepting(self, accepted: np.ndarray) -> Self:
+        changed = replace(self, accepted=accepted)
+        kept = ("central", "unseen_by_draw", "_solved")  # no cutoff affects them
+        vars(changed).update({name: vars(self)[name] for name in kept if name in vars(self)})
         return changed
 
     def at_level(self, level: float) -> Self:
-        return replace(self, level=level)
+        return replace(self, options=replace(self.options, level=level))
 
-    def _taken_as_true(self, counts: np.ndarray) -> PopulationSize:
-        return self.options.estimate(Histories(tuple(self.linkage.inputs.labels), counts)).at_level(
-            self.level
+    def with_model(self, model: str | None = "Mt", interactions: Iterable[Any] = ()) -> Self:
+        """The answer from one model, named as in `models()`; or with None, across them all."""
+        return replace(
+            self, options=replace(self.options, model=model, interactions=list(interactions) or None)
         )
 
+    def with_lists(self, lists: Sequence[Any], dependence: float = 1) -> Self:
+        """The default answer from some of the lists, of which "A+B" merges two.
+
+        `dependence` is the odds ratio between the lists, if two are left.
+        """
+        change = Regrouping.of(self.chosen.lists, lists)
+        prior = self.options.prior if len(change.lists) == 2 else None
+        options = Options(prior=prior, level=self.level, dependence=None if dependence == 1 else dependence)
+        return replace(
+            self, chosen=change._replace(history=change.history[self.chosen.history]), options=options
+        )
+
+    def models(self) -> pd.DataFrame:
+        """The best and the classical models of the average draw. Their intervals leave out the doubt in the links."""
+        return self.central.table()
+
+    def sensitivity(self) -> pd.DataFrame:
+        """The answer without each list, and with each two merged."""
+        return sensitivity_table(self, self.average, self.with_lists)
+
+    def _as_histories(self, counts: np.ndarray) -> Histories:
+        return Histories(self.chosen.lists, self.chosen.counts(counts))
+
+    def _taken_as_true(self, counts: np.ndarray) -> TwoLists | ManyLists:
+        return self.options.estimate(self._as_histories(counts))
+
+    @property
+    def average(self) -> Histories:
+        """The counts of the average draw."""
+        return self._as_histories(np.rint(self.drawn.mean(axis=0)))
+
     @cached_property
-    def naive(self) -> PopulationSize:
+    def naive(self) -> TwoLists | ManyLists:
         """The answer that takes the accepted links as true."""
         return self._taken_as_true(self.accepted)
 
     @cached_property
-    def central(self) -> PopulationSize:
+    def central(self) -> TwoLists | ManyLists:
         """The answer if the average draw were known to be true."""
-        return self._taken_as_true(np.rint(self.drawn.mean(axis=0)))
+        return self.options.estimate(self.average)
 
     @cached_property
     def posterior(self) -> Posterior:
+        """Of N, if the two lists are independent."""
         if not isinstance(self.central, TwoLists):
-            raise JlinkError("only two lists give a posterior; see `central` for the log-linear models")
-        _, first, second, both = self.drawn.T
+            raise JlinkError("only two lists give a posterior; see `models()` for more lists")
+        _, first, second, both = self.chosen.counts(self.drawn).T
         return posterior(first + both, second + both, both, self.central.prior)
+
+    @property
+    def seen_by_draw(self) -> np.ndarray:
+        return self.chosen.counts(self.drawn).sum(axis=1)
+
+    @cached_property
+    def unseen_by_draw(self) -> np.ndarray:
+        """By Chapman's estimator or, with more lists, by the best of the log-linear models that have an estimate."""
+        drawn, central = self.chosen.counts(self.drawn), self.central
+        if isinstance(central, TwoLists):
+            return central.dependence * drawn[:, 1] * drawn[:, 2] / (drawn[:, 3] + 1)
+        usable = [fit for fit in central.fits if fit.exists]
+        usable = [fit for fit in usable if isinstance(fit, LogLinearFit)] or usable
+        if not usable:
+            return np.full(len(drawn), np.inf)
+        model = usable[search.weights(usable).argmax()].model
+        with search.one_thread():
+            fits = (
+                search.fit_one(Histories(self.chosen.lists, row), model)
+                for row in progress(drawn, "Fitting draws")
+            )
+            return np.array([fit.estimate - fit.histories.seen for fit in fits])
 
     @property
     def answer(self) -> Estimate:
@@ -101,37 +165,26 @@ class LinkedLists(PopulationSize):
 
     @cached_property
     def _solved(self) -> tuple[Estimate, float]:
-        answer, between, within = (
-            self._widened(self.central) if isinstance(self.central, ManyLists) else self._averaged()
-        )
+        if isinstance(central := self.central, ManyLists):
+            answer, between = widened(central.answer, self.seen_by_draw, self.unseen_by_draw, self.level)
+            within = (central.answer.se / central.estimate) ** 2 if between else 1
+        else:
+            answer, between, within = self._averaged(central)
         return answer, float(between / (between + within)) if between > 1e-18 else 0.0
 
-    def _averaged(self) -> tuple[Estimate, float, float]:
+    def _averaged(self, central: TwoLists) -> tuple[Estimate, float, float]:
         """The posterior of N averaged over the draws, and the variances between and within them."""
-        belief, (_, first, second, both) = self.posterior, self.drawn.T
+        belief, (_, first, second, both) = self.posterior, self.chosen.counts(self.drawn).T
         low, high = belief.interval(self.level)
         may_be_none = (both == 0).mean() > (1 - self.level) / 2  # only the prior would close the interval
         answer = Estimate(belief.quantile(0.5), low, np.inf if may_be_none else high, belief.sd)
+        if central.dependence != 1:
+            sure = under_dependence(
+                replace(central, dependence=1).by("bayes"), central.seen, central.dependence, self.level
+            )
+            answer = widened(sure, self.seen_by_draw, self.unseen_by_draw, self.level)[0]
         product = (first + both + 1) * (second + both + 1)
         return answer, np.log(product / (both + 1)).var(), np.mean(first * second / product / (both + 2))
-
-    def _widened(self, central: ManyLists) -> tuple[Estimate, float, float]:
-        """The interval for the average draw, with the spread of the draws' estimates added in squares."""
-        estimate, low, high, se = central.answer
-        usable = [fit for fit in central.fits if fit.exists]
-        if estimate == np.inf or not usable:
-            return central.answer, 0.0, 1.0
-        model = usable[search.weights(usable).argmax()].model
-        draws = progress(self.drawn[:: max(len(self.drawn) // REFITS, 1)], "Fitting draws")
-        logs = np.log(
-            [loglinear.Fit(replace(central.histories, counts=row), model).estimate for row in draws]
-        )
-        bounded = np.isfinite(logs)
-        spread = float(logs[bounded].std()) if bounded.any() else 0.0
-        reach = np.hypot(np.log([estimate / low, high / estimate]), normal_quantile(self.level) * spread)
-        low = max(estimate * np.exp(-reach[0]), self.drawn.sum(axis=1).min())
-        high = np.inf if 1 - bounded.mean() > (1 - self.level) / 2 else estimate * np.exp(reach[1])
-        return Estimate(estimate, low, high, np.hypot(se, estimate * spread)), spread**2, (se / estimate) ** 2
 
     @property
     def seen(self) -> float:
@@ -140,7 +193,7 @@ class LinkedLists(PopulationSize):
     @property
     def cells(self) -> pd.DataFrame:
         """The counts of the average draw."""
-        cells = cast(TwoLists | ManyLists, self.central).cells
+        cells = self.central.cells
         if isinstance(self.central, TwoLists):
             cells.iloc[1, 1] = self.unseen
         return cells
@@ -154,7 +207,9 @@ class LinkedLists(PopulationSize):
         """The naive answer at each upper cutoff, on the linkage's present scale."""
         scale = self.linkage.cutoffs.scale
         places = np.atleast_1d(self._cutoffs() if cutoffs is None else cutoffs).tolist()
-        counts = [counts_at(self.linkage, Cutoffs(at, at, scale)) for at in progress(places, "Cutoffs")]
+        counts = [
+            self.histories.at(Cutoffs(at, at, scale))[self.stratum] for at in progress(places, "Cutoffs")
+        ]
         answers = [self._taken_as_true(row).answer for row in progress(counts, "Cutoffs")]
         return pd.DataFrame(answers, pd.Index(places, name="cutoff"), dtype=float)
 
@@ -179,10 +234,18 @@ class LinkedLists(PopulationSize):
         return f"{super().reading.removesuffix('.')}; taking the links as true would give {given}."
 
     @property
+    def hidden_note(self) -> str:
+        return (
+            f"The interval allows for up to about {np.quantile(self.links.hidden_matches, 0.975):,.0f} matches that "
+            "errors in several fields may hide. Records that are wrong in nearly every field leave no trace in the "
+            "data; if there are more of those, the population is smaller."
+        )
+
+    @property
     def notes(self) -> list[str]:
         share = (
             f"Doubt about the links makes up {self.linkage_share:.0%} of the variance. The corrected answer "
             "does not depend on the cutoffs, but reviewing doubtful pairs narrows it."
         )
         central = self.central.notes[:1] if isinstance(self.central, TwoLists) else self.central.notes
-        return [share, *central, *self.linkage.cautions]
+        return [share, self.hidden_note, *central, *self.linkage.cautions]
