@@ -14,6 +14,7 @@ _HOMES = {
     "fsfit": "jlink.core.fsfit",
     "capture_recapture": "jlink.api",
     "regress": "jlink.api",
+    "survival": "jlink.api",
     "likelihood": "jlink.core.likelihood",
     "ecological": "jlink.core.ecological",
     "impute": "jlink.api",

@@ -13,10 +13,13 @@ from jlink.core.imputation.settings import Settings
 from jlink.core.population import PopulationSize
 from jlink.core.population.options import refuse
 from jlink.core.population.two_lists import link_errors
-from jlink.core.regression import Options, fit_table
+from jlink.core.regression import MatchedRegression, Options, fit_table
 from jlink.core.regression.curves import METHODS
 from jlink.core.regression.methods import FILE_METHODS, LINKAGE_METHODS
 from jlink.core.stats.families import family_named
+from jlink.core.stats.survey import SurveyDesign
+from jlink.core.survival import Options as SurvivalOptions
+from jlink.core.survival import Survival, survival_of_imputation, survival_of_table
 
 if TYPE_CHECKING:
     from jlink.core.linkage import Linkage
@@ -39,6 +42,9 @@ def regress(
     *,
     errors: str = "auto",
     cluster: str | None = None,
+    weights: str | None = None,
+    strata: str | None = None,
+    matched: str | None = None,
     exclude: Any = None,
     curve: str | None = None,
     degree: int | None = None,
@@ -49,15 +55,17 @@ def regress(
     level: float = 0.95,
     seed: int = 0,
 ) -> Any:
-    """Fit a linear, logistic or Poisson regression, or a curve in one covariate.
+    """Fit a generalised linear model, or a curve in one covariate.
 
     formula: such as "y ~ x + log(z) + group", with `backticks` round unusual column names.
     data: a table, the path of a file, a Linkage, or an Imputation, whose fits are pooled.
-    family: "gaussian", "binomial" or "poisson".
+    family: "gaussian", "binomial", "poisson", "negative-binomial" or "gamma".
     method: for a curve, "linearised" (the default) or "direct" least squares. For a Linkage, or a table
         that someone else linked, how to allow for false links: see docs/linked-regression.md.
     errors: "classical", "robust" or "HC0" to "HC3"; "auto" is robust if the residuals call for it.
     cluster: a column whose equal values mark rows that are not independent.
+    weights, strata: the columns of a survey's sampling weights and strata; `cluster` is then its sampling units.
+    matched: a column whose equal values mark matched sets, for conditional logistic regression.
     exclude: labels of rows to leave out.
     curve: "line", "polynomial" (with `degree`), "exponential", "logarithmic", "hyperbolic" or "logistic"
         (with `ceiling`, its upper limit).
@@ -66,12 +74,22 @@ def regress(
     level: of the intervals.
     seed: of the draws of a Linkage's links.
     """
-    options = Options(family_named(family), errors, None if cluster is None else str(cluster), level)
+    options = Options(family_named(family), errors, SurveyDesign(weights, strata, cluster), level)
     for name, value, shape in (("degree", degree, "polynomial"), ("ceiling", ceiling, "logistic")):
         if value is not None and curve != shape:
             raise JlinkError(f"{name} goes with curve={shape!r}")
     require_choice("method", method, (*METHODS, *LINKAGE_METHODS, *FILE_METHODS))
     audit = (correct, by, audited)
+    if matched is not None:
+        others = (exclude, curve, *audit)
+        if (
+            isinstance(data, Imputation)
+            or _is_linkage(data)
+            or method != "auto"
+            or any(o is not None for o in others)
+        ):
+            raise JlinkError("matched takes one plain table, and no method, curve, exclude or correct")
+        return MatchedRegression(formula, data, str(matched), options)
     if _is_linkage(data) or method not in METHODS or any(value is not None for value in audit):
         from jlink.core.linked import regress_linked
 
@@ -90,6 +108,48 @@ def regress(
     return fit.curve(curve, 2 if degree is None else degree, method, 1.0 if ceiling is None else ceiling)
 
 
+def survival(
+    formula: str,
+    data: Any,
+    entry: Any = None,
+    event: str | None = None,
+    end: Any = None,
+    *,
+    origin: Any = None,
+    weights: str | None = None,
+    strata: str | None = None,
+    cluster: str | None = None,
+    level: float = 0.95,
+    seed: int = 0,
+) -> Survival:
+    """Cox regression, Kaplan-Meier curves, rates and standardised mortality ratios of a cohort.
+
+    >>> survival("smoker + age", linkage, entry="enrolled", event="died", end="2019-12-31")
+
+    formula: the covariates, such as "smoker + age", or "1" for none.
+    data: a table, the path of a file, an Imputation, or a Linkage of a cohort to a register of events, whose
+        false and missed links are then allowed for.
+    entry: the column with the date or time from which a row is at risk, or one value. Times start at 0 without it.
+    event: the column with the date or time of the event, empty where there was none. Or one of 1 for an event
+        and 0 for none, with `end` as its time.
+    end: the column with the end of follow-up, or one value. A row with no event by then is censored there.
+    origin: where time starts: a column, such as birth dates for age as the time scale, or one value. By default
+        dates count in years from entry, and times are taken as they are.
+    weights, strata, cluster: the columns of a survey's design; `cluster` alone marks rows that are not independent.
+    level: of the intervals.
+    seed: of the draws of a Linkage's links.
+    """
+    survey = SurveyDesign(weights, strata, cluster)
+    if isinstance(data, Imputation):
+        survey = survey or data.settings.survey
+    options = SurvivalOptions(formula, event, entry, end, origin, survey, level)
+    if _is_linkage(data):
+        from jlink.core.linked import survival_of_linkage
+
+        return survival_of_linkage(data, options, seed)
+    return (survival_of_imputation if isinstance(data, Imputation) else survival_of_table)(data, options)
+
+
 def impute(
     table: object,
     method: str = "auto",
@@ -103,6 +163,9 @@ def impute(
     time: Hashable | None = None,
     visits: Sequence[Hashable] | None = None,
     two_step: bool = False,
+    weights: str | None = None,
+    strata: str | None = None,
+    cluster: str | None = None,
 ) -> Imputation:
     """Fill a table's missing values m times over, so that analyses can carry the doubt about them.
 
@@ -114,10 +177,13 @@ def impute(
     id: the column that identifies a person. It is passed through.
     time, visits: for "locf", the column that orders a person's rows, or the columns of successive visits.
     two_step: fill each column once, from those with fewer holes, even if the pattern is not monotone.
+    weights, strata, cluster: the columns of a survey's design. They inform the model, and pooled fits and
+        means follow them.
     """
     chosen, visits = None if columns is None else _as_names(columns), _as_names(visits)
     coded = _as_names(categorical)
-    settings = Settings(method, m, iterations, seed, bool(two_step), id, time, tuple(visits))
+    survey = SurveyDesign(weights, strata, cluster)
+    settings = Settings(method, m, iterations, seed, bool(two_step), id, time, tuple(visits), survey)
     if _is_linkage(table):
         from jlink.core.linked import impute_linkage
 

@@ -16,6 +16,7 @@ STARTS = {
     "fsfit": "a b",
     "capture_recapture": "--n1 30 --n2 40 --m 10",
     "regress": '"age ~ postcode" a',
+    "survival": '"sex" a --event age --end 70',
     "likelihood": "normal a --column age",
     "ecological": "a --x age --y postcode --by sex",
     "impute": "a --m 2 --iterations 2",

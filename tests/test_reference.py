@@ -15,7 +15,7 @@ ROOT = Path(__file__).resolve().parents[1]
 REFERENCE = ROOT / "docs" / "reference.md"
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("notebooks/*.ipynb"))]
 NAMES = [f"jlink.{name}" for name in jlink.__all__ if name != "load_ipython_extension"]
-NAMES += ["jlink.datasets.people", "jlink.datasets.table"]
+NAMES += ["jlink.datasets.people", "jlink.datasets.cohort", "jlink.datasets.table"]
 
 
 def prose(page):

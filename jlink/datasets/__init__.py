@@ -5,9 +5,10 @@ from importlib.resources import files
 import pandas as pd
 
 from jlink.core.errors import require_choice
+from jlink.datasets.cohort import CohortStudy, cohort
 from jlink.datasets.people import People, people
 
-__all__ = ["CREDITS", "People", "people", "table"]
+__all__ = ["CREDITS", "CohortStudy", "People", "cohort", "people", "table"]
 
 _MICHELI = "G. A. Micheli, lecture notes B.11, 2010/11"
 _LISEO = "B. Liseo, lecture on record linkage, Bologna, 2012; the names are invented"

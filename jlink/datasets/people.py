@@ -140,7 +140,9 @@ def _population(rng: np.random.Generator, size: int) -> Codes:
     return {"given": given, "surname": surname, "male": male, "born": born, **homes}
 
 
-def _record(rng: np.random.Generator, true: Codes, population: int, error: float) -> dict[str, pa.Array]:
+def _record(
+    rng: np.random.Generator, true: Codes, population: int, error: float | np.ndarray
+) -> dict[str, pa.Array]:
     """What a clerk wrote down about these people."""
     count = len(true["given"])
 

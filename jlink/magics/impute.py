@@ -19,6 +19,9 @@ magic = Magic(
     Option("--time", "for locf in a long table, the column that orders a person's rows", COLUMN),
     Option("--visits", "for locf in a wide table, the columns of successive visits", COLUMN, many=True),
     Option("--two-step", "fill each column once, from those with fewer holes, whatever the pattern", FLAG),
+    Option("--weights", "the column of a survey's sampling weights", COLUMN),
+    Option("--strata", "the column of its strata", COLUMN),
+    Option("--cluster", "the column of its sampling units", COLUMN),
     examples=[
         "filled = %impute survey.csv",
         "%impute survey --method pmm --m 40 --columns age income region",

@@ -11,12 +11,15 @@ def _share(text: str) -> float | str:
 
 
 magic = Magic(
-    "Fit a linear, logistic or Poisson regression, or a curve, with live diagnostics.",
+    "Fit a generalised linear model, or a curve, with live diagnostics.",
     Option("formula", 'the model in quotes, such as "y ~ x + log(z) + `a b`"', FORMULA),
     Option("data", "a table, the path of a file, a linkage or an imputation", TABLE),
-    Option("--family", "the kind of response: gaussian, binomial or poisson"),
+    Option("--family", "the kind of response: gaussian, binomial, poisson, negative-binomial or gamma"),
     Option("--errors", "the kind of standard errors: classical, robust, or HC0 to HC3"),
     Option("--cluster", "a column whose equal values mark rows that are not independent", COLUMN),
+    Option("--weights", "the column of a survey's sampling weights", COLUMN),
+    Option("--strata", "the column of its strata; --cluster is then its sampling units", COLUMN),
+    Option("--matched", "the column of matched sets, for conditional logistic regression", COLUMN),
     Option("--exclude", "labels of rows to leave out", many=True),
     Option(
         "--curve",

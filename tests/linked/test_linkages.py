@@ -13,9 +13,9 @@ from support.strategies import tables
 
 import jlink
 from jlink import JlinkError
+from jlink.core.linkage.posterior import PossibleLinks
 from jlink.core.linkage.schema.inputs import Inputs
 from jlink.core.linked import adjusting, joint
-from jlink.core.linked.candidates import PossibleLinks
 from jlink.core.linked.paired import Paired
 from jlink.core.linked.variables import Placed
 from jlink.core.regression.result import Options
@@ -34,11 +34,20 @@ def test_confusable_couples_give_the_reference_means():
     """Another implementation found 1.362 by refitting, 2.002 by Lahiri-Larsen and 1.997 jointly."""
     own = np.arange(200)
     rows, right = np.column_stack([np.tile(own, 2), np.append(own, own ^ 1)]), np.repeat([0.8, 0.2], 200)
-    candidates = PossibleLinks(rows, right, right, 400, 0, lambda _: lambda _: 1e6 * np.sqrt(right))
+    candidates = PossibleLinks(
+        np.arange(400),
+        rows,
+        2 * rows + [0, 1],
+        right,
+        right,
+        400,
+        0,
+        lambda _: lambda _: 1e6 * np.sqrt(right),
+    )
     slopes, options = [], Options(GAUSSIAN)
     for seed in range(12):
         x, y = confusable(seed)
-        placed = Placed.of("y ~ x", Inputs.of([pd.DataFrame({"x": x}), pd.DataFrame({"y": y})], None), ())
+        placed = Placed.of("y ~ x", Inputs.of([pd.DataFrame({"x": x}), pd.DataFrame({"y": y})], None))
         paired = Paired(placed, candidates, GAUSSIAN)
         fits = (
             joint.refitted(paired, options, 0),
@@ -98,12 +107,15 @@ def test_sure_links_give_the_ordinary_fit():
     assert list(robust.bse) == approx(list(plain.bse), rel=0.02)
 
 
-def test_a_person_listed_twice_counts_once():
+def test_people_listed_twice_in_both_tables():
     made = jlink.datasets.people(500, lists=3, duplicates=0.5, seed=2)
     linkage = jlink.link(*made, id="id")
     people = made.truth.groupby("source").entity.agg(set)
     fit = jlink.regress("income ~ age", linkage)
-    assert [fit.nobs, fit.naive.nobs] == approx([len(people[0] & people[1])] * 2, rel=0.03)
+    both = len(people[0] & people[1])
+    assert fit.using("lahiri-larsen").nobs == approx(both, rel=0.03)
+    assert len(fit.naive.uncertainty.units.stratum) == approx(both, rel=0.03)
+    assert both < fit.nobs < 1.5 * both and "counts once, by the fullest" in repr(fit)
     assert abs(fit.params["age"] - made.slope) < 3 * fit.bse["age"]
     alone = jlink.regress("income ~ sex", linkage)
     assert alone.nobs == approx(500, rel=0.03) and "no link is needed" in repr(alone)

@@ -115,6 +115,7 @@ class Incomplete:
     frame: pd.DataFrame
     columns: list[Column]
     passed: dict[Hashable, str]
+    auxiliary: Sequence[Column] = ()  # complete predictors that are not in the table
 
     @classmethod
     def of(
@@ -139,7 +140,7 @@ class Incomplete:
 
     @cached_property
     def design(self) -> Design:
-        return Design(self.columns)
+        return Design([*self.columns, *self.auxiliary])
 
     def completed(self, fills: dict[Column, np.ndarray]) -> pd.DataFrame:
         frame = own_copy(self.frame)

@@ -11,6 +11,9 @@ from jlink.core.errors import JlinkError, require_level
 from jlink.core.imputation.columns import Column, as_categories, is_number, read_column
 from jlink.core.stats import rubin
 from jlink.core.stats.coefficients import critical_value, figure
+from jlink.core.stats.sandwich import sandwich
+from jlink.core.stats.survey import SurveyDesign
+from jlink.core.stats.variables import column_names
 from jlink.core.tables.frames import TEXT, own_copy
 from jlink.core.work import progress
 
@@ -143,10 +146,20 @@ def _unpacked(answer: Any) -> tuple[Any, Any, Any]:
 
 
 def means(
-    table: pd.DataFrame, names: Sequence[Hashable], categorical: Sequence[Hashable]
+    table: pd.DataFrame, names: Sequence[Hashable], categorical: Sequence[Hashable], survey: SurveyDesign
 ) -> tuple[pd.Series, pd.Series, pd.Series]:
     """Means, or the shares of categories, with their variances and degrees of freedom."""
-    found = {}
+    survey, found = survey.among(column_names(table)), {}
+    design = survey.read(table)
+
+    def moments(values: np.ndarray, rows: np.ndarray) -> tuple[float, float, int]:
+        if not survey:
+            return values.mean(), values.var(ddof=1) / len(values), len(values) - 1
+        values, rows = values[design.complete()[rows]], rows[design.complete()[rows]]
+        weights, units = survey.weights_of(design)[rows], survey.units(design, rows)
+        mean = np.average(values, weights=weights)
+        return mean, sandwich((weights * (values - mean) / weights.sum())[:, None], units)[0, 0], units.df
+
     for name in names:
         series = table[name]
         if is_number(series) and name not in categorical:
@@ -156,14 +169,10 @@ def means(
         if isinstance(column, str) or column.kind == "date" or len(column.seen) < 2:
             raise JlinkError(f"column {name!r} has no mean: that needs two numbers or categories, or more")
         if column.is_quantity:
-            found[f"mean of {name}"] = _moments(column.observed)
+            found[f"mean of {name}"] = moments(column.observed, column.seen)
             continue
         pairs = list(zip(series.iloc[column.level_rows].astype(TEXT), column.levels, strict=True))
         for label, level in pairs if isinstance(series.dtype, pd.CategoricalDtype) else sorted(pairs):
-            found[f"share with {name} = {label}"] = _moments(column.observed == level)
+            found[f"share with {name} = {label}"] = moments(column.observed == level, column.seen)
     frame = pd.DataFrame(found)
     return frame.iloc[0], frame.iloc[1], frame.iloc[2]
-
-
-def _moments(values: np.ndarray) -> tuple[float, float, int]:
-    return values.mean(), values.var(ddof=1) / len(values), len(values) - 1

@@ -1,6 +1,7 @@
 """A regression fitted to each completed table, and pooled."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -47,6 +48,13 @@ class PooledRegression(Coefficients):
             first.design, first.options.family, rules.estimate, covariance, rules.df, first.level, outcome
         )
         self.notes = [*imputation.cautions, *first.sample.notes, *self._unmodelled()]
+        if (survey := first.options.survey) and first.uncertainty.units is not None:
+            self.notes.append(survey.describe(first.uncertainty.units))
+            if survey.is_survey and not imputation.settings.survey and not imputation.settings.is_single:
+                self.notes.append(
+                    "The imputation did not know the survey's design, which can bias weighted estimates; "
+                    "give impute the same weights, strata and cluster."
+                )
         if self.errors == "robust" and first.options.errors == "auto":
             self.notes.append(
                 "The residuals do not vary as the model assumes, so the errors are robust (HC3); "
@@ -101,8 +109,8 @@ def _with_like_errors(fits: Iterator[Regression]) -> tuple[list[pd.Series], list
     for fit in fits:
         params.append(fit.params)
         chosen.append(fit.uncertainty)
-        can_switch = fit.family == "gaussian" or fit.problem.holds_counts
-        if can_switch and fit.options.errors == "auto" and fit.options.cluster is None:
+        can_switch = fit.problem.family.has_scale or fit.problem.holds_counts
+        if can_switch and fit.options.errors == "auto" and not fit.options.survey:
             others.append(uncertainty(fit, "classical" if fit.errors == "robust" else "robust"))
     if len(others) < len(chosen):
         return params, chosen
@@ -113,7 +121,10 @@ def _with_like_errors(fits: Iterator[Regression]) -> tuple[list[pd.Series], list
 def pool_regression(
     formula: str, imputation: "Imputation", options: Options | None = None
 ) -> PooledRegression:
-    """The regression on each completed table, pooled."""
+    """The regression on each completed table, pooled; by default under the design that `impute` was given."""
+    options = options or Options()
+    if not options.survey and options.errors in ("auto", "robust"):
+        options = replace(options, survey=imputation.settings.survey)
     needs = parse_formula(formula, column_names(imputation.source.frame)).columns
-    fits = on_each(imputation, lambda table: fit_table(formula, table, options or Options()), needs)
+    fits = on_each(imputation, lambda table: fit_table(formula, table, options), needs)
     return PooledRegression(fits, imputation, lambda other: pool_regression(formula, other, options))

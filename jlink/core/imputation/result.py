@@ -20,6 +20,8 @@ from jlink.core.imputation.distributions import distributions
 from jlink.core.imputation.locf import find_visits, locf_long, locf_wide
 from jlink.core.imputation.patterns import Missingness
 from jlink.core.imputation.settings import METHODS, Settings
+from jlink.core.imputation.survey import with_design
+from jlink.core.stats.survey import SurveyDesign
 from jlink.core.tables import as_table
 from jlink.core.tables.frames import TEXT
 from jlink.core.wording import counted
@@ -36,7 +38,7 @@ def impute_table(
     order = [name for name in (settings.id, settings.time) if name is not None]
     for name in [*(chosen or ()), *coded, *settings.visits, *order]:
         require_column(name, frame.columns, "the table")
-    source = Incomplete.of(frame, chosen, settings.id, coded)
+    source = with_design(Incomplete.of(frame, chosen, settings.id, coded), settings.survey)
     return Imputation(lambda _: source, settings)
 
 
@@ -45,6 +47,8 @@ class Imputation:
 
     `done` are draws already made with these settings.
     """
+
+    is_linked = False  # whether the tables hold only the people whom a linkage joined
 
     def __init__(
         self, source_of: Callable[[int], Incomplete], settings: Settings, done: Sequence[Draw] = ()
@@ -71,6 +75,11 @@ class Imputation:
     def datasets(self) -> tuple[pd.DataFrame, ...]:
         """The completed tables, built when first asked for."""
         return tuple(map(self._completed, range(self.m)))
+
+    @property
+    def originals(self) -> list[pd.DataFrame]:
+        """The table behind each of `datasets`, with its holes."""
+        return [source.frame for source in self._sources]
 
     def _completed(self, number: int) -> pd.DataFrame:
         source = self._sources[number]
@@ -157,8 +166,19 @@ class Imputation:
         """Pool a function of one table. It returns (estimates, variances[, df]) or a fitted model."""
         return pooling.pool_function(self, function, level)
 
-    def mean(self, *columns: Hashable, level: float = 0.95) -> pooling.Pooled:
-        """Pooled means, or shares of categories; by default of the columns that had holes."""
+    def mean(
+        self,
+        *columns: Hashable,
+        weights: str | None = None,
+        strata: str | None = None,
+        cluster: str | None = None,
+        level: float = 0.95,
+    ) -> pooling.Pooled:
+        """Pooled means, or shares of categories; by default of the columns that had holes.
+
+        weights, strata, cluster: the columns of a survey's design; by default those given to `impute`.
+        """
+        survey = SurveyDesign(weights, strata, cluster) or self.settings.survey
         for name in columns:
             require_column(name, self.source.frame.columns, "the table")
         usable = [column for column in self.source.columns if column.kind != "date"]
@@ -166,7 +186,9 @@ class Imputation:
         if not names:
             raise JlinkError("the table has no column of numbers or categories to average")
         coded = [column.name for column in usable if column.kind == "categorical"]
-        return pooling.pool_function(self, lambda table: pooling.means(table, names, coded), level, needs=())
+        return pooling.pool_function(
+            self, lambda table: pooling.means(table, names, coded, survey), level, needs=()
+        )
 
     def compare(self, mechanism: str = "mar", **options: Any) -> Comparison:
         """Try the methods on simulated tables like this one; see `comparison.compare` for the options."""

@@ -1,11 +1,12 @@
 """The options of an imputation, checked."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from jlink.core.errors import require_choice, require_count
 from jlink.core.imputation.columns import Column
 from jlink.core.imputation.design import Design
+from jlink.core.stats.survey import SurveyDesign
 
 METHODS = {
     "auto": "a model for each column",
@@ -30,6 +31,7 @@ class Settings:
     id: Hashable | None = None
     time: Hashable | None = None
     visits: tuple[Hashable, ...] = ()
+    survey: SurveyDesign = field(default_factory=SurveyDesign)
 
     def __post_init__(self) -> None:
         require_choice("method", self.method, METHODS)

@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 from jlink.core.errors import JlinkError
 from jlink.core.linkage.posterior import marginals, odds_behind
 from jlink.core.linked.estimate import Estimate, solve
-from jlink.core.linked.paired import Paired, rows_of
+from jlink.core.linked.paired import Paired
 from jlink.core.linked.response import ResponseEvidence, fitted_alone
 from jlink.core.linked.sampling import STRONGEST
 from jlink.core.stats.families import GAUSSIAN
@@ -55,14 +55,14 @@ def _on_expected_partners(paired: Paired, probability: np.ndarray) -> Estimate:
     pairs = np.flatnonzero(probability)
     _, first, record = np.unique(_records(paired)[pairs], return_index=True, return_inverse=True)
     chances = csr_array((probability[pairs], (record, np.arange(len(pairs)))))
-    problem, family = rows_of(paired.problem, pairs), paired.problem.family
+    problem, family = paired.problem.take(pairs), paired.problem.family
     linked, trials = chances.sum(axis=1), problem.response.weights[first]
     observed = problem.response.values[first] - (1 - linked) * _without_partner(paired)[pairs[first]]
     instruments = chances @ problem.matrix * trials[:, None]
 
     def equation(coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         eta = problem.predictor(coefficients)
-        slopes = chances @ (problem.matrix * family.variance(eta)[:, None])
+        slopes = chances @ (problem.matrix * family.slope(eta)[:, None])
         return instruments, observed - chances @ family.mean(eta), slopes
 
     coefficients, influence = solve(equation, paired.start)
@@ -79,14 +79,14 @@ def _less_its_bias(paired: Paired, probability: np.ndarray) -> Estimate:
     best, second = order[leads], order[np.minimum(leads + 1, len(order) - 1)]
     sure = probability[best]
     next_best = probability[second] * ((others[second] == others[best]) & (records[second] != records[best]))
-    values, problem = whole.response.values, rows_of(whole, best)
+    values, problem = whole.response.values, whole.take(best)
     bias = (sure - 1) * values[best] + next_best * values[second]
     adjusted = values[best] - bias - (1 - sure - next_best) * _without_partner(paired)[best]
     instruments = problem.matrix * problem.response.weights[:, None]
 
     def equation(coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         eta = problem.predictor(coefficients)
-        slopes = problem.matrix * problem.family.variance(eta)[:, None]
+        slopes = problem.matrix * problem.family.slope(eta)[:, None]
         return instruments, adjusted - problem.family.mean(eta), slopes
 
     coefficients, influence = solve(equation, paired.start)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from jlink.core.linked.candidates import PossibleLinks, evenly
+from jlink.core.linkage.posterior import PossibleLinks, evenly
 from jlink.core.linked.sampling import believed
 
 MOST_CERTAIN = 3000  # more would cost time at every step, and add little

@@ -7,11 +7,12 @@ import pandas as pd
 
 from jlink.core.errors import JlinkError, require_choice, require_seed
 from jlink.core.linkage import Linkage
-from jlink.core.linked.candidates import stand_ins
+from jlink.core.linkage.posterior import Sides
+from jlink.core.linked.being_linked import MatchStudy, formula_of_links
 from jlink.core.linked.exchangeable import WEIGHTINGS
 from jlink.core.linked.result import LinkedRegression
 from jlink.core.linked.studies import FileStudy, LinkageStudy
-from jlink.core.linked.variables import Placed, homes_of
+from jlink.core.linked.variables import Placed, gaps, homes_of
 from jlink.core.regression.methods import FILE_METHODS, LINKAGE_METHODS
 from jlink.core.regression.result import Options, Regression
 from jlink.core.stats.design import formula_variables
@@ -56,12 +57,14 @@ def _of_linkage(
     linkage.require_tables("a regression")
     require_choice("method for a linkage", method, ("auto", *LINKAGE_METHODS))
     options = options.among(tuple(homes_of(linkage.inputs)))
-    placed = Placed.of(text, linkage.inputs, options.columns)
+    if (formula := formula_of_links(text, linkage)) is not None:
+        return LinkedRegression(MatchStudy(formula, linkage, options, seed), method)
+    placed = Placed.of(text, linkage.inputs, options.survey)
     if len(placed.tables) == 2:
         return LinkedRegression(LinkageStudy(placed, linkage, options, seed), method)
     inputs = linkage.inputs
-    rows = np.arange(*inputs.starts[placed.home : placed.home + 2])
-    people = stand_ins(linkage, placed.gaps(inputs))[rows] == rows
+    stand_ins = Sides(linkage, (placed.home, placed.home), gaps(inputs, placed.tables)).stand_ins(0)
+    people = stand_ins == np.arange(len(stand_ins))
     fit = OneTable(placed.formula, EstimationSample.of(placed.tables[placed.home].take(people)), options)
     fit.remarks = [
         f"All the variables are in {inputs.labels[placed.home]}, so no link is needed: each of its "
@@ -86,9 +89,9 @@ def _of_file(
             "Chambers' corrections need `correct`, the share of the links that are right; "
             "if it is unknown, give method='mixture' alone"
         )
-    if options.errors != "auto" or options.cluster is not None:
+    if options.errors != "auto" or options.survey:
         raise JlinkError(
-            "the corrections for a linked file have their own errors; omit `errors` and `cluster`"
+            "the corrections for a linked file have their own errors; omit `errors`, `cluster`, `weights` and `strata`"
         )
     by = None if by is None else column_named(str(by), column_names(table))
     labels: tuple[str, ...] = () if by is None else (by,)

@@ -1,11 +1,13 @@
 """What every method gives, and the estimating equation that several of them solve."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from jlink.core.errors import JlinkError
+from jlink.core.regression import Regression
+from jlink.core.stats import rubin
 
 # From the coefficients: the instruments G, the residuals z - E z, and the derivative of E z.
 Equation = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray, np.ndarray]]
@@ -43,3 +45,14 @@ def solve(equation: Equation, start: np.ndarray) -> tuple[np.ndarray, np.ndarray
         "the correction has no solution: the links say too little about the model for this method. "
         "Drop terms, or try another method"
     )
+
+
+def pooled(fits: Iterable[Regression]) -> Estimate:
+    """By Rubin's rules, of fits to draws of the links that lie far enough apart to be independent."""
+    parts = [(fit.params, fit.cov_params(), np.minimum(fit.df, fit.df_resid).min()) for fit in fits]
+    if any(not params.index.equals(parts[0][0].index) for params, _, _ in parts):
+        raise JlinkError("some draws of the links lack a category; merge the rare ones")
+    estimates, within, df = map(np.array, zip(*parts, strict=True))
+    rules = rubin.combine(estimates, within.diagonal(axis1=1, axis2=2), df.mean())
+    covariance = within.mean(axis=0) + rubin.between_covariance(estimates)
+    return Estimate(rules.estimate, covariance, rules.df.clip(1), rules.riv / (1 + rules.riv))

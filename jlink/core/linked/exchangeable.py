@@ -7,7 +7,7 @@ import numpy as np
 from jlink.core.errors import JlinkError
 from jlink.core.linked.estimate import Estimate, solve
 from jlink.core.regression.result import Regression
-from jlink.core.stats.families import GAUSSIAN
+from jlink.core.stats.families import GAMMA, GAUSSIAN
 from jlink.core.stats.sandwich import sandwich, totals
 
 WEIGHTINGS = {"chambers": "best", "chambers-ratio": "ratio", "lahiri-larsen": "expected"}
@@ -53,14 +53,17 @@ def chambers(naive: Regression, errors: Errors, weighting: str) -> Estimate:
         means = family.mean(eta)
         added = errors.added_variance(means)
         if family is not GAUSSIAN:
-            return errors.expected(family.variance(eta) / trials) + added
+            return (
+                errors.expected(naive.scale * family.slope(eta) ** 2 / family.information(eta) / trials)
+                + added
+            )
         centred, squares = means - means.mean(), np.mean((observed - means) ** 2)
         noise = squares - 2 * np.mean(centred * (centred - errors.expected(centred)))
         return max(noise, 0.01 * squares, 1e-200) + added  # the moment estimate can fall below zero
 
     def equation(coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         eta = matrix @ coefficients + problem.offset
-        slopes = errors.expected(matrix * family.variance(eta)[:, None])
+        slopes = errors.expected(matrix * family.slope(eta)[:, None])
         if weighting == "best":
             instruments = slopes / variances(eta)[:, None]
         else:
@@ -74,7 +77,7 @@ def chambers(naive: Regression, errors: Errors, weighting: str) -> Estimate:
         moved = [equation(coefficients + step)[0].T @ residuals for step in nudge * np.eye(len(root))]
         bread = instruments.T @ slopes - (np.array(moved) - instruments.T @ residuals).T / nudge
         influence = instruments @ np.linalg.pinv(bread).T
-    sizes = residuals if problem.holds_counts else np.sqrt(variances(eta))
+    sizes = residuals if problem.holds_counts or family is GAMMA else np.sqrt(variances(eta))
     covariance = sandwich(influence * sizes[:, None])
     if errors.audited:
         rate = (errors.correct * errors.audited + 1) / (errors.audited + 2)  # no error seen is not no error

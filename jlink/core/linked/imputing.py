@@ -12,11 +12,12 @@ from jlink.core.imputation.columns import Column
 from jlink.core.imputation.design import Incomplete
 from jlink.core.imputation.result import Imputation
 from jlink.core.imputation.settings import Settings
+from jlink.core.imputation.survey import with_design
 from jlink.core.linkage import Linkage
+from jlink.core.linkage.posterior import PossibleLinks, Sides
 from jlink.core.linked.association import Association
-from jlink.core.linked.candidates import PossibleLinks, Sides
 from jlink.core.linked.sampling import link_draws
-from jlink.core.linked.variables import suffixes
+from jlink.core.linked.variables import most_repeated, suffixes
 from jlink.core.wording import counted
 
 SPACING = 4  # sweeps between the draws that are kept
@@ -27,6 +28,8 @@ LEAST_LINKS = 5
 
 class LinkedImputation(Imputation):
     """Its tables hold the linked people, and so differ a little in their rows."""
+
+    is_linked = True
 
     def imputed(self, column: Hashable) -> pd.DataFrame:
         """By the ids of the two records; empty where an imputation does not link them."""
@@ -62,7 +65,8 @@ def impute_linkage(
             f"method {settings.method!r} gives one table, which cannot carry the doubt in the links; "
             "use it on linkage.merged()"
         )
-    return LinkedImputation(DrawnTables(linkage, settings, chosen, coded).source, settings)
+    drawn = DrawnTables(linkage, settings, chosen, coded)
+    return LinkedImputation(drawn.source, replace(settings, survey=drawn.survey))
 
 
 class DrawnTables:
@@ -77,12 +81,23 @@ class DrawnTables:
     ) -> None:
         inputs = linkage.inputs
         gaps = np.concatenate([table.isna().sum(axis=1) for table in inputs.tables])
-        self.candidates = candidates = PossibleLinks.of(Sides(linkage, (0, 1), gaps))
+        self.candidates = candidates = PossibleLinks.of(
+            sides := Sides(linkage, (0, 1), gaps, most_repeated(linkage, (0, 1)))
+        )
         if candidates.probability.sum() < LEAST_LINKS:
             raise JlinkError(
                 f"too few links to impute: about {candidates.probability.sum():.0f}; link on more columns"
             )
         frame = _joined(linkage, candidates.rows)
+        self.survey = settings.survey
+        if sides.many is not None and self.survey.cluster is None:
+            person = "person" + "_" * max(
+                (len(str(n)) - 5 for n in frame if str(n).rstrip("_") == "person"), default=0
+            )
+            frame[person], self.survey = (
+                candidates.rows[:, 1 - sides.many],
+                replace(self.survey, cluster=person),
+            )
         for name in [*(chosen or ()), *coded, *([] if settings.id is None else [settings.id])]:
             require_column(name, frame.columns, "the linked table")
         whole = Incomplete.of(frame, chosen, settings.id, coded)
@@ -118,7 +133,9 @@ class DrawnTables:
         columns = [replace(column, values=column.values[rows]) for column in self.whole.columns]
         empty = {column.name: "empty" for column in columns if not len(column.seen)}
         kept = [column for column in columns if column.name not in empty]
-        return Incomplete(self.whole.frame.take(rows), kept, self.whole.passed | empty)
+        return with_design(
+            Incomplete(self.whole.frame.take(rows), kept, self.whole.passed | empty), self.survey
+        )
 
 
 def _joined(linkage: Linkage, rows: np.ndarray) -> pd.DataFrame:

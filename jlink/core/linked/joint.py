@@ -4,7 +4,7 @@ import numpy as np
 
 from jlink.core.linkage.posterior import effective_size
 from jlink.core.linked.association import Association
-from jlink.core.linked.estimate import Estimate
+from jlink.core.linked.estimate import Estimate, pooled
 from jlink.core.linked.paired import Paired
 from jlink.core.linked.response import ResponseEvidence
 from jlink.core.linked.sampling import Evidence, link_draws
@@ -15,7 +15,7 @@ from jlink.core.stats.sample import EstimationSample
 
 DRAWS, DRAWS_OF_MANY = 300, 100
 MANY = 10_000  # doubtful pairs, beyond which fewer draws are made
-ROBUST_FITS = 5
+ROBUST_FITS, WEIGHTED_FITS = 5, 25
 
 
 class Unheeded(ResponseEvidence):
@@ -43,14 +43,21 @@ def _pooled(model: ResponseEvidence, others: list[Evidence], options: Options, s
     """Rubin's rules, with as many degrees of freedom as the chain has independent draws."""
     paired, candidates = model.paired, model.paired.candidates
     count = DRAWS if candidates.doubtful < MANY else DRAWS_OF_MANY
+
+    def fitted(linked: np.ndarray) -> Regression:
+        drawn = paired.variables.unlabelled().take(candidates.matched(linked)[paired.places])
+        return Regression(paired.placed.formula, EstimationSample.of(drawn), options)
+
+    if options.survey.weights is not None:  # the chain's own fits are unweighted
+        spaced = link_draws(candidates, [model, *others], WEIGHTED_FITS, seed, count // WEIGHTED_FITS)
+        return pooled(map(fitted, spaced))
     estimates, within, share, robust = [], 0 * paired.root, np.zeros(candidates.doubtful), []
     for number, linked in enumerate(link_draws(candidates, [model, *others], count, seed)):
         estimates.append(paired.root @ model.estimate)
         within += paired.root @ model.covariance @ paired.root.T / count
         share += linked / count
         if _may_need_sandwich(paired, options) and number % (count // ROBUST_FITS) == 0:
-            drawn = paired.variables.unlabelled().take(candidates.matched(linked)[paired.places])
-            robust.append(Regression(paired.placed.formula, EstimationSample.of(drawn), options))
+            robust.append(fitted(linked))
     df = model.df
     # One draw's false links can look like unequal spread, so for a linear fit most draws must show it.
     usual = options.family is GAUSSIAN and 2 * sum(fit.errors == "classical" for fit in robust) > len(robust)
@@ -66,5 +73,5 @@ def _pooled(model: ResponseEvidence, others: list[Evidence], options: Options, s
 
 def _may_need_sandwich(paired: Paired, options: Options) -> bool:
     """Or whatever errors the ordinary regression would choose, which but for a yes or no depends on the data."""
-    asked = options.errors not in ("auto", "classical") or options.cluster is not None
+    asked = options.errors not in ("auto", "classical") or bool(options.survey)
     return asked or paired.problem.holds_counts or (options.family is GAUSSIAN and options.errors == "auto")

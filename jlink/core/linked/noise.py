@@ -49,7 +49,7 @@ class Noise:
 
 
 def has_scale(problem: Problem) -> bool:
-    return problem.family is GAUSSIAN or problem.holds_counts
+    return problem.family.has_scale or problem.holds_counts
 
 
 def _residuals(problem: Problem, eta: np.ndarray) -> np.ndarray:

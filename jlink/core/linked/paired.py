@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from jlink.core.errors import JlinkError
-from jlink.core.linked.candidates import PossibleLinks
+from jlink.core.linkage.posterior import PossibleLinks
 from jlink.core.linked.variables import Placed
 from jlink.core.stats.design import build_design
 from jlink.core.stats.families import Family
-from jlink.core.stats.glm import Problem, fit_model
+from jlink.core.stats.glm import Problem, fit_model, with_dispersion
 from jlink.core.stats.variables import Variables
 
 UNLIKELY = 0.01  # such pairs have no say in the first fit
@@ -39,10 +39,11 @@ class Paired:
         self._require_links(len(self.design.names))
         response = family.response(placed.formula.response, self.variables)
         problem = Problem(self.matrix, response, family, self.design.offset(self.variables))
-        likely = rows_of(weighted(problem, self.probability), self.probability > UNLIKELY)
+        likely = problem.weighted(self.probability).take(self.probability > UNLIKELY)
+        likely = with_dispersion(likely, list(self.design.names))
         solution = fit_model(likely, list(self.design.names))
         self.root, self.start = solution.root, solution.triangle @ solution.coefficients
-        self.problem = replace(problem, matrix=self.matrix @ self.root)
+        self.problem = replace(problem, matrix=self.matrix @ self.root, family=likely.family)
 
     def _require_links(self, coefficients: int) -> None:
         if self.links < coefficients + SPARE_LINKS:
@@ -88,13 +89,3 @@ def _in_linked_categories(variables: Variables, probability: np.ndarray) -> np.n
             codes = values.codes.astype(np.int64) + 1
             kept &= np.bincount(codes, probability * (probability > UNLIKELY))[codes] > 0.5
     return kept
-
-
-def weighted(problem: Problem, weights: np.ndarray) -> Problem:
-    return replace(problem, response=replace(problem.response, weights=problem.response.weights * weights))
-
-
-def rows_of(problem: Problem, rows: np.ndarray | slice) -> Problem:
-    response = problem.response
-    response = replace(response, values=response.values[rows], weights=response.weights[rows])
-    return Problem(problem.matrix[rows], response, problem.family, problem.offset[rows])

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from jlink.core.linked.candidates import evenly
+from jlink.core.linkage.posterior import evenly
 from jlink.core.linked.noise import Noise, has_scale
-from jlink.core.linked.paired import Paired, rows_of, weighted
+from jlink.core.linked.paired import Paired
 from jlink.core.linked.sampling import believed
 from jlink.core.stats.families import GAUSSIAN
 from jlink.core.stats.glm import Problem, climb
@@ -27,8 +27,8 @@ class ResponseEvidence:
         self.paired, self.anchor = paired, paired.start
         self.scaled = has_scale(paired.problem)
         self.places = paired.places[: paired.doubtful]
-        self.doubtful = rows_of(paired.problem, slice(paired.doubtful))
-        self.certain = rows_of(paired.problem, paired.doubtful + np.flatnonzero(self._settled))
+        self.doubtful = paired.problem.take(slice(paired.doubtful))
+        self.certain = paired.problem.take(paired.doubtful + np.flatnonzero(self._settled))
         settled = evenly(np.arange(paired.doubtful, len(paired.places)), MOST_TEACHERS)
         self.teachers = np.append(np.arange(paired.doubtful), settled)
         self.stands_for = np.ones(len(self.teachers))
@@ -43,8 +43,8 @@ class ResponseEvidence:
     def learn(self, share: np.ndarray) -> None:
         paired = self.paired
         true = np.append(share[self.places], self._settled)[self.teachers]
-        problem = rows_of(paired.problem, self.teachers)
-        self.anchor = _refitted(weighted(problem, true * self.stands_for), self.anchor, 3)
+        problem = paired.problem.take(self.teachers)
+        self.anchor = _refitted(problem.weighted(true * self.stands_for), self.anchor, 3)
         eta = problem.predictor(self.anchor)
         self.noise = Noise.of(problem, eta, true * self.stands_for, self.smooth, len(self.places))
         self.terms = _terms(self.doubtful, self.anchor)
@@ -56,10 +56,10 @@ class ResponseEvidence:
         age, even a false link predicts the response, and a good prediction is that much less evidence."""
         likeness = self.paired.candidates.likeness[self.paired.places[self.teachers]] * self.stands_for
         likeness = np.maximum(likeness, true * self.stands_for)
-        own, false = rows_of(self.paired.unlinked, self.teachers), likeness * (1 - true)
+        own, false = self.paired.unlinked.take(self.teachers), likeness * (1 - true)
         eta, kept = fitted_alone(own, likeness), 0.0
         if (width := problem.matrix.shape[1]) < false.sum():
-            wide = weighted(replace(problem, offset=eta), false)
+            wide = replace(problem, offset=eta).weighted(false)
             change = problem.matrix @ _refitted(
                 wide, np.zeros(width), 4, ridge=1e-3 * false.sum() / true.sum()
             )
@@ -93,7 +93,7 @@ class ResponseEvidence:
 
 def fitted_alone(own: Problem, weights: np.ndarray) -> np.ndarray:
     """The linear predictor of a model whose first column is constant."""
-    own, start = weighted(own, weights + 1e-9), np.zeros(own.matrix.shape[1])
+    own, start = own.weighted(weights + 1e-9), np.zeros(own.matrix.shape[1])
     start[0] = (own.family.start(own.response.pooled())[0] - own.offset.mean()) / own.matrix[0, 0]
     return own.predictor(_refitted(own, start, 6))
 
@@ -102,7 +102,7 @@ def _terms(problem: Problem, at: np.ndarray) -> np.ndarray:
     """The weighted design beside the Pearson residuals."""
     eta, response = problem.predictor(at), problem.response
     root = np.sqrt(problem.weights(eta))
-    residuals = problem.family.residual(response.values, eta) * response.weights / np.maximum(root, 1e-150)
+    residuals = problem.family.score(response.values, eta) * response.weights / np.maximum(root, 1e-150)
     return np.column_stack([problem.matrix * root[:, None], residuals])
 
 

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from jlink.core.errors import JlinkError, require_choice
+from jlink.core.linked.cutoffs import by_cutoff
 from jlink.core.linked.estimate import Estimate
-from jlink.core.linked.studies import LinkageStudy, Study
+from jlink.core.linked.studies import CutoffStudy, LinkageStudy, Study
 from jlink.core.regression.result import Regression
 from jlink.core.stats.coefficients import Coefficients, figure
 from jlink.core.work import progress
@@ -33,7 +34,6 @@ CAVEATS = {
     "naive": "False links pull these effects towards zero, and the intervals do not allow for it.",
     "mixture": "This method takes any outlier for a false link, and needs a clear relation.",
 }
-CUTOFFS = 25
 
 
 class LinkedRegression(Coefficients):
@@ -47,7 +47,11 @@ class LinkedRegression(Coefficients):
             design, self.nobs = fit.design, fit.nobs
             self._estimate = Estimate(fit.params.to_numpy(), fit.cov_params().to_numpy(), fit.df)
         else:
-            design, self.nobs, self._estimate = study.design, round(study.rows), study.estimate(self.method)
+            design, self.nobs, self._estimate = (
+                study.design(self.method),
+                round(study.rows(self.method)),
+                study.estimate(self.method),
+            )
         found, options = self._estimate, study.options
         super().__init__(
             design,
@@ -64,7 +68,7 @@ class LinkedRegression(Coefficients):
 
     def updated(self) -> Self:
         """With the linkage's present cutoffs and verdicts."""
-        return type(self)(self.study.updated(), self.method) if isinstance(self.study, LinkageStudy) else self
+        return type(self)(self.study.updated(), self.method) if isinstance(self.study, CutoffStudy) else self
 
     @property
     def naive(self) -> Regression:
@@ -90,29 +94,13 @@ class LinkedRegression(Coefficients):
 
     def by_cutoff(self, cutoffs: object = None) -> pd.DataFrame:
         """The naive estimates at each upper cutoff that leaves enough links, on the linkage's scale."""
-        if not isinstance(self.study, LinkageStudy):
+        if not isinstance(self.study, CutoffStudy):
             raise JlinkError("a file that someone else linked has no cutoffs")
-        study, tables = self.study.updated(), {}
-        places = _cutoffs(study) if cutoffs is None else np.atleast_1d(np.asarray(cutoffs, float))
-        for upper in progress(places.tolist(), "Cutoffs"):
-            with suppress(JlinkError):
-                fit = study.naive_at(upper)
-                low, high = Coefficients._limits(fit, self.level).T
-                tables[upper] = pd.DataFrame(
-                    {"estimate": fit.params, "low": low, "high": high, "n": fit.nobs}
-                )
-        if not tables:
-            raise JlinkError("none of these cutoffs leaves enough links for the model; try lower ones")
-        return pd.concat(tables, names=["cutoff", "term"])
+        return by_cutoff(self.study.linkage, self.study.updated().naive_at, cutoffs)
 
     def diagnostics(self) -> pd.DataFrame:
         """The residuals and influence of each accepted link, with the probability that it is right."""
         return self.naive.diagnostics().assign(probability=self.study.probability())
-
-    @property
-    def term(self) -> str:
-        """The one that `reading` is about."""
-        return self.design.names[(self.design.plain_effects or [-1])[0]]
 
     @property
     def reading(self) -> str:
@@ -128,21 +116,10 @@ class LinkedRegression(Coefficients):
     @property
     def notes(self) -> list[str]:
         expected = isinstance(self.study, LinkageStudy) and self.method != "naive"
-        basis = f"By {NAMES[self.method]}, on {'about ' * expected}{self.nobs:,} links."
+        basis = f"By {NAMES[self.method]}, on {'about ' * expected}{self.nobs:,} {self.study.unit}."
         found = [] if self.correct is None else [f"About {self.correct:.0%} of the links seem right."]
         caveat = [CAVEATS[self.method]] if self.method in CAVEATS else []
         return [basis, *found, *caveat, *self.study.notes]
 
     def _footer(self) -> list[str]:
         return ["", *self.notes]
-
-
-def _cutoffs(study: LinkageStudy) -> np.ndarray:
-    if study.cutoffs.scale == "probability":
-        return np.linspace(0.02, 0.98, CUTOFFS)
-    links = study.sides.posterior
-    scores = np.append(
-        links.weights[(links.probability > 0.05) & (links.probability < 0.995)], study.cutoffs.upper
-    )
-    low, high = np.quantile(np.nan_to_num(scores, posinf=0, neginf=0), [0.01, 0.99])
-    return np.linspace(low - 1, high + 1, CUTOFFS)

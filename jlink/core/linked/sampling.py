@@ -8,8 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from jlink.core.linkage.posterior import Matching
-from jlink.core.linked.candidates import PossibleLinks
+from jlink.core.linkage.posterior import Matching, PossibleLinks
 from jlink.core.work import progress
 
 WARM_UP = 40

@@ -2,33 +2,33 @@
 
 from abc import ABC, abstractmethod
 from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from numbers import Real
-from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from jlink.core.errors import JlinkError
 from jlink.core.linkage import Cutoffs, Linkage
+from jlink.core.linkage.posterior import PossibleLinks, Sides
 from jlink.core.linked import adjusting, joint
-from jlink.core.linked.candidates import PossibleLinks, Sides
 from jlink.core.linked.estimate import Estimate
 from jlink.core.linked.exchangeable import WEIGHTINGS, Errors, chambers
 from jlink.core.linked.mixture import mixture
 from jlink.core.linked.paired import Paired
-from jlink.core.linked.variables import Placed
+from jlink.core.linked.variables import Placed, gaps, most_repeated
 from jlink.core.regression.methods import FILE_METHODS, LINKAGE_METHODS
 from jlink.core.regression.result import Options, Regression
 from jlink.core.stats.design import Design
 from jlink.core.stats.sample import EstimationSample
-from jlink.core.stats.variables import Variables
 
 
 class Study(ABC):
     """Holds each method's estimate once it has been asked for."""
 
     methods: tuple[str, ...]  # the default first
+    unit = "links"  # what its rows are
 
     def __init__(self, options: Options) -> None:
         self.options = options
@@ -48,18 +48,16 @@ class Study(ABC):
     def naive(self) -> Regression:
         """The fit that takes the links as true."""
 
-    @property
     @abstractmethod
-    def design(self) -> Design: ...
+    def design(self, method: str) -> Design: ...
 
     @property
     @abstractmethod
     def outcome(self) -> str: ...
 
-    @property
     @abstractmethod
-    def rows(self) -> float:
-        """How many the corrected methods rest on."""
+    def rows(self, method: str) -> float:
+        """How many a corrected method rests on."""
 
     @property
     @abstractmethod
@@ -70,86 +68,122 @@ class Study(ABC):
         """That each row of the naive fit is rightly linked."""
 
 
-class LinkageStudy(Study):
-    """As the linkage stood when this was made."""
+class CutoffStudy(Study):
+    """Of a linkage, as it stood when this was made."""
 
-    methods = LINKAGE_METHODS
-
-    def __init__(self, placed: Placed, linkage: Linkage, options: Options, seed: int) -> None:
+    def __init__(self, sides: Sides, options: Options, seed: int) -> None:
         super().__init__(options)
-        self.placed, self.linkage, self.seed = placed, linkage, seed
-        first, second = placed.tables
-        self.sides = Sides(linkage, (first, second), placed.gaps(linkage.inputs))
-        self.paired = Paired(placed, PossibleLinks.of(self.sides), options.family)
-        self._take_links()
-
-    def _take_links(self) -> None:
-        self.cutoffs = self.linkage.cutoffs
-        self._pairs, self._rows = self.sides.links(self.cutoffs)
-        vars(self).pop("naive", None)
+        self.sides, self.linkage, self.cutoffs, self.seed = sides, sides.linkage, sides.linkage.cutoffs, seed
+        self.links = sides.links(self.cutoffs)
 
     @property
     def is_outdated(self) -> bool:
         return self.linkage.link_posterior is not self.sides.posterior
 
-    def updated(self) -> Self:
+    def updated(self) -> "CutoffStudy":
         """Caught up with the linkage. Only verdicts change the corrected estimates; cutoffs do not."""
         if self.is_outdated:
-            return type(self)(self.placed, self.linkage, self.options, self.seed)
+            return self.again()
         moved = copy(self)
-        moved._take_links()
+        moved.cutoffs, moved.links = self.linkage.cutoffs, self.sides.links(self.linkage.cutoffs)
+        vars(moved).pop("naive", None)
         return moved
 
-    def _estimate(self, method: str) -> Estimate:
-        if method in ("joint", "draws"):
-            return (joint.joint if method == "joint" else joint.refitted)(
-                self.paired, self.options, self.seed
-            )
-        if self.options.cluster is not None:
-            raise JlinkError(f"method {method!r} gives no clustered errors; the joint model does")
-        if method == "scheuren-winkler-1997":
-            return adjusting.scheuren_winkler_iterated(self.paired, self.seed)
-        return (adjusting.lahiri_larsen if method == "lahiri-larsen" else adjusting.scheuren_winkler)(
-            self.paired
-        )
+    @abstractmethod
+    def again(self) -> "CutoffStudy": ...
+
+    @abstractmethod
+    def taken_as_true(self, rows: np.ndarray, labelled: bool = True) -> Regression:
+        """The ordinary fit, if these (links, 2) rows are the matches."""
+
+    def naive_at(self, cutoffs: Cutoffs) -> Regression:
+        return self.taken_as_true(self.sides.links(cutoffs)[1], labelled=False)
 
     @cached_property
     def naive(self) -> Regression:
-        return self._taken_as_true(self.placed.on(self._rows))
+        return self.taken_as_true(self.links[1])
 
-    def naive_at(self, upper: float) -> Regression:
-        _, rows = self.sides.links(Cutoffs(upper, upper, self.cutoffs.scale))
-        return self._taken_as_true(self.placed.on(rows).unlabelled())
 
-    def _taken_as_true(self, links: Variables) -> Regression:
+class LinkageStudy(CutoffStudy):
+    """Of variables from two tables, on the people who are in both."""
+
+    methods = LINKAGE_METHODS
+
+    def __init__(self, placed: Placed, linkage: Linkage, options: Options, seed: int) -> None:
+        first, second = placed.tables
+        self._asked, self._gaps = (placed, options), gaps(linkage.inputs, placed.tables)
+        sides = Sides(linkage, (first, second), self._gaps, most_repeated(linkage, (first, second)))
+        if sides.many is not None and options.survey.cluster is None and options.errors in ("auto", "robust"):
+            placed, person = placed.with_people(1 - sides.many)
+            options = replace(options, survey=replace(options.survey, cluster=person))
+        super().__init__(sides, options, seed)
+        self.placed, self.paired = placed, Paired(placed, PossibleLinks.of(sides), options.family)
+
+    def again(self) -> "LinkageStudy":
+        return LinkageStudy(self._asked[0], self.linkage, self._asked[1], self.seed)
+
+    def _paired_for(self, method: str) -> Paired:
+        return self.paired if method in ("joint", "draws") or self.sides.many is None else self._one_to_one
+
+    @cached_property
+    def _one_to_one(self) -> Paired:
+        """The classical corrections take one record of each person."""
+        sides = Sides(self.linkage, self.sides.sources, self._gaps)
+        return Paired(self.placed, PossibleLinks.of(sides), self.options.family)
+
+    def _estimate(self, method: str) -> Estimate:
+        paired = self._paired_for(method)
+        if method in ("joint", "draws"):
+            return (joint.joint if method == "joint" else joint.refitted)(paired, self.options, self.seed)
+        if self._asked[1].survey:
+            raise JlinkError(f"method {method!r} takes no cluster, weights or strata; the joint model does")
+        if method == "scheuren-winkler-1997":
+            return adjusting.scheuren_winkler_iterated(paired, self.seed)
+        return (adjusting.lahiri_larsen if method == "lahiri-larsen" else adjusting.scheuren_winkler)(paired)
+
+    def taken_as_true(self, rows: np.ndarray, labelled: bool = True) -> Regression:
+        links = self.placed.on(rows, labelled)
         if not len(links.index):
             raise JlinkError("no pair is a link at this cutoff; lower it")
         return Regression(self.placed.formula, EstimationSample.of(links), self.options)
 
     def probability(self) -> np.ndarray:
-        return self.sides.posterior.probability[self._pairs[self.placed.on(self._rows).complete()]]
+        pairs, rows = self.links
+        return self.sides.posterior.probability[pairs[self.placed.on(rows).complete()]]
 
-    @property
-    def design(self) -> Design:
-        return self.paired.design
+    def design(self, method: str) -> Design:
+        return self._paired_for(method).design
+
+    def rows(self, method: str) -> float:
+        return self._paired_for(method).links
 
     @property
     def outcome(self) -> str:
         return self.paired.problem.response.label
 
     @property
-    def rows(self) -> float:
-        return self.paired.links
-
-    @property
     def notes(self) -> list[str]:
-        notes = list(self.placed.notes)
+        notes, sides, labels = list(self.placed.notes), self.sides, self.linkage.inputs.labels
         if (dropped := round(self.paired.dropped)) >= 1:
             notes.append(
                 f"Missing values cost about {dropped:,} of the links; impute the linkage to keep them."
             )
-        if not self.sides.posterior.duplicate_free:
-            notes.append("A person with several records in a table counts once, by the fullest of them.")
+        for side, source in enumerate(sides.sources):
+            if side == sides.many:
+                notes.append(
+                    f"Every record of a person in {labels[source]} counts, but for exact duplicates; Lahiri and "
+                    "Larsen's and Scheuren and Winkler's methods take one of them."
+                )
+            elif not self.linkage.unique[source]:
+                notes.append(
+                    f"A person with several records in {labels[source]} counts once, by the fullest."
+                )
+        if survey := self.options.survey:
+            notes.append(
+                f"Errors follow the sampling design: {', '.join(survey.columns)}."
+                if survey.is_survey
+                else f"Errors are clustered by {survey.cluster}."
+            )
         return [*notes, *self.linkage.cautions]
 
 
@@ -176,16 +210,14 @@ class FileStudy(Study):
     def naive(self) -> Regression:
         return self._naive
 
-    @property
-    def design(self) -> Design:
+    def design(self, method: str) -> Design:
         return self.naive.design
 
     @property
     def outcome(self) -> str:
         return self.naive.outcome
 
-    @property
-    def rows(self) -> float:
+    def rows(self, method: str) -> float:
         return self.naive.nobs
 
     @property

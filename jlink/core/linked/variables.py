@@ -1,14 +1,16 @@
 """Which table each of a formula's variables comes from, and their values on pairs of records."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from jlink.core.errors import JlinkError
-from jlink.core.linkage import Inputs
+from jlink.core.linkage import Inputs, Linkage
 from jlink.core.stats.design import formula_variables
 from jlink.core.stats.formula import Formula, parse_formula
+from jlink.core.stats.survey import SurveyDesign
 from jlink.core.stats.variables import Variables, column_names
 from jlink.core.wording import listed
 
@@ -31,6 +33,34 @@ def homes_of(inputs: Inputs) -> dict[str, list[Home]]:
     return {name + suffixes(inputs)[source]: [(source, name)] for source, name in shared} | homes
 
 
+def named_table(inputs: Inputs, source: int, names: Iterable[str] | None = None) -> pd.DataFrame:
+    """One table by its ids, with these or all of its columns, under every name that `homes_of` gives them."""
+    own = {name: column for name, found in homes_of(inputs).items() for at, column in found if at == source}
+    own, sample = own if names is None else {name: own[name] for name in names}, inputs.samples[source]
+    labels = [sample.columns[column_names(sample).index(column)] for column in own.values()]
+    table = inputs.columns(source, list(dict.fromkeys(labels)))[labels]
+    return table.set_axis(list(own), axis=1).set_axis(inputs.ids[source])
+
+
+def gaps(inputs: Inputs, tables: dict[int, Variables]) -> np.ndarray:
+    """How many of the variables each stacked row lacks."""
+    found = np.zeros(inputs.starts[-1])
+    for source, variables in tables.items():
+        found[slice(*inputs.starts[source : source + 2])] = sum(variables.missing().values())
+    return found
+
+
+def most_repeated(linkage: Linkage, sources: tuple[int, int]) -> int | None:
+    """The side with more records for each person, if either has repeats."""
+    if all(linkage.unique[source] for source in sources):
+        return None
+    starts = linkage.inputs.starts
+    entity = linkage.link_posterior.entities(np.flatnonzero(linkage.link_posterior.probability > 0.5))
+    people = [len(np.unique(entity[starts[source] : starts[source + 1]])) for source in sources]
+    repeats = ~np.take(linkage.unique, sources) * np.diff(starts)[list(sources)] / people
+    return int(np.argmax(repeats))
+
+
 @dataclass(frozen=True)
 class Placed:
     """A formula, and its variables on all the rows of the tables that hold them."""
@@ -41,28 +71,28 @@ class Placed:
     notes: list[str]
 
     @classmethod
-    def of(cls, text: str, inputs: Inputs, labels: tuple[str, ...]) -> "Placed":
+    def of(cls, text: str, inputs: Inputs, survey: SurveyDesign | None = None) -> "Placed":
         homes = homes_of(inputs)
         formula = parse_formula(text, tuple(homes))
         if not formula.response.columns:
             raise JlinkError(f"the response {formula.response.label} names no column")
-        chosen, notes = _choose(formula, labels, homes, inputs)
+        chosen, notes = _choose(formula, survey.columns if survey else (), homes, inputs)
         tables = {}
         for source in sorted({source for source, _ in chosen.values()}):
-            table, own = inputs.samples[source], {n: c for n, (at, c) in chosen.items() if at == source}
-            names = [table.columns[column_names(table).index(column)] for column in own.values()]
-            frame = inputs.columns(source, names)
-            frame = frame.set_axis(list(own), axis=1).reindex(columns=list(chosen))
-            columns = formula_variables(formula, frame, labels).columns
+            own = [name for name, (at, _) in chosen.items() if at == source]
+            frame = named_table(inputs, source, own).reindex(columns=list(chosen))
+            columns = formula_variables(formula, frame, survey=survey).columns
             tables[source] = Variables({name: columns[name] for name in own}, inputs.ids[source])
         return cls(formula, tables, chosen[formula.response.columns[0]][0], notes)
 
-    def gaps(self, inputs: Inputs) -> np.ndarray:
-        """How many of the variables each stacked row lacks."""
-        gaps = np.zeros(inputs.starts[-1], int)
-        for source, variables in self.tables.items():
-            gaps[slice(*inputs.starts[source : source + 2])] = sum(variables.missing().values())
-        return gaps
+    def with_people(self, side: int) -> tuple["Placed", str]:
+        """With a variable that tells the records of one side apart, and its name."""
+        source, name = list(self.tables)[side], "person"
+        while any(name in variables.columns for variables in self.tables.values()):
+            name += "_"
+        own = self.tables[source]
+        own = replace(own, columns=own.columns | {name: np.arange(float(len(own.index)))})
+        return replace(self, tables=self.tables | {source: own}), name
 
     @property
     def side(self) -> int:
@@ -76,14 +106,15 @@ class Placed:
     def is_other(self, columns: Iterable[str]) -> bool:
         return self.tables[self.home].columns.keys().isdisjoint(columns)
 
-    def on(self, rows: np.ndarray) -> Variables:
+    def on(self, rows: np.ndarray, labelled: bool = True) -> Variables:
         """On (pairs, 2) rows. A pair goes by the id of its record in the table of the response."""
         columns = {
             name: values[rows[:, side]]
             for side, variables in enumerate(self.tables.values())
             for name, values in variables.columns.items()
         }
-        return Variables(columns, self.tables[self.home].index.take(rows[:, self.side]))
+        ids = self.tables[self.home].index
+        return Variables(columns, ids.take(rows[:, self.side]) if labelled else pd.RangeIndex(len(rows)))
 
 
 def _choose(

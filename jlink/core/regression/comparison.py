@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.special import chdtrc, fdtrc
 
 from jlink.core.errors import JlinkError
-from jlink.core.stats.families import GAUSSIAN
+from jlink.core.stats.families import GAUSSIAN, NegativeBinomial
 from jlink.core.stats.formula import term_label
 from jlink.core.work import progress
 
@@ -29,7 +29,11 @@ def statistics(fit: "Regression") -> pd.Series:
     if fit.df_model:
         constant = np.ones((fit.nobs, int(fit.design.has_constant)))
         figures |= _test(fit, fit.coordinates(constant), lambda: fit.null_deviance)
-    size = len(fit.params) + linear  # the variance is a parameter too
+    if isinstance(family := fit.problem.family, NegativeBinomial):
+        figures["alpha"] = family.alpha
+    if fit.options.survey.weights is not None:  # a weighted likelihood is no likelihood
+        return pd.Series(figures, dtype=float)
+    size = len(fit.params) + (not family.is_profiled)  # the variance, or alpha, is a parameter too
     criteria = {"aic": 2 * size - 2 * fit.llf, "bic": np.log(fit.nobs) * size - 2 * fit.llf}
     return pd.Series(figures | {"loglik": fit.llf} | criteria, dtype=float)
 
@@ -139,7 +143,7 @@ def _test(fit: "Regression", within: np.ndarray, deviance: Callable[[], float]) 
     which for a linear fit with classical errors is the usual F test and needs no refit.
     """
     df = len(fit.params) - within.shape[1]
-    if fit.errors == "classical" and fit.problem.family is not GAUSSIAN:
+    if fit.errors == "classical" and fit.problem.family.is_profiled:
         gain = max(deviance() - fit.deviance, 0)
         return {"chi2": gain, "p": chdtrc(df, gain)}
     beyond, triangle = np.linalg.qr(within, mode="complete")[0][:, -df:], fit.solution.triangle

@@ -4,13 +4,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from jlink.core.errors import JlinkError
 from jlink.core.regression.fitted import Fitted
 from jlink.core.regression.heteroscedasticity import needs_robust
-from jlink.core.stats.families import GAUSSIAN
 from jlink.core.stats.sandwich import Units, sandwich
+from jlink.core.stats.survey import SurveyDesign
 from jlink.core.work import spans
 
 ERRORS = ("auto", "classical", "robust", "HC0", "HC1", "HC2", "HC3")
@@ -26,6 +25,7 @@ class Uncertainty:
     most_df: float
     bread: np.ndarray  # the solution's root
     weighty: np.ndarray | None = None  # rows of the orthonormal design, over the fourth root of their slack
+    units: Units | None = None
 
     @property
     def covariance(self) -> np.ndarray:
@@ -64,7 +64,7 @@ def uncertainty(fit: Fitted, kind: str) -> Uncertainty:
     if kind == "auto":
         kind = "robust" if needs_robust(fit) else "classical"
     if kind == "classical":
-        df = fit.df_resid if fit.problem.family is GAUSSIAN else np.inf
+        df = fit.df_resid if fit.problem.family.has_scale else np.inf
         return Uncertainty(kind, bread * np.sqrt(fit.scale), df, bread)
     # A row that fixes a coefficient alone has no residual to go by, and takes the pooled one.
     residuals = fit.pearson / fit.slack ** {"HC2": 0.5, "HC3": 1, "robust": 1}.get(kind, 0)
@@ -75,20 +75,24 @@ def uncertainty(fit: Fitted, kind: str) -> Uncertainty:
     return replace(found, weighty=_weighty(fit)) if kind == "robust" else found
 
 
-def clustered(fit: Fitted, kind: str, cluster: str, labels: np.ndarray | pd.Categorical) -> Uncertainty:
-    codes, distinct = pd.factorize(labels)
-    if (clusters := len(distinct)) < 2:
-        raise JlinkError(f"column {cluster!r} puts all rows in one cluster; clustered errors need several")
-    meat = sandwich(fit.orthonormal() * fit.pearson[:, None], Units(codes, np.zeros(clusters, int)))
-    factor = (clusters - 1) / clusters if kind == "HC0" else (fit.nobs - 1) / fit.df_resid
+def design_based(fit: Fitted, kind: str, survey: SurveyDesign, units: Units) -> Uncertainty:
+    """For a survey, as in R's svyglm. Clusters alone have the small-sample factor of Stata."""
+    meat, df = sandwich(fit.orthonormal() * fit.pearson[:, None], units), units.df
+    if survey.is_survey:
+        factor, df, kind = 1.0, max(df + 1 - len(meat), 1), "survey"
+    elif kind == "HC0":
+        factor = df / (df + 1)
+    else:
+        factor, kind = (fit.nobs - 1) / fit.df_resid, "HC1"
     bread = fit.solution.root
     root = _root(bread, meat * factor)
     if (np.sum(root**2, axis=1) < 1e-12 * np.sum(bread**2, axis=1) * fit.dispersion).any():
         raise JlinkError(
-            f"the terms fit every cluster of {cluster!r} exactly, which leaves nothing to estimate clustered "
-            "errors from; drop the terms that tell the clusters apart, or cluster by something else"
+            f"the terms fit every cluster of {survey.cluster or survey.strata!r} exactly, which leaves nothing "
+            "to estimate clustered errors from; drop the terms that tell the clusters apart, or cluster by "
+            "something else"
         )
-    return Uncertainty("HC0" if kind == "HC0" else "HC1", root, clusters - 1, bread)
+    return Uncertainty(kind, root, df, bread, units=units)
 
 
 def _root(bread: np.ndarray, meat: Any) -> np.ndarray:

@@ -270,8 +270,8 @@ def _check(line: "Regression", degree: int, method: str, ceiling: float) -> None
             f"curves take a linear model with one numeric covariate, like 'y ~ x', not {line.formula!r}"
         )
     require_choice("method", method, METHODS)
-    if method == "direct" and line.options.cluster is not None:
-        raise JlinkError("direct least squares gives no clustered errors; leave out cluster, or linearise")
+    if method == "direct" and line.options.survey:
+        raise JlinkError("direct least squares gives no clustered or weighted errors; linearise instead")
     if not (isinstance(degree, Integral) and 1 <= degree <= HIGHEST_DEGREE):
         raise JlinkError(f"degree must be a whole number from 1 to {HIGHEST_DEGREE}, not {degree!r}")
     if not (isinstance(ceiling, Real) and 0 < ceiling < np.inf):

@@ -33,8 +33,12 @@ def by_row(fit: "Regression") -> pd.DataFrame:
         signed = np.sign(fit.pearson) * np.sqrt(
             response.weights * family.unit_deviance(response.values, fit.eta)
         )
-        columns |= {"pearson": fit.pearson, "deviance": signed, "standardized": signed / np.sqrt(room)}
-        columns["studentized"] = np.sign(signed) * np.sqrt(signed**2 + hat * squared)
+        columns |= {
+            "pearson": fit.pearson,
+            "deviance": signed,
+            "standardized": signed / np.sqrt(room * fit.scale),
+        }
+        columns["studentized"] = np.sign(signed) * np.sqrt(signed**2 / fit.scale + hat * squared)
     odds = hat / room
     columns |= {"leverage": hat, "cooks_distance": squared * odds / len(fit.params)}
     columns["dffits"] = columns["studentized"] * np.sqrt(odds)
@@ -118,20 +122,19 @@ def _reset(fit: "Regression") -> dict[str, tuple[float, float]]:
             ratio = gain / added / max((fit.deviance - gain) / (fit.df_resid - added), 1e-300)
             rows[f"Curvature (RESET, {name})"] = ratio, fdtrc(added, fit.df_resid - added, ratio)
         else:
-            score = gain / (max(fit.dispersion, 1) if problem.holds_counts else 1)
+            score = gain / (max(fit.dispersion, 1) if problem.holds_counts else fit.scale)
             rows[f"Curvature (RESET, {name})"] = score, chdtrc(added, score)
     return rows
 
 
 def about_errors(fit: Fitted, found: "Uncertainty", options: "Options") -> list[str]:
     """Which errors were used, where they are not the usual ones or should not be."""
-    linear = fit.problem.family is GAUSSIAN
-    if options.cluster is not None:
-        clusters = int(found.most_df) + 1
+    linear = fit.problem.family.has_scale
+    if found.units is not None:
+        clusters, survey = len(found.units.stratum), options.survey
         few = f"With fewer than {FEW_CLUSTERS} clusters, the intervals may be too narrow."
-        return [f"Errors are clustered by {options.cluster} ({clusters:,} clusters)."] + [few] * (
-            clusters < FEW_CLUSTERS
-        )
+        how = f"Errors are clustered by {survey.cluster} ({clusters:,} clusters)."
+        return [survey.describe(found.units) if survey.is_survey else how] + [few] * (clusters < FEW_CLUSTERS)
     if found.kind == "classical":
         unchecked = options.errors == "classical" or fit.df_resid <= heteroscedasticity.FEW_RESIDUALS
         if not (linear and unchecked and heteroscedasticity.is_unequal(fit)):

@@ -17,7 +17,7 @@ class Fitted:
         self.nobs = len(self.eta)
         self.df_resid = self.nobs - len(solution.coefficients)
         self.deviance = problem.family.deviance(problem.response, self.eta)
-        self.scale = self.deviance / self.df_resid if problem.family is GAUSSIAN else 1.0
+        self.scale = self.dispersion if problem.family.has_scale else 1.0
 
     @cached_property
     def weights(self) -> np.ndarray:
@@ -26,9 +26,7 @@ class Fitted:
     @cached_property
     def pearson(self) -> np.ndarray:
         response = self.problem.response
-        return (
-            self.problem.family.residual(response.values, self.eta) * response.weights / np.sqrt(self.weights)
-        )
+        return self.problem.family.score(response.values, self.eta) * response.weights / np.sqrt(self.weights)
 
     @property
     def dispersion(self) -> float:
@@ -51,7 +49,8 @@ class Fitted:
     def orthonormal(self, rows: slice | np.ndarray = slice(None)) -> np.ndarray:
         """Q of the weighted design's QR decomposition."""
         basis = self.problem.matrix[rows] @ self.solution.root
-        return basis if self.problem.family is GAUSSIAN else basis * np.sqrt(self.weights[rows])[:, None]
+        basis *= np.sqrt(self.weights[rows])[:, None]
+        return basis
 
     def chunks(self) -> Iterator[tuple[slice, np.ndarray]]:
         """The same, some rows at a time."""

@@ -4,7 +4,6 @@ import numpy as np
 from scipy.special import betaincc, chdtrc
 
 from jlink.core.regression.fitted import Fitted
-from jlink.core.stats.families import GAUSSIAN
 
 FEW_RESIDUALS = 10  # degrees of freedom, too few to estimate more than one variance from
 MOST_ROWS = 100_000  # enough to learn a pattern of spread from
@@ -12,7 +11,7 @@ LEAST_NOISE = 0.3  # as a share of the mean, where a straight line would fall to
 
 
 def needs_robust(fit: Fitted) -> bool:
-    if fit.problem.family is GAUSSIAN:
+    if fit.problem.family.has_scale:
         # Lenient on purpose: a false alarm costs some width, while a miss costs coverage.
         return fit.df_resid > FEW_RESIDUALS and is_unequal(fit, enough=1.5)
     wild = fit.problem.holds_counts and fit.dispersion > 1.2

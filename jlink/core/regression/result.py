@@ -1,7 +1,7 @@
 """A regression fitted to one table."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,18 +10,18 @@ import pandas as pd
 
 from jlink.core.errors import JlinkError, require_choice
 from jlink.core.regression import comparison, diagnostics
-from jlink.core.regression.covariance import ERRORS, clustered, uncertainty
+from jlink.core.regression.covariance import ERRORS, design_based, uncertainty
 from jlink.core.regression.curves import Curve, fit_curves, ranking
 from jlink.core.regression.fitted import Fitted
 from jlink.core.regression.heteroscedasticity import Noise
 from jlink.core.regression.profile import profile_limits
 from jlink.core.stats.coefficients import Coefficients, critical_value, figure
 from jlink.core.stats.design import build_design, formula_variables
-from jlink.core.stats.expressions import column_named
 from jlink.core.stats.families import GAUSSIAN, Family
 from jlink.core.stats.formula import Formula, parse_formula
-from jlink.core.stats.glm import Problem, fit_model
+from jlink.core.stats.glm import Problem, fit_model, with_dispersion
 from jlink.core.stats.sample import EstimationSample
+from jlink.core.stats.survey import SurveyDesign
 from jlink.core.stats.variables import Variables, column_names
 from jlink.core.tables import as_table
 from jlink.core.tables.frames import own_copy
@@ -31,32 +31,30 @@ from jlink.core.tables.frames import own_copy
 class Options:
     family: Family = GAUSSIAN
     errors: str = "auto"
-    cluster: str | None = None
+    survey: SurveyDesign = field(default_factory=SurveyDesign)
     level: float = 0.95
 
     def __post_init__(self) -> None:
         require_choice("errors", self.errors, ERRORS)
-        if self.cluster is not None:
+        if self.survey.is_survey:
+            require_choice("errors for a survey", self.errors, ["auto", "robust"])
+        elif self.survey:
             require_choice("clustered errors", self.errors, ["auto", "robust", "HC0", "HC1"])
 
     def among(self, columns: tuple[str, ...]) -> "Options":
         """With the columns spelt as the table spells them."""
-        return self if self.cluster is None else replace(self, cluster=column_named(self.cluster, columns))
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        return () if self.cluster is None else (self.cluster,)
+        return replace(self, survey=self.survey.among(columns))
 
 
 def fit_table(text: str, data: Any, options: Options, exclude: Any = None) -> "Regression":
     table = as_table(data, "the table")
     formula, options = parse_formula(text, column_names(table)), options.among(column_names(table))
-    sample = EstimationSample.of(formula_variables(formula, table, options.columns))
+    sample = EstimationSample.of(formula_variables(formula, table, survey=options.survey))
     return Regression(formula, sample if exclude is None else sample.excluding(exclude), options)
 
 
 class Regression(Fitted, Coefficients):
-    """A linear, logistic or Poisson fit. All but the estimates and their covariance is computed on demand."""
+    """A generalised linear model of one table. All but the estimates and their covariance is computed on demand."""
 
     def __init__(self, formula: Formula, sample: EstimationSample, options: Options) -> None:
         family, variables = options.family, sample.variables
@@ -64,17 +62,23 @@ class Regression(Fitted, Coefficients):
         design, matrix = build_design(formula, variables)
         self.sample, self.options = sample, options
         problem = Problem(matrix, response, family, design.offset(variables))
+        if options.survey.weights is not None:
+            weights = options.survey.weights_of(variables)
+            problem = problem.weighted(weights / weights.mean())
+        problem = with_dispersion(problem, list(design.names))
         Fitted.__init__(self, problem, fit_model(problem, list(design.names)))
         self.df_model = len(design.names) - design.has_constant
-        if options.cluster is None:
-            found = uncertainty(self, options.errors)
+        if survey := options.survey:
+            sampled = sample.sampled if survey.is_survey else variables
+            used = sample.positions if survey.is_survey else np.arange(self.nobs)
+            found = design_based(self, options.errors, survey, survey.units(sampled, used))
         else:
-            found = clustered(self, options.errors, options.cluster, variables.columns[options.cluster])
+            found = uncertainty(self, options.errors)
         self.uncertainty, self.errors = found, found.kind
         self._profiles: dict[tuple[float, int], np.ndarray] = {}
         estimates = self.solution.coefficients
         Coefficients.__init__(
-            self, design, family, estimates, found.covariance, found.df, options.level, response.label
+            self, design, problem.family, estimates, found.covariance, found.df, options.level, response.label
         )
 
     @property
@@ -103,7 +107,7 @@ class Regression(Fitted, Coefficients):
 
     @property
     def aic(self) -> float:
-        return float(self.statistics()["aic"])
+        return float(self.statistics().get("aic", np.nan))
 
     @property
     def excluded(self) -> pd.Index:
@@ -198,7 +202,7 @@ class Regression(Fitted, Coefficients):
         return Noise(self, equal=self.errors != "robust")
 
     def _limits(self, level: float, which: list[int] | None = None) -> np.ndarray:
-        if self._family is GAUSSIAN or self.errors != "classical":
+        if not self._family.is_profiled or self.errors != "classical":
             return super()._limits(level, which)
         which = list(range(len(self.params))) if which is None else which
         if new := [at for at in which if (level, at) not in self._profiles]:

@@ -10,6 +10,7 @@ from scipy.special import ndtr, ndtri, stdtr, stdtrit
 from jlink.core.errors import JlinkError, require_level
 from jlink.core.stats.design import Design
 from jlink.core.stats.families import Family
+from jlink.core.stats.publishing import formatted, latex
 from jlink.core.stats.variables import Variables
 
 
@@ -43,7 +44,7 @@ class Coefficients:
         self.design, self._family, self._covariance, self.df = design, family, covariance, df
         self.outcome = outcome or design.formula.response.label
         self.formula = str(design.formula)
-        self.family = family.name
+        self.family, self.ratio = family.name, family.ratio
         self.level = level
         self.params = pd.Series(estimates, design.names)
 
@@ -74,14 +75,29 @@ class Coefficients:
         return pd.DataFrame(self._limits(chosen), self.design.names)
 
     def table(self) -> pd.DataFrame:
-        """One row for each coefficient."""
+        """One row for each coefficient; in a model of ratios, with the ratio and its limits too."""
         low, high = self._limits(self.level).T
         estimates, statistic = self.params.to_numpy(), "z" if np.isinf(self.df).all() else "t"
         columns = {"estimate": estimates, "se": self.bse.to_numpy(), "low": low, "high": high}
         columns |= {statistic: self.tvalues.to_numpy(), "p": self.pvalues.to_numpy()}
         if self._family.ratio:
             columns[self._family.ratio] = np.exp(np.minimum(estimates, 700))
+            columns |= {
+                "ratio_low": np.exp(np.minimum(low, 700)),
+                "ratio_high": np.exp(np.minimum(high, 700)),
+            }
         return pd.DataFrame(columns, self.design.names)
+
+    def to_html(self, digits: int = 2) -> str:
+        """A table for a paper: each estimate, or its odds, rate or hazard ratio, with the interval and p.
+
+        digits: the decimals shown; more where an interval's limits would otherwise look alike.
+        """
+        return formatted(self.table(), self._family.ratio, self.level, digits).to_html(index=False, border=0)
+
+    def to_latex(self, digits: int = 2) -> str:
+        """The table of `to_html` for LaTeX, with the rules of its booktabs package."""
+        return latex(formatted(self.table(), self._family.ratio, self.level, digits))
 
     def predict(self, new: Any) -> pd.Series:
         """The mean response at new rows: a table, or a dict of covariate values."""
@@ -94,6 +110,11 @@ class Coefficients:
         columns = self.bands(variables.take(complete), self.level if level is None else level)
         table = pd.DataFrame(columns, np.flatnonzero(complete))
         return table.reindex(range(len(complete))).set_axis(variables.index)
+
+    @property
+    def term(self) -> str:
+        """The one that `reading` is about."""
+        return self.design.names[(self.design.plain_effects or [-1])[0]]
 
     @property
     def reading(self) -> str:
@@ -148,5 +169,5 @@ class Coefficients:
         eta = matrix @ self.params.to_numpy() + self.design.offset(variables)
         spread, mean = self._standard_errors(matrix), self._family.mean
         margin = critical_value(level, self._df_at(matrix)) * spread
-        se = spread * self._family.variance(eta)
+        se = spread * self._family.slope(eta)
         return {"mean": mean(eta), "se": se, "low": mean(eta - margin), "high": mean(eta + margin)}

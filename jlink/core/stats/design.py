@@ -14,6 +14,7 @@ from scipy.sparse import issparse
 from jlink.core.errors import JlinkError, require_column, suggest
 from jlink.core.stats.expressions import Expression, Values
 from jlink.core.stats.formula import Formula, Term, term_label
+from jlink.core.stats.survey import SurveyDesign
 from jlink.core.stats.variables import Variables, column_names, listed, name_rows, read_variables
 from jlink.core.tables import as_table
 
@@ -90,8 +91,10 @@ class Design:
         return variables
 
 
-def formula_variables(formula: Formula, table: pd.DataFrame, labels: tuple[str, ...] = ()) -> Variables:
-    """The formula's columns, and any that only label rows (clusters), with their missing values."""
+def formula_variables(
+    formula: Formula, table: pd.DataFrame, labels: tuple[str, ...] = (), survey: SurveyDesign | None = None
+) -> Variables:
+    """The formula's columns, and any that only label rows or belong to the survey's design."""
     declared = {
         inner.label
         for factor in (formula.response, *formula.factors)
@@ -100,12 +103,19 @@ def formula_variables(formula: Formula, table: pd.DataFrame, labels: tuple[str, 
         if isinstance(inner.tree, ast.Name)
     }
     extra = [name for name in labels if name not in formula.columns]
-    return read_variables(table, [*formula.columns, *extra], {*declared, *extra})
+    variables = read_variables(table, [*formula.columns, *extra], {*declared, *extra})
+    if survey:
+        sampling = survey.read(table).columns  # a stratum that is also a covariate keeps its type there
+        variables.columns.update(
+            {n: v for n, v in sampling.items() if n not in formula.columns or n == survey.weights}
+        )
+    return variables
 
 
-def build_design(formula: Formula, variables: Variables) -> tuple[Design, np.ndarray]:
+def build_design(formula: Formula, variables: Variables, constant: bool = True) -> tuple[Design, np.ndarray]:
     """The design that complete `variables` call for, and its matrix.
 
+    Without `constant`, categories are coded as beside an intercept, which a baseline of the model's own replaces.
     Formulaic codes the terms. It would run what it is given, and so gets only numbered factors and literals.
     """
     import formulaic
@@ -121,7 +131,7 @@ def build_design(formula: Formula, variables: Variables) -> tuple[Design, np.nda
     for term in formula.terms:
         width += prod(len(levels[factor]) - 1 for factor in term if factor in levels)
         _require_room(term, width, len(variables.index))
-    wanted = [()] * formula.intercept + list(formula.terms)
+    wanted = [()] * (formula.intercept or not constant) + list(formula.terms)
     if not wanted:
         raise JlinkError(f"{formula} has no coefficient to estimate; keep the intercept or add a term")
     code = [
@@ -138,7 +148,7 @@ def build_design(formula: Formula, variables: Variables) -> tuple[Design, np.nda
         raise JlinkError(f"cannot compute {culprit.label}: {error.__cause__}") from None
     names, parts, terms = [], [], []
     for term, built in zip(wanted, found.model_spec.structure, strict=True):
-        for column in built.columns:
+        for column in built.columns if term or constant else ():
             pieces = [_piece(piece, factors, levels) for piece in column.split(":")] if term else []
             name = ":".join(label for _, label in pieces) or "Intercept"
             while name in names:  # a column may be called Intercept, or a:b
@@ -180,6 +190,7 @@ def _piece(text: str, factors: list[Expression], levels: dict[Expression, pd.Ind
 
 def _dense(found: Any, terms: list[str], index: pd.Index) -> np.ndarray:
     matrix = found.__wrapped__
+    matrix = matrix[:, 1:] if matrix.shape[1] > len(terms) else matrix  # an intercept that is not wanted
     matrix = matrix.toarray(order="F") if issparse(matrix) else np.asfortranarray(matrix, float)
     if matrix.size and not (matrix.min() > -LARGEST and matrix.max() < LARGEST):
         for column, term in zip(matrix.T, terms, strict=True):

@@ -1,4 +1,4 @@
-"""The three models of the response. Each uses its canonical link, so `eta` is the natural parameter."""
+"""The models of the response, as functions of the linear predictor `eta`."""
 
 import ast
 from dataclasses import dataclass
@@ -21,6 +21,7 @@ class Response:
     values: np.ndarray  # a proportion, for the binomial family
     weights: np.ndarray  # its number of trials, or the weight of the row
     label: str
+    grouped: bool = False  # whether a row may hold several trials
 
     def pooled(self) -> "Response":
         """All rows as one."""
@@ -34,6 +35,8 @@ class Family:
     name = "gaussian"
     title = "Linear regression"
     ratio = ""  # what exp(coefficient) is called
+    has_scale = True  # whether the variance has a factor to estimate from the residuals
+    is_profiled = False  # whether intervals and tests can come from the deviance alone
 
     def response(self, expression: Expression, variables: Variables) -> Response:
         values = expression.evaluate(variables.columns)
@@ -47,17 +50,23 @@ class Family:
     def mean(self, eta: np.ndarray) -> np.ndarray:
         return eta
 
-    def variance(self, eta: np.ndarray) -> np.ndarray:
+    def slope(self, eta: np.ndarray) -> np.ndarray:
+        """The derivative of the mean."""
+        return self.information(eta)
+
+    def information(self, eta: np.ndarray) -> np.ndarray:
+        """A row's expected information on eta. Under a canonical link it is the variance."""
         return np.ones_like(eta)
 
     def bends(self, eta: np.ndarray) -> tuple[np.ndarray | float, np.ndarray | float]:
-        """The first and second derivatives of the variance, as multiples of it."""
+        """The first and second derivatives of the information, as multiples of it."""
         return 0, 0
 
-    def residual(self, y: np.ndarray, eta: np.ndarray) -> np.ndarray:
-        return self.residual_and_variance(y, eta)[0]
+    def score(self, y: np.ndarray, eta: np.ndarray) -> np.ndarray:
+        return self.score_and_curvature(y, eta)[0]
 
-    def residual_and_variance(self, y: np.ndarray, eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def score_and_curvature(self, y: np.ndarray, eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A row's first derivative of the log-likelihood, and its observed information."""
         return y - eta, np.ones_like(eta)
 
     def unit_deviance(self, y: np.ndarray, eta: np.ndarray) -> np.ndarray:
@@ -71,15 +80,17 @@ class Family:
         """The link of each observed value, kept finite."""
         return response.values
 
-    def saturated(self, response: Response) -> float:
-        """The log-likelihood of a perfect fit."""
-        return np.inf
+    def loglike(self, response: Response, deviance: float) -> float:
+        """The log-likelihood at a deviance, with any scale estimated as the mean deviance."""
+        rows = len(response.values)
+        return float(-rows / 2 * (np.log(2 * np.pi * max(deviance / rows, 1e-300)) + 1))
 
 
 class Binomial(Family):
     name = "binomial"
     title = "Logistic regression"
     ratio = "odds ratio"
+    has_scale, is_profiled = False, True
 
     def response(self, expression: Expression, variables: Variables) -> Response:
         label, tree = expression.label, expression.tree
@@ -103,12 +114,12 @@ class Binomial(Family):
                 f"a binomial response is 0 or 1, two categories, or successes/trials in whole numbers; "
                 f"{expression.label} is not in {name_rows(variables.index[bad])}"
             )
-        return Response(successes / trials, trials, label)
+        return Response(successes / trials, trials, label, bool(trials.max() > 1))
 
     def mean(self, eta: np.ndarray) -> np.ndarray:
         return expit(eta)
 
-    def variance(self, eta: np.ndarray) -> np.ndarray:
+    def information(self, eta: np.ndarray) -> np.ndarray:
         odds = np.exp(-np.minimum(np.abs(eta), 600))
         return odds / (1 + odds) ** 2
 
@@ -116,7 +127,7 @@ class Binomial(Family):
         first = 1 - 2 * expit(eta)
         return first, 1.5 * first**2 - 0.5
 
-    def residual_and_variance(self, y: np.ndarray, eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def score_and_curvature(self, y: np.ndarray, eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         odds = np.exp(-np.minimum(np.abs(eta), 600))
         rarer = odds / (1 + odds)  # 1 - expit(eta) would round to 0, and hide a separation
         return (y - ~np.signbit(eta)) + np.copysign(rarer, eta), rarer * (1 - rarer)
@@ -131,23 +142,24 @@ class Binomial(Family):
         successes = response.values * response.weights
         return np.log((successes + 0.5) / (response.weights - successes + 0.5))
 
-    def saturated(self, response: Response) -> float:
-        grouped = response.weights > 1
+    def loglike(self, response: Response, deviance: float) -> float:
+        grouped = (response.weights > 1) & response.grouped
         y, n = response.values[grouped], response.weights[grouped]
         ways = gammaln(n + 1) - gammaln(n * y + 1) - gammaln(n - n * y + 1)
-        return float(np.sum(ways + n * (xlogy(y, y) + xlogy(1 - y, 1 - y))))
+        return float(np.sum(ways + n * (xlogy(y, y) + xlogy(1 - y, 1 - y)))) - deviance / 2
 
 
 class Poisson(Family):
     name = "poisson"
     title = "Poisson regression"
     ratio = "rate ratio"
+    has_scale, is_profiled = False, True
 
     def response(self, expression: Expression, variables: Variables) -> Response:
         response = super().response(expression, variables)
         if (bad := ~_is_count(response.values)).any():
             raise JlinkError(
-                f"a Poisson response is a count (0, 1, 2, …); {expression.label} is not in "
+                f"a {self.name.capitalize()} response is a count (0, 1, 2, …); {expression.label} is not in "
                 f"{name_rows(variables.index[bad])}. For a rate, write count ~ x + offset(log(exposure))"
             )
         return response
@@ -155,13 +167,13 @@ class Poisson(Family):
     def mean(self, eta: np.ndarray) -> np.ndarray:
         return np.exp(np.clip(eta, -600, 600))
 
-    def variance(self, eta: np.ndarray) -> np.ndarray:
+    def information(self, eta: np.ndarray) -> np.ndarray:
         return self.mean(eta)
 
     def bends(self, eta: np.ndarray) -> tuple[float, float]:
         return 1, 1
 
-    def residual_and_variance(self, y: np.ndarray, eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def score_and_curvature(self, y: np.ndarray, eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         mean = self.mean(eta)
         return y - mean, mean
 
@@ -171,24 +183,97 @@ class Poisson(Family):
     def start(self, response: Response) -> np.ndarray:
         return np.log(response.values + 0.5 / response.weights)
 
-    def saturated(self, response: Response) -> float:
-        y = response.values
-        return float(np.sum(xlogy(y, y) - y - gammaln(y + 1)))
+    def loglike(self, response: Response, deviance: float) -> float:
+        return (
+            float(
+                np.sum(
+                    xlogy(response.values, response.values) - response.values - gammaln(response.values + 1)
+                )
+            )
+            - deviance / 2
+        )
 
 
-GAUSSIAN, BINOMIAL, POISSON = Family(), Binomial(), Poisson()
-FAMILIES = {
-    "gaussian": GAUSSIAN,
-    "binomial": BINOMIAL,
-    "poisson": POISSON,
-    "linear": GAUSSIAN,
-    "logistic": BINOMIAL,
-}
+@dataclass(frozen=True)
+class NegativeBinomial(Poisson):
+    """Counts whose variance is mean + alpha × mean², with a log link."""
+
+    alpha: float = 1.0
+    name = "negative-binomial"
+    title = "Negative binomial regression"
+    is_profiled = False
+
+    def slope(self, eta: np.ndarray) -> np.ndarray:
+        return self.mean(eta)
+
+    def information(self, eta: np.ndarray) -> np.ndarray:
+        return 1 / (1 / self.mean(eta) + self.alpha)
+
+    def score_and_curvature(self, y: np.ndarray, eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        mean = self.mean(eta)
+        shrink = 1 / (1 + self.alpha * mean)
+        return (y - mean) * shrink, mean * shrink * shrink * (1 + self.alpha * y)
+
+    def unit_deviance(self, y: np.ndarray, eta: np.ndarray) -> np.ndarray:
+        excess = (y + 1 / self.alpha) * (np.log1p(self.alpha * y) - np.log1p(self.alpha * self.mean(eta)))
+        return 2 * np.maximum(xlogy(y, y) - y * eta - excess, 0)
+
+    def densities(self, y: np.ndarray, mean: np.ndarray) -> np.ndarray:
+        from statsmodels.genmod.families import NegativeBinomial
+
+        return NegativeBinomial(alpha=self.alpha).loglike_obs(y, mean)
+
+    def loglike(self, response: Response, deviance: float) -> float:
+        return float(self.densities(response.values, response.values + 1e-300).sum()) - deviance / 2
+
+
+class Gamma(Family):
+    """Positive amounts whose standard deviation grows with their mean, with a log link."""
+
+    name = "gamma"
+    title = "Gamma regression"
+    ratio = "mean ratio"
+
+    def response(self, expression: Expression, variables: Variables) -> Response:
+        response = super().response(expression, variables)
+        if (bad := response.values <= 0).any():
+            raise JlinkError(
+                f"a gamma response is above zero; {expression.label} is not in "
+                f"{name_rows(variables.index[bad])}. Exclude them, or model the zeros apart"
+            )
+        return response
+
+    def mean(self, eta: np.ndarray) -> np.ndarray:
+        return POISSON.mean(eta)
+
+    slope = mean
+
+    def score_and_curvature(self, y: np.ndarray, eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        relative = y / self.mean(eta)
+        return relative - 1, relative
+
+    def unit_deviance(self, y: np.ndarray, eta: np.ndarray) -> np.ndarray:
+        return 2 * np.maximum(y / self.mean(eta) - 1 - np.log(y) + eta, 0)
+
+    def start(self, response: Response) -> np.ndarray:
+        return np.log(response.values)
+
+    def loglike(self, response: Response, deviance: float) -> float:
+        from statsmodels.genmod.families import Gamma, links
+
+        y, scale = response.values, max(deviance / len(response.values), 1e-300)
+        return float(Gamma(links.Log()).loglike(y, y, scale=scale)) - deviance / scale / 2
+
+
+GAUSSIAN, BINOMIAL, POISSON, GAMMA = Family(), Binomial(), Poisson(), Gamma()
+FAMILIES = {family.name: family for family in (GAUSSIAN, BINOMIAL, POISSON, NegativeBinomial(), GAMMA)}
+FAMILIES |= {"linear": GAUSSIAN, "logistic": BINOMIAL, "negbin": FAMILIES["negative-binomial"]}
 
 
 def family_named(name: str) -> Family:
-    require_choice("family", str(name).lower(), FAMILIES)
-    return FAMILIES[name.lower()]
+    name = str(name).lower().replace("_", "-").replace(" ", "-")
+    require_choice("family", name, FAMILIES)
+    return FAMILIES[name]
 
 
 def _is_count(values: np.ndarray) -> np.ndarray:

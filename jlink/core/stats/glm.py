@@ -10,10 +10,10 @@ from scipy.linalg import solve_triangular
 from scipy.linalg.lapack import dgeqrf, dpotrf, dtrtri
 
 from jlink.core.errors import JlinkError
-from jlink.core.stats.families import BINOMIAL, CHUNK, GAUSSIAN, POISSON, Family, Response
+from jlink.core.stats.families import CHUNK, GAUSSIAN, Family, NegativeBinomial, Poisson, Response
 from jlink.core.stats.newton import maximise
 from jlink.core.wording import counted, listed
-from jlink.core.work import spans
+from jlink.core.work import progress, spans
 
 EPSILON = np.finfo(float).eps
 LARGEST_CONDITION = 1e12  # of the design with columns of unit length; beyond it under four digits are right
@@ -45,16 +45,16 @@ class Problem:
     @property
     def holds_counts(self) -> bool:
         """Whether the response can vary more than its family says, as a 0/1 response cannot."""
-        return self.family is POISSON or (self.family is BINOMIAL and self.response.weights.max() > 1)
+        return isinstance(self.family, Poisson) or self.response.grouped
 
     def predictor(self, coefficients: np.ndarray) -> np.ndarray:
         return self.matrix @ coefficients + self.offset
 
     def weights(self, eta: np.ndarray) -> np.ndarray:
-        return self.response.weights * self.family.variance(eta)
+        return self.response.weights * self.family.information(eta)
 
     def score(self, eta: np.ndarray) -> np.ndarray:
-        return self.matrix.T @ (self.response.weights * self.family.residual(self.response.values, eta))
+        return self.matrix.T @ (self.response.weights * self.family.score(self.response.values, eta))
 
     def deviance_of(self, matrix: np.ndarray, start: np.ndarray) -> float:
         """The least deviance that another design reaches, from a `start` that is exact for a linear model."""
@@ -63,15 +63,24 @@ class Problem:
         return self.family.deviance(self.response, other.predictor(coefficients))
 
     def loglike(self, deviance: float) -> float:
-        """The log-likelihood at a deviance; in a linear model, with the variance that suits it best."""
-        if self.family is GAUSSIAN:
-            rows = len(self.matrix)
-            return float(-rows / 2 * (np.log(2 * np.pi * max(deviance / rows, 1e-300)) + 1))
-        return self._saturated - deviance / 2
+        return (
+            self.family.loglike(self.response, deviance)
+            if self.family.has_scale
+            else self._saturated - deviance / 2
+        )
 
     @cached_property
     def _saturated(self) -> float:
-        return self.family.saturated(self.response)
+        return self.family.loglike(self.response, 0)
+
+    def weighted(self, weights: np.ndarray) -> "Problem":
+        return replace(self, response=replace(self.response, weights=self.response.weights * weights))
+
+    def take(self, rows: np.ndarray | slice) -> "Problem":
+        response = replace(
+            self.response, values=self.response.values[rows], weights=self.response.weights[rows]
+        )
+        return Problem(self.matrix[rows], response, self.family, self.offset[rows])
 
 
 def least_squares(
@@ -109,7 +118,12 @@ def fit_model(problem: Problem, names: Sequence[str]) -> Solution:
     if problem.family is GAUSSIAN:
         return first
     coefficients, step = climb(problem, first.coefficients)
-    root = _derivatives(problem, problem.predictor(coefficients))[0]
+    eta = problem.predictor(
+        coefficients
+    )  # where the link is not canonical, errors are from the expected information
+    root = (
+        _derivatives(problem, eta)[0] if problem.family.is_profiled else _root(matrix, problem.weights(eta))
+    )
     if np.isnan(root).any() or np.abs(matrix @ step).max() > 0.01:
         pull = np.abs(step) * np.abs(matrix).max(axis=0)
         pull[[name == "Intercept" for name in names]] = 0
@@ -119,6 +133,30 @@ def fit_model(problem: Problem, names: Sequence[str]) -> Solution:
             "rows, so the estimates are infinite. Drop such a term, or merge its rare categories"
         )
     return Solution(coefficients, root)
+
+
+def with_dispersion(problem: Problem, names: Sequence[str]) -> Problem:
+    """A negative binomial problem with its alpha at the maximum of the likelihood; any other as it is."""
+    if not isinstance(problem.family, NegativeBinomial):
+        return problem
+    from scipy.optimize import minimize_scalar
+
+    coefficients, response, last = fit_model(problem, names).coefficients, problem.response, np.inf
+
+    def misfit(log_alpha: float, mean: np.ndarray) -> float:
+        return -float(response.weights @ NegativeBinomial(np.exp(log_alpha)).densities(response.values, mean))
+
+    for _ in progress(range(25), "Estimating the dispersion"):
+        mean = problem.family.mean(problem.predictor(coefficients))
+        best = minimize_scalar(misfit, args=(mean,), bounds=(-14, 10), options={"xatol": 1e-7}).x
+        problem = replace(problem, family=NegativeBinomial(np.exp(best)))
+        coefficients = climb(problem, coefficients)[0]
+        if (
+            abs(best - last) < 1e-4 or best < -10
+        ):  # alpha and the coefficients are orthogonal, so this is quick
+            break
+        last = best
+    return problem
 
 
 def climb(
@@ -133,6 +171,20 @@ def climb(
         solve=lambda root, score: root @ (root.T @ score),
         **stopping,
     )
+
+
+def ridge_fit(problem: Problem, start: np.ndarray, prior: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mode under a normal prior of this precision, to within a small part of its error, and its precision."""
+    family, matrix = problem.family, problem.matrix
+
+    def derivatives(eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return matrix.T * problem.weights(eta + problem.offset) @ matrix, problem.score(eta + problem.offset)
+
+    def loglike(eta: np.ndarray) -> float:
+        return -family.deviance(problem.response, eta + problem.offset) / 2
+
+    mode = maximise(matrix.dot, loglike, derivatives, start, prior=prior, tolerance=0.05, longest=5)[0]
+    return mode, derivatives(matrix @ mode)[0] + prior
 
 
 def _triangle(matrix: np.ndarray, y: np.ndarray | None, weights: np.ndarray | None) -> np.ndarray:
@@ -159,7 +211,7 @@ def _derivatives(problem: Problem, eta: np.ndarray, ridge: float = 0) -> tuple[n
     information, score = np.zeros((width, width)), np.zeros(width)
     for rows in spans(len(eta), CHUNK):
         block, weights = problem.matrix[rows].T, response.weights[rows]
-        residual, variance = problem.family.residual_and_variance(response.values[rows], eta[rows])
+        residual, variance = problem.family.score_and_curvature(response.values[rows], eta[rows])
         information += (block * (weights * variance)) @ block.T
         score += block @ (weights * residual)
     if ridge:

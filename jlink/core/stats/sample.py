@@ -16,6 +16,7 @@ MOST_LISTED = 200
 
 @dataclass(frozen=True)
 class EstimationSample:
+    sampled: Variables  # all the table's rows
     complete: Variables  # the rows with no missing value, excluded ones too
     kept: np.ndarray  # which of them are fitted
     incomplete: pd.Index
@@ -29,6 +30,7 @@ class EstimationSample:
         whole = variables.complete()
         missing = {} if whole.all() else {n: int(g.sum()) for n, g in variables.missing().items() if g.any()}
         sample = cls(
+            variables,
             variables.take(whole),
             np.ones(whole.sum(), bool),
             variables.index[~whole],
@@ -42,6 +44,11 @@ class EstimationSample:
     @cached_property
     def variables(self) -> Variables:
         return self.complete.take(self.kept)
+
+    @property
+    def positions(self) -> np.ndarray:
+        """Of the fitted rows in the table."""
+        return np.flatnonzero(self.sampled.complete())[self.kept]
 
     @property
     def excluded(self) -> pd.Index:

@@ -67,7 +67,8 @@ def _typed(column: pd.Series, name: str, declared: bool) -> Values:
         column = column.infer_objects()
     if column.dtype.kind in "iuf":
         if declared:
-            return pd.Categorical(column.convert_dtypes())
+            with np.errstate(invalid="ignore"):  # pandas 2 tries numbers too large for an integer
+                return pd.Categorical(column.convert_dtypes())
         return column.to_numpy(dtype=float, na_value=np.nan)
     if column.dtype.kind in "Mm" and not declared:
         raise JlinkError(

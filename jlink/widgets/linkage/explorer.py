@@ -14,6 +14,7 @@ from jlink.widgets.linkage.checks import AuditPage, TruthPage
 from jlink.widgets.linkage.clusters import ClustersPage
 from jlink.widgets.linkage.cutoffs import CutoffsPage, ThresholdPage
 from jlink.widgets.linkage.following import Following, Page
+from jlink.widgets.linkage.link_rates import LinkRatesPage
 from jlink.widgets.linkage.pages import ChoicesPage, KeepPage, NearestPage, SecondPassPage
 from jlink.widgets.linkage.review import ReviewPage
 from jlink.widgets.posterior import panel
@@ -50,6 +51,7 @@ class LinkageView(Following):
             "Audit": AuditPage,
             "Truth": TruthPage,
             **({} if by_rule or sampled else {"Second pass": SecondPassPage}),
+            **({"Link rates": LinkRatesPage} if len(linkage.inputs.sizes) == 2 else {}),
             "Keep": KeepPage,
         }
         self.tab = self.tabs({title: partial(self._build, title, kind) for title, kind in kinds.items()})

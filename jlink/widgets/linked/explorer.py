@@ -10,7 +10,7 @@ import pandas as pd
 
 from jlink.core.errors import JlinkError
 from jlink.core.linked import LinkedRegression
-from jlink.core.linked.studies import LinkageStudy
+from jlink.core.linked.studies import CutoffStudy
 from jlink.widgets import text
 from jlink.widgets.base import View, column, row
 from jlink.widgets.linked.charts import MarkedPlots, cutoff_chart, methods_chart
@@ -28,8 +28,8 @@ class LinkedRegressionView(View):
     def __init__(self, result: LinkedRegression) -> None:
         super().__init__(result.updated())
         study = result.study
-        self.linkage = study.linkage if isinstance(study, LinkageStudy) else None
-        self._curve_of: tuple[object, str] = None, ""
+        self.linkage = study.linkage if isinstance(study, CutoffStudy) else None
+        self._curve_of: object = None
         self._pairs = 0 if self.linkage is None else len(self.linkage.fit.pairs)
         self._pages: dict[int, Callable[[], None]] = {}
         self.method = ipywidgets.Dropdown(options=study.methods, value=result.method, description="Method")
@@ -59,7 +59,7 @@ class LinkedRegressionView(View):
     def _changed(self) -> None:
         """Verdicts call for new draws, which must not hold up the reviewer; nor must a long refit a drag."""
         study = self.result.study
-        if isinstance(study, LinkageStudy) and study.is_outdated:
+        if isinstance(study, CutoffStudy) and study.is_outdated:
             self.later(self._follow, PAUSE)
         elif self._pairs > LIVE_PAIRS:
             self.later(self._follow)
@@ -90,15 +90,13 @@ class LinkedRegressionView(View):
     def _draw_methods(self) -> None:
         result = self.result
         term = self.term.value if self.term.value in result.params.index else result.term
-        methods = _of_term(result.compare(), term)
+        methods = of_term(result.compare(), term)
         self.compared.draw(methods_chart(methods, result.method, term))
         self.numbers.value = text.table(methods)
         if self.linkage is None:
             return
         now = self.linkage.cutoffs
-        if (state := (result.study.design, now.scale))[0] is not self._curve_of[
-            0
-        ] or now.scale != self._curve_of[1]:
+        if (state := (getattr(result.study, "sides", None), now.scale)) != self._curve_of:
             self._curve_of, self._curve = (
                 state,
                 pd.DataFrame(columns=["estimate", "low", "high"], dtype=float),
@@ -107,7 +105,7 @@ class LinkedRegressionView(View):
                 few = self._pairs > MANY_PAIRS and now.scale == "probability"
                 self._curve = result.by_cutoff([0.02, 0.2, 0.5, 0.8, 0.98] if few else None)
         naive = methods["estimate"].get("naive", np.nan)
-        self.sensitivity.draw(cutoff_chart(result, _of_term(self._curve, term), now, naive, term))
+        self.sensitivity.draw(cutoff_chart(result, of_term(self._curve, term), now, naive, term))
 
     def _residuals(self) -> ipywidgets.Widget:
         self.residuals = [self.chart() for _ in range(4)]
@@ -132,5 +130,5 @@ class LinkedRegressionView(View):
             live.draw(chart)
 
 
-def _of_term(table: pd.DataFrame, term: str) -> pd.DataFrame:
+def of_term(table: pd.DataFrame, term: str) -> pd.DataFrame:
     return table[table.index.get_level_values(-1) == term].droplevel(-1) if len(table) else table

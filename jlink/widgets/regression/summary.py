@@ -18,7 +18,9 @@ HEADLINE = {
 
 def coefficients(model: Coefficients, original: Coefficients | None) -> str:
     level = f"{model.level * 100:g}%"
-    table = model.table().rename(columns={"low": f"{level} from", "high": "to"})
+    table = model.table().rename(
+        columns={"low": f"{level} from", "high": "to", "ratio_low": "from", "ratio_high": "up to"}
+    )
     if original is not None:
         if not table.index.equals(original.params.index):
             table = table.reindex(original.params.index.union(table.index, sort=False))

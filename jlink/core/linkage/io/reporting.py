@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from jlink.charts import palette
 from jlink.charts.marks import Axis, Bars, Chart
 from jlink.core.linkage.deterministic import RulesFit
 from jlink.core.linkage.io.earlier import is_report
+from jlink.core.linkage.io.groups import guidelines, who_was_linked
 from jlink.core.linkage.io.page import figure, heading, listing, page, paragraph, renamed, table
 from jlink.core.linkage.io.saving import versions
 from jlink.core.linkage.io.values import choices
@@ -41,11 +43,11 @@ ASSUMPTIONS = (
 )
 
 
-def report(linkage: Linkage, path: Location) -> None:
+def report(linkage: Linkage, path: Location, by: Any = None) -> None:
     """Write the report as one HTML file."""
     labels = list(map(str, linkage.inputs.labels))
     title = f"Duplicates in {labels[0]}" if len(labels) == 1 else f"Linkage of {', '.join(labels)}"
-    sections = (_result, _errors, _method, _blocking, _choices)
+    sections = (_result, _errors, partial(who_was_linked, by=by), _method, _blocking, guidelines, _choices)
     parts = [part for section in sections for part in section(linkage)]
     html = page(
         title, [renamed(part, numbered) for part in parts] if (numbered := _numbered(linkage)) else parts

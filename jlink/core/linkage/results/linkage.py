@@ -11,8 +11,8 @@ import pandas as pd
 
 from jlink.core.errors import require_choice
 from jlink.core.linkage.model.fit import Fit
-from jlink.core.linkage.posterior import LinkDraws
-from jlink.core.linkage.results import merging, summaries
+from jlink.core.linkage.posterior import LinkDraws, Sides
+from jlink.core.linkage.results import link_rates, merging, summaries
 from jlink.core.linkage.results.clusters import cluster_table
 from jlink.core.linkage.results.cutoffs import DECISIONS, LINK, Cutoffs
 from jlink.core.linkage.results.deciding import Deciding
@@ -153,6 +153,27 @@ class Linkage(Deciding):
         require_choice("table number", source, range(len(self.inputs.tables)))
         return self.inputs.tables[source][self.alone[slice(*self.inputs.starts[source : source + 2])]]
 
+    def link_rates(self, by: Any, source: int = 0, *, level: float = 0.95, seed: int = 0) -> pd.DataFrame:
+        """By group, the share of records linked, of links that are false, and of matches that were missed.
+
+        by: a column of the table, or a list of them. Numbers and dates with many values are cut at their quartiles.
+        source: 0 for the first table, 1 for the second.
+        level, seed: of the interval for the share missed, and of the draws behind it.
+        """
+        groups = link_rates.asked_groups(self, source, by)
+        return link_rates.LinkRates(self, source, groups, seed).table(list(groups), self.cutoffs, level)
+
+    def differences(self, source: int = 0) -> pd.DataFrame:
+        """Means and shares among one table's linked and unlinked records, and their standardised differences."""
+        return link_rates.differences(self, source)
+
+    def link_counts(self, source: int = 0) -> pd.Series:
+        """For each record of one of two tables, its links in the other, where exact duplicates count once."""
+        table = link_rates.table_of(self, source)
+        sides = Sides(self, (0, 1), np.zeros(self.inputs.starts[-1]), many=1 - source)
+        counts = np.bincount(sides.links(self.cutoffs)[1][:, source], minlength=len(table))
+        return pd.Series(counts[sides.stand_ins(source)], self.inputs.ids[source], name="n_links")
+
     def doubtful(self) -> pd.DataFrame:
         """The pairs that nobody has judged, in the order that review offers them."""
         return self._in_order(evidence.doubtful(self))
@@ -218,9 +239,9 @@ class Linkage(Deciding):
         """
         return _module("io").export(self, path, how)
 
-    def report(self, path: str | PathLike[str]) -> Any:
-        """Write an HTML report, which holds no record values."""
-        return _module("io").report(self, path)
+    def report(self, path: str | PathLike[str], by: Any = None) -> Any:
+        """Write an HTML report, which holds no record values but the groups of the columns `by`."""
+        return _module("io").report(self, path, by)
 
     def draws(self, count: int = 200, seed: int = 0) -> LinkDraws:
         """Whole sets of links, each as likely to be drawn as it is to be the true one."""
