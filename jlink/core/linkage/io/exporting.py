@@ -12,13 +12,13 @@ import pyarrow.csv
 import pyarrow.parquet
 
 from jlink.core.errors import JlinkError, require_choice
-from jlink.core.linkage.io.columns import as_text, flat, to_arrow
 from jlink.core.linkage.io.earlier import is_earlier_export
 from jlink.core.linkage.io.statistical import write_spss, write_stata
 from jlink.core.linkage.io.workbook import write_workbook
 from jlink.core.linkage.io.writing import Location, path_of, replacing
 from jlink.core.linkage.results.linkage import Linkage
 from jlink.core.linkage.results.merging import free_name
+from jlink.core.tables.arrow import as_text, flat, to_arrow
 from jlink.core.tables.frames import stacked
 
 # A spreadsheet set to another separator starts new cells inside ours, at semicolons, tabs and line ends.

@@ -8,14 +8,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from jlink.core.errors import JlinkError, require_column
 from jlink.core.linkage.io.archive import Archive, require
-from jlink.core.linkage.io.columns import flat, to_arrow
 from jlink.core.linkage.io.values import from_json, to_json
 from jlink.core.linkage.schema.inputs import Inputs
+from jlink.core.tables.arrow import canonical_text, to_arrow, utf8_of
 from jlink.core.tables.frames import TEXT
 from jlink.core.work import in_threads
 
@@ -105,16 +103,9 @@ def digest_of(inputs: Inputs, source: int, names: list[Any], rows: np.ndarray | 
 
 
 def _digest(column: pd.Series) -> bytes:
-    array = flat(column)
-    if pa.types.is_timestamp(array.type):
-        array = array.cast(pa.timestamp("us"), safe=False)
-    elif pa.types.is_floating(array.type):
-        with suppress(pa.ArrowInvalid):
-            array = array.cast(pa.int64())
-    texts = pc.fill_null(array.cast(pa.large_string()), "")
-    offsets = np.frombuffer(texts.buffers()[1], np.int64)[texts.offset :][: len(texts) + 1]
+    offsets, data = utf8_of(canonical_text(column))
     digested = hashlib.sha256(np.diff(offsets).astype("<u4").data)
-    digested.update(memoryview(texts.buffers()[2] or b"")[offsets[0] : offsets[-1]])
+    digested.update(data[offsets[0] : offsets[-1]].data)
     return digested.digest()
 
 

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from anyascii import anyascii
 
 from jlink.core.errors import JlinkError
-from jlink.core.linkage.io.columns import flat
+from jlink.core.tables.arrow import flat
 
 MAX_NAME, MAX_LABEL, MAX_COLUMNS = 32, 80, 32_767  # Stata's limits, which are the lower
 MAX_SPSS_TEXT = 32_767  # bytes

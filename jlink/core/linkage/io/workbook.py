@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from jlink.core.errors import JlinkError
-from jlink.core.linkage.io.columns import flat
 from jlink.core.linkage.io.writing import scratch_folder
+from jlink.core.tables.arrow import flat
 from jlink.core.work import progress, spans
 
 MAX_ROWS, MAX_COLUMNS, MAX_CELL = 1_048_575, 16_384, 32_767

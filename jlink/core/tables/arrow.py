@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -37,6 +38,23 @@ def flat(column: pd.Series) -> pa.Array:
 def as_text(column: pd.Series) -> pa.Array:
     values = zip(column.astype(object), column.isna(), strict=True)
     return pa.array([None if missing else str(value) for value, missing in values], pa.large_string())
+
+
+def canonical_text(column: pd.Series) -> pa.Array:
+    """Stored digests rest on this. 1 and 1.0 agree, and a missing value is empty."""
+    array = flat(column)
+    if pa.types.is_timestamp(array.type):
+        array = array.cast(pa.timestamp("us"), safe=False)
+    elif pa.types.is_floating(array.type):
+        with suppress(pa.ArrowInvalid):
+            array = array.cast(pa.int64())
+    return pc.fill_null(array.cast(pa.large_string()), "")
+
+
+def utf8_of(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """The offsets and the bytes of an array of large strings."""
+    offsets = np.frombuffer(texts.buffers()[1], np.int64)[texts.offset :][: len(texts) + 1]
+    return offsets, np.frombuffer(texts.buffers()[2] or b"", np.uint8)
 
 
 def _whole(array: pa.Array | pa.ChunkedArray) -> pa.Array:
