@@ -31,6 +31,7 @@ def assert_pictures_and_no_complaints(notebook):
 
 
 def test_runs_in_jupyterlab(tutorial, lab):
+    lab.page.set_viewport_size({"width": 760, "height": 1400})
     notebook = nbformat.reads(lab.open(notebook=tutorial).run().saved(), 4)
     assert_pictures_and_no_complaints(notebook)
     views = len(widget_cells(notebook))
@@ -39,6 +40,10 @@ def test_runs_in_jupyterlab(tutorial, lab):
         assert lab.reading(view).inner_text().strip()
         lab.expect_drawn(view)
     assert lab.page.locator(".jl-error").all_inner_texts() == []
+    assert lab.cut_off() == []
+    assert (
+        lab.page.locator(".jl-view [contenteditable=true]:visible").count() == 0
+    )  # those change what is typed
     assert lab.errors == []
 
 

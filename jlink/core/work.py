@@ -1,5 +1,6 @@
 """Long work: threads, clusters and progress."""
 
+import builtins
 import os
 import sys
 import time
@@ -21,6 +22,21 @@ def cores() -> int:
     return min([visible, *cores_allowed()])
 
 
+class _NotebookLine:
+    """A stream that keeps only its last line, as one output. A saved notebook would keep tqdm's own bars."""
+
+    encoding = "utf-8"
+
+    def __init__(self) -> None:
+        self._output = vars(builtins)["display"]({"text/plain": ""}, raw=True, display_id=True)
+
+    def write(self, text: str) -> None:
+        self._output.update({"text/plain": text.strip()}, raw=True)
+
+    def flush(self) -> None:
+        pass
+
+
 def progress(items: Iterable[Item], label: str, total: int | None = None) -> Iterator[Item]:
     """Iterate, with a bar that appears only once the work has taken a second."""
     total = len(items) if isinstance(items, Sized) else total
@@ -30,8 +46,9 @@ def progress(items: Iterable[Item], label: str, total: int | None = None) -> Ite
         if done != total and time.monotonic() - started > 1:
             from tqdm import tqdm
 
-            # Text, which erases itself: a saved notebook would keep a widget's bar, as an error.
-            stream = sys.stdout if "ipykernel" in sys.modules else sys.stderr
+            stream = (
+                _NotebookLine() if "ipykernel" in sys.modules and hasattr(builtins, "display") else sys.stderr
+            )
             with tqdm(waiting, label, total, leave=False, file=stream, initial=done, position=0) as bar:
                 yield from bar
 

@@ -127,7 +127,7 @@ def test_in_a_browser(lab):
     lab.tab("Likelihood")
     expect(lab.chart("EM trace")).to_be_visible()
     lab.tab("Fit")
-    expect(view.locator("th:visible", has_text=HOSTILE).first).to_be_visible()
+    expect(view.locator(".jl-note:visible", has_text=HOSTILE).last).to_be_visible()
     lab.tab("Errors")
     figures = view.locator(".jl-figures:visible", has_text="pairs between")
     before = figures.inner_text()

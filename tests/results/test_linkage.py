@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import jlink
 from jlink import JlinkError, Linkage
 from jlink.core.linkage.results.assignment import assign
-from jlink.core.linkage.results.histogram import as_probability, as_weight, score_table, spread
+from jlink.core.linkage.results.histogram import as_probability, as_weight, score_table, weight_histogram
 from jlink.core.linkage.review import evidence
 from jlink.core.linkage.review.verdicts import WORDS, contradictions
 
@@ -85,7 +85,7 @@ def test_verdicts_hold_in_pairs_and_entities_at_any_cutoffs(linkage):
 @pytest.mark.parametrize("scale", ["probability", "weight"])
 def test_the_histogram_holds_every_pair(scale):
     linkage = fresh("repeats").set_cutoffs(scale=scale)
-    _, matches, others = spread(linkage.ranking(), linkage.even_weight)
+    _, matches, others = weight_histogram(linkage.ranking(), linkage.even_weight)
     assert matches.sum() == pytest.approx(linkage.pairs.probability.sum())
     assert (matches + others).sum() == pytest.approx(len(linkage.pairs))
 

@@ -39,6 +39,8 @@ TICKS = """chart => {
   }
   return found;
 }"""
+CUT_OFF = """() => [...document.querySelectorAll('.jl-view :is(.widget-box, .jl-table):not(.jl-chart, .jl-records)')]
+  .filter(box => box.offsetParent && box.scrollWidth > box.clientWidth + 3).map(box => box.innerText.slice(0, 40))"""
 
 
 def find_chromium():
@@ -258,6 +260,10 @@ class Lab:
         chart.scroll_into_view_if_needed()
         self.page.wait_for_function(DRAWN, arg=chart.element_handle())
         return [dict(sorted(map(tuple, axis))) for axis in chart.evaluate(TICKS)]
+
+    def cut_off(self):
+        """The texts of what does not fit its place. Tables of records may scroll, for they have any width."""
+        return self.page.evaluate(CUT_OFF)
 
     def tab(self, title, view=-1):
         self.view(view).locator(".lm-TabBar-tab").filter(has_text=title).first.click()

@@ -26,7 +26,7 @@ def executed(path):
 def is_passing(output):
     """Whether it is a progress bar or the notice of compiling, which belong to one run."""
     text = output.get("text") or output.get("data", {}).get("text/plain", "")
-    return "%|" in text or "\r" in text or text.startswith("jlink is compiling")
+    return output.get("data") == {"text/plain": ""} or "%|" in text or text.startswith("jlink is compiling")
 
 
 def as_static(notebook):

@@ -92,9 +92,9 @@ class Fit(Page):
         self.residuals.draw(charts.residuals_chart(model, place))
         shown = model.residuals.iloc[place : place + 1].drop(columns=["matches", "flagged"])
         levels = shown.index.to_frame(index=False).astype(object).fillna("missing")
-        self.pattern.value = text.note("The ringed pattern; click a point for another.") + text.table(
-            pd.concat([levels, shown.reset_index(drop=True)], axis=1), index=False, digits=3
-        )
+        said = "; ".join(f"{field}: {level}" for field, level in levels.iloc[0].items())
+        self.pattern.value = text.note(f"The ringed pattern is {said}. Click a point for another.")
+        self.pattern.value += text.table(shown, index=False, digits=3)
 
     def refresh(self) -> None:
         model = self.view.result

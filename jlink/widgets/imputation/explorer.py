@@ -53,7 +53,7 @@ class ImputationView(View):
             options=["gaussian", "binomial", "poisson"], description="Family", layout={"width": "160px"}
         )
         self.term = Dropdown(description="Estimate")
-        self.spread, self.intervals, self.table, self.notes = self.chart(), self.chart(), HTML(), HTML()
+        self.distribution, self.intervals, self.table, self.notes = self.chart(), self.chart(), HTML(), HTML()
         self.watch([self.method, self.m], self._reimpute, slow=True)
         self.watch(self.shift, self.refresh, slow=True)
         self.watch(self.column, self._change_column, slow=True)
@@ -70,7 +70,7 @@ class ImputationView(View):
         self._pages, self.pages = list(pages), self.tabs(pages)
         self.pages.observe(lambda _: self.guard(self._draw_page, slow=True)(), "selected_index")
         model = [self.formula, self.family] if result is original else []
-        left, right = column(self.column, self.spread), column(self.term, self.intervals)
+        left, right = column(self.column, self.distribution), column(self.term, self.intervals)
         top = [row(self.method, self.m), row(self.shift, *model), row(left, right)] if self._columns else []
         self.body(*top, self.table, self.notes, self.pages)
         self.refresh()
@@ -179,7 +179,7 @@ class ImputationView(View):
         if self._columns:
             term = self.term.value
             rows = {label: table.loc[term] for label, table in self._tried.items() if term in table.index}
-            self.spread.draw(charts.distributions(self.imputation, self.column.value))
+            self.distribution.draw(charts.distributions(self.imputation, self.column.value))
             self.intervals.draw(
                 charts.estimates(rows, self._label, f"{term}, by the methods tried") if rows else Chart()
             )

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from jlink.charts.palette import BLUE, GREY, ORANGE
-from jlink.core.linkage.results.histogram import as_probability, as_weight, score_table, spread
+from jlink.core.linkage.results.histogram import as_probability, as_weight, score_table, weight_histogram
 from jlink.widgets import text
 from jlink.widgets.base import column, row
 from jlink.widgets.charts import Axis, Band, Bars, Chart, Cutoff, Mark, histogram
@@ -70,8 +70,8 @@ class CutoffsPage(Page):
     def refresh(self) -> None:
         ranking, now = self.linkage.ranking(), self.linkage.cutoffs
         if ranking is not self._ranking:
-            self._ranking, self._spread = ranking, spread(ranking, self.linkage.even_weight)
-        edges, matches, others = self._spread
+            self._ranking, self._histogram = ranking, weight_histogram(ranking, self.linkage.even_weight)
+        edges, matches, others = self._histogram
         by_weight = now.scale == "weight"
         with self.view.quietly():
             self.scale.value = now.scale

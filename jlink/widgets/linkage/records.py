@@ -53,13 +53,15 @@ def cells(texts: Iterable[str], tag: str = "td") -> str:
 
 
 def _wrapped(html: str) -> str:
-    """Only a long value may break over lines."""
-    return f'<span class="jl-long">{html}</span>' if len(re.sub("<[^>]*>", "", html)) > ONE_LINE else html
+    """A long value breaks over lines, and on a narrow page so does one of several words."""
+    plain = re.sub("<[^>]*>", "", html)
+    kind = "long" if len(plain) > ONE_LINE else "words" if " " in plain else ""
+    return f'<span class="jl-{kind}">{html}</span>' if kind else html
 
 
 def name_of(values: Values, row: int) -> str:
     table, id = values.name(row)
-    return f'<span class="jl-note">{escape(table)}</span> {escape(id[:LONGEST])}'
+    return f'<span class="jl-note">{escape(table)}</span>\N{NO-BREAK SPACE}{escape(id[:LONGEST])}'
 
 
 def grid(head: Iterable[str], bodies: Iterable[str]) -> Markup:

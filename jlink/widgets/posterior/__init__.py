@@ -30,13 +30,13 @@ class PosteriorView(View):
     def __init__(self, posterior: Posterior) -> None:
         super().__init__(posterior)
         self.quantity = ipywidgets.Dropdown(options=posterior.quantities, description="Quantity")
-        self.traces, self.spread = self.chart(), self.chart()
+        self.traces, self.distribution = self.chart(), self.chart()
         table = posterior.table().rename(columns={"r_hat": "R-hat", "effective_size": "effective size"})
         self.watch(self.quantity, self.refresh)
         summary = ipywidgets.HTML(
             text.table(table.round({"R-hat": 2, "effective size": 0})) + text.note(NOTE)
         )
-        self.body(self.quantity, row(self.traces, self.spread), summary)
+        self.body(self.quantity, row(self.traces, self.distribution), summary)
         self.refresh()
 
     def refresh(self) -> None:
@@ -52,4 +52,4 @@ class PosteriorView(View):
         width = np.ptp(trace) // 40 + 1
         bins = np.arange(trace.min() - 0.5, trace.max() + width, width) if whole else 40
         counts, edges = np.histogram(trace, bins)
-        self.spread.draw(Chart([histogram(edges, counts)], x=axis, y="Sweeps", title="Posterior"))
+        self.distribution.draw(Chart([histogram(edges, counts)], x=axis, y="Sweeps", title="Posterior"))

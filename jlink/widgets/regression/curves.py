@@ -60,7 +60,7 @@ class CurvesPage(FitPage):
             return
         self.predict()
         x, axis = plots.place(name)
-        residuals = state.observed - state.spread(curve.everywhere.to_numpy())
+        residuals = state.observed - state.padded(curve.everywhere.to_numpy())
         chart = Chart(
             [Rule(y=0), *plots.points(x, residuals)],
             x=axis,

@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from jlink.charts.palette import BLUE, GREY, ORANGE, RED
+from jlink.charts.palette import BLUE, GREY, ORANGE, PURPLE, RED
 from jlink.widgets.charts import Axis, Band, Chart, Intervals, Line, Mark, Points, Rule
 from jlink.widgets.regression.state import State
 
@@ -25,31 +26,31 @@ class Plots:
 
     def points(self, x: np.ndarray, y: np.ndarray, colour: str = BLUE) -> list[Mark]:
         """The fitted rows, and the excluded ones as rings that a click brings back."""
-        kept, out = self.state.kept, np.flatnonzero(~self.state.kept)
-        size = 8 if len(kept) < 300 else 5
+        kept, size = self.state.kept, 8 if len(x) < 300 else 5
         selected = self.selected if self.selected.any() else None
-        label = "excluded" if np.isfinite(x[out] + y[out]).any() else ""
-        chosen = None if selected is None else selected[out]
-        return [
+        marks: list[Mark] = [
             Points(
                 np.where(kept, x, np.nan),
                 np.where(kept, y, np.nan),
                 colour=colour,
                 selected=selected,
                 size=size,
-            ),
-            Points(
-                x[out],
-                y[out],
-                ids=out,
-                colour=RED,
-                hollow=True,
-                aside=True,
-                selected=chosen,
-                size=size,
-                label=label,
-            ),
+            )
         ]
+        near = self._near(x) & self._near(y)
+        for far, label in ((False, "excluded"), (True, "excluded, beyond the edge")):
+            out = np.flatnonzero(~kept & np.isfinite(x + y) & (near != far))
+            look: Any = {"colour": PURPLE if far else RED, "size": size, "label": label * bool(len(out))}
+            chosen = None if selected is None else selected[out]
+            if len(out) or not far:
+                marks.append(Points(x[out], y[out], ids=out, hollow=True, aside=far, selected=chosen, **look))
+        return marks
+
+    def _near(self, values: np.ndarray) -> np.ndarray:
+        """Whether each is within one range of the fitted rows'. An excluded row beyond that sets no axis."""
+        fitted = values[self.state.kept & np.isfinite(values)]
+        low, high = (fitted.min(), fitted.max()) if len(fitted) else (0, 0)
+        return (2 * low - high <= values) & (values <= 2 * high - low)
 
     def place(self, name: str) -> tuple[np.ndarray, Axis]:
         """Where each row stands on the axis of a covariate, or of the response."""
@@ -101,7 +102,7 @@ class Plots:
         """The response against a covariate, under the model's mean and bands along `grid`."""
         if name not in self._against:
             x, axis = self.place(name)
-            fitted = x[self.state.kept]
+            fitted = x[self._near(x)]
             margin = 0.04 * (np.ptp(fitted) or 1)  # or the curve would push the end points half off the chart
             axis = replace(axis, limits=(fitted.min() - margin, fitted.max() + margin))
             self._against[name] = axis, self.points(x, self.state.observed)
@@ -139,5 +140,5 @@ class Plots:
 
     @cached_property
     def _observed_range(self) -> tuple[float, float]:
-        fitted = self.state.observed[self.state.kept]
+        fitted = self.state.observed[self._near(self.state.observed)]
         return np.nanmin(fitted), np.nanmax(fitted)

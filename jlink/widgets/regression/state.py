@@ -1,4 +1,4 @@
-"""A fit as the user has altered it, with its figures spread over all the table's complete rows."""
+"""A fit as the user has altered it, with its figures for all the table's complete rows."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -45,7 +45,7 @@ class State:
         fit = self.fit
         with suppress(JlinkError):  # a row may have been excluded for having no valid response
             return fit.problem.family.response(fit.design.formula.response, self.rows).values
-        return self.spread(fit.problem.response.values)
+        return self.padded(fit.problem.response.values)
 
     @cached_property
     def fitted(self) -> np.ndarray:
@@ -56,15 +56,15 @@ class State:
         return self.observed - self.fitted
 
     def diagnostic(self, name: str) -> np.ndarray:
-        return self.spread(self.fit.diagnostics()[name].to_numpy())
+        return self.padded(self.fit.diagnostics()[name].to_numpy())
 
-    def spread(self, values: np.ndarray) -> np.ndarray:
+    def padded(self, values: np.ndarray) -> np.ndarray:
         """One value for each fitted row, as one for each complete row."""
         if len(values) == len(self.kept):
             return values
-        spread = np.full(len(self.kept), np.nan)
-        spread[self.kept] = values
-        return spread
+        padded = np.full(len(self.kept), np.nan)
+        padded[self.kept] = values
+        return padded
 
     def variable(self, name: str) -> np.ndarray | pd.Categorical:
         return self.rows.columns[name] if name in self.original.design.formula.covariates else self.observed

@@ -31,7 +31,7 @@ class SimulationView(View):
         label = f"Slope of {self.result.term}" if quantity == "slope" else "Population size N"
         picker = ipywidgets.Dropdown(options=methods, index=min(1, len(methods) - 1), description=label)
         picker.style.description_width = "initial"
-        spread, intervals = self.chart(distributions(runs, label)), self.chart()
+        histograms, intervals = self.chart(distributions(runs, label)), self.chart()
 
         def refresh() -> None:
             intervals.draw(run_by_run(runs[runs["method"] == picker.value], label))
@@ -39,7 +39,7 @@ class SimulationView(View):
         self.pickers[quantity] = picker
         self.watch(picker, refresh)
         refresh()
-        return [picker, row(spread, intervals)]
+        return [picker, row(histograms, intervals)]
 
 
 def distributions(runs: pd.DataFrame, label: str) -> Chart:

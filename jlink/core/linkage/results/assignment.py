@@ -4,15 +4,15 @@ import numpy as np
 
 from jlink.core.linkage.model.marginals import Graph, components
 
-EVEN = 0.5 + 1e-9  # two tied rivals have one half each, give or take rounding
+EVEN = 0.5 + 1e-9  # two tied competitors have one half each, give or take rounding
 NEGLIGIBLE = 1e-3
 BATCH = 5_000  # edges solved together; the solver's time grows faster than their number
 
 
 def assign(graph: Graph, probability: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Which pairs are assigned, and which tie with a rival for that and so are not.
+    """Which pairs are assigned, and which tie with a competitor for that and so are not.
 
-    Pairs more likely than not are never rivals, and all are taken. Among the records they leave, the
+    Pairs more likely than not never compete, and all are taken. Among the records they leave, the
     assignment has the greatest total probability.
     """
     ends, chance = graph.ends, probability[graph.order]

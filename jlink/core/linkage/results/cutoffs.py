@@ -13,7 +13,7 @@ from jlink.core.linkage.results.assignment import EVEN, assign
 
 NON_LINK, REVIEW, LINK = range(3)
 DECISIONS = ("non-link", "review", "link")
-CONTENDER = 0.1  # on the weight scale, a pair that lost to a rival is still reviewed at this probability
+CONTENDER = 0.1  # on the weight scale, a pair that lost to a competitor is still reviewed at this probability
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Ranking:
     def _assigned(self) -> tuple[np.ndarray, np.ndarray]:
         """The pairs that may be links, and those that are not beaten outright."""
         if self.scale == "weight" and (by_rule := getattr(self.fit, "assigned", None)):
-            linkable, tied = by_rule(self.verdicts)  # a rule's scores settle rivalry, not the model
+            linkable, tied = by_rule(self.verdicts)  # a rule's scores settle the competition, not the model
             return linkable, linkable | tied
         linkable, tied = assign(self.fit.graph, self.fit.probability)
         return linkable, linkable | tied | (self.fit.probability >= CONTENDER)
@@ -77,17 +77,17 @@ class Ranking:
     def _reviewable(self) -> np.ndarray:
         return np.ones(len(self.scores), bool) if self.scale == "probability" else self._assigned[1]
 
-    def _without_rivals(self, cutoffs: Cutoffs) -> bool:
-        """No two pairs that are more likely than not are rivals, which spares the assignment."""
+    def _is_uncontested(self, cutoffs: Cutoffs) -> bool:
+        """No two pairs that are more likely than not compete, which spares the assignment."""
         return self.scale == "probability" and cutoffs.upper >= 0.5
 
     def _upper(self, cutoffs: Cutoffs) -> float:
-        return max(cutoffs.upper, EVEN) if self._without_rivals(cutoffs) else cutoffs.upper
+        return max(cutoffs.upper, EVEN) if self._is_uncontested(cutoffs) else cutoffs.upper
 
     def decisions(self, cutoffs: Cutoffs) -> np.ndarray:
         """For every pair of the fit."""
         link = self.scores > self._upper(cutoffs)
-        if not self._without_rivals(cutoffs):
+        if not self._is_uncontested(cutoffs):
             link &= self._assigned[0]
         decisions = link.astype(np.int8) + ((self.scores >= cutoffs.lower) & self._reviewable)
         decisions[self._judged] = np.where(self.verdicts[self._judged] > 0, LINK, NON_LINK)
@@ -133,7 +133,7 @@ class Ranking:
         )
 
     def counts(self, cutoffs: Cutoffs) -> Counts:
-        links = self.open if self._without_rivals(cutoffs) else self.linkable
+        links = self.open if self._is_uncontested(cutoffs) else self.linkable
         above = links.scores.searchsorted(self._upper(cutoffs), "right")
         made, true = int(links.pairs[above]), float(links.matches[above])
         kept = int(self.open.pairs[self.places(cutoffs)[0]])

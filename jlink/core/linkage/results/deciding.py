@@ -88,7 +88,12 @@ class Deciding:
         false_rate: float | None = None,
         missed_rate: float | None = None,
     ) -> Self:
-        """Set cutoffs directly, or from a target: `false_rate` sets the upper, `missed_rate` the lower."""
+        """Set cutoffs directly, or from a target: `false_rate` sets the upper, `missed_rate` the lower.
+
+        Pairs above `upper` are links, and those from `lower` up to it go to review; one cutoff pushes the
+        other before it. `scale` is "probability" or "weight". The rates are expected shares: of the links
+        that are false, and of the matches that are made non-links.
+        """
         scale = scale or self._cutoffs.scale
         if (lower is not None and missed_rate is not None) or (upper is not None and false_rate is not None):
             raise JlinkError("a cutoff was given both directly and as an error rate; give one of the two")
@@ -113,11 +118,11 @@ class Deciding:
 
     @property
     def even_weight(self) -> float:
-        """The weight at which a pair without rivals is as likely as not."""
+        """The weight at which a pair with no competitor is as likely as not."""
         return -float(np.log2(self.fit.scope.mean(self.fit.model.odds)))
 
     def _default_cutoffs(self, scale: str) -> Cutoffs:
-        """As weights, those at which a pair without rivals has the default probabilities."""
+        """As weights, those at which a pair with no competitor has the default probabilities."""
         if scale == "probability":
             return Cutoffs()
         if isinstance(self.fit, RulesFit):

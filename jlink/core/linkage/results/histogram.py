@@ -11,14 +11,14 @@ BINS = 60
 SUREST = 1e-12  # a probability nearer than this to 0 or 1 has lost its digits
 
 
-class Spread(NamedTuple):
+class Histogram(NamedTuple):
     edges: np.ndarray
     matches: np.ndarray  # expected in each bin
     others: np.ndarray
 
 
 def as_weight(probability: np.ndarray | float, even: float) -> np.ndarray:
-    """The weight that gives a pair without rivals this probability; `even` is the one that gives a half."""
+    """The weight that gives a pair with no competitor this probability; `even` is the one that gives a half."""
     chance = np.clip(probability, SUREST, 1 - SUREST)
     return even + np.log2(chance / (1 - chance))
 
@@ -29,8 +29,8 @@ def as_probability(weight: float, even: float) -> float:
     return doubt if weight < even else round(1 - doubt, 14)
 
 
-def spread(ranking: Ranking, even: float) -> Spread:
-    """On the probability scale, a pair stands at its weight once its rivals have been allowed for."""
+def weight_histogram(ranking: Ranking, even: float) -> Histogram:
+    """On the probability scale, a pair stands at its weight once competing pairs have been allowed for."""
     probability, weights = ranking.fit.probability[ranking.listed], ranking.fit.weights[ranking.listed]
     low, high = (
         np.quantile(weights[:: 1 + len(weights) // 50_000], [0.001, 0.999]) if len(weights) else (even,) * 2
@@ -40,7 +40,7 @@ def spread(ranking: Ranking, even: float) -> Spread:
         weighed = as_weight(probability, even)
         weights = np.where(probability > 1 - SUREST, np.maximum(weighed, weights), weighed)
     bins = ((weights - edges[0]) / (edges[1] - edges[0])).clip(0, BINS - 1).astype(np.intp)
-    return Spread(edges, *(np.bincount(bins, part, BINS) for part in (probability, 1 - probability)))
+    return Histogram(edges, *(np.bincount(bins, part, BINS) for part in (probability, 1 - probability)))
 
 
 def score_table(ranking: Ranking) -> pd.DataFrame:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 NEAR, FAR = 0.1, 0.01  # the least probabilities of the two strata of pairs that are not links
 SHARES = (0.6, 0.25, 0.15)
-UNSAMPLED_SPREAD = 0.7  # in logs: the matches outside the strata may be four times the model's count
+UNSAMPLED_SD = 0.7  # in logs: the matches outside the strata may be four times the model's count
 DRAWS = 20_000
 LEAST = 10
 
@@ -110,7 +110,7 @@ class Audit:
         matches = [_matches(s.pairs, *tally, rng) for s, tally in zip(strata, tallies, strict=True)]
         # Each end of an interval takes the unsure pairs, and the unsampled ones, in the way that widens it.
         (least, true, most), (fewest, missed, worst) = matches[0], map(sum, zip(*matches[1:], strict=True))
-        outside = rng.poisson(unsampled * rng.lognormal(0, UNSAMPLED_SPREAD, DRAWS))
+        outside = rng.poisson(unsampled * rng.lognormal(0, UNSAMPLED_SD, DRAWS))
         with np.errstate(invalid="ignore", divide="ignore"):
             rows = {
                 "precision": [part / np.float64(strata[0].pairs) for part in (true, least, most)],

@@ -73,9 +73,9 @@ def overridden(base: Fit, known: Known, learned: Known) -> Fit:
 
 
 def _reweigh(fit: Fit, probability: np.ndarray, before: np.ndarray, now: np.ndarray) -> None:
-    """Move each probability as far towards 0 or 1 as the verdicts move the one that rivalry alone gives.
+    """Move each probability as far towards 0 or 1 as the verdicts move the one of the one-to-one marginals.
 
-    Where the fit came from rivalry alone, that is the new probability itself. Otherwise what the fit knew
+    Where the fit came from those alone, that is the new probability itself. Otherwise what the fit knew
     besides, from clusters or from a posterior, is kept.
     """
     whole = fit.graph
@@ -94,7 +94,7 @@ def _reweigh(fit: Fit, probability: np.ndarray, before: np.ndarray, now: np.ndar
 
 
 def _neighbourhood(graph: Graph, inside: np.ndarray) -> np.ndarray:
-    """These edges, their rivals, their rivals' rivals and so on, as far as a verdict is felt."""
+    """These edges, those that compete with them, and so on, as far as a verdict is felt."""
     reached, edges = np.zeros(graph.slots, bool), np.flatnonzero(inside)
     for step in count():
         reached[graph.ends[edges]] = True

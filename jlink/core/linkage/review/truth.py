@@ -22,7 +22,10 @@ MOST_PAIRS = 50_000_000
 
 
 class Evaluation:
-    """It follows its linkage's cutoffs and verdicts."""
+    """The errors of a `linkage` against the `truth`, which follow its cutoffs and verdicts.
+
+    `truth` is a table or file of all the true pairs (left, right), or of the records (source, id, entity).
+    """
 
     def __init__(self, linkage: "Linkage", truth: object) -> None:
         self.linkage, self._true = linkage, _true_pairs(truth, linkage.inputs)
