@@ -162,6 +162,8 @@ def impute(
     id: Hashable | None = None,
     time: Hashable | None = None,
     visits: Sequence[Hashable] | None = None,
+    missing: Any = None,
+    fill_skipped: bool = False,
     two_step: bool = False,
     weights: str | None = None,
     strata: str | None = None,
@@ -176,6 +178,8 @@ def impute(
     categorical: columns whose numbers are codes for unordered categories.
     id: the column that identifies a person. It is passed through.
     time, visits: for "locf", the column that orders a person's rows, or the columns of successive visits.
+    missing: the codes of a missing value, such as [-999]; by default the usual ones, where they lie apart.
+    fill_skipped: also fill a column where another's answer shows that it does not apply.
     two_step: fill each column once, from those with fewer holes, even if the pattern is not monotone.
     weights, strata, cluster: the columns of a survey's design. They inform the model, and pooled fits and
         means follow them.
@@ -183,7 +187,20 @@ def impute(
     chosen, visits = None if columns is None else _as_names(columns), _as_names(visits)
     coded = _as_names(categorical)
     survey = SurveyDesign(weights, strata, cluster)
-    settings = Settings(method, m, iterations, seed, bool(two_step), id, time, tuple(visits), survey)
+    codes = None if missing is None else tuple(_as_names(missing))
+    settings = Settings(
+        method,
+        m,
+        iterations,
+        seed,
+        bool(two_step),
+        id,
+        time,
+        tuple(visits),
+        survey,
+        codes,
+        bool(fill_skipped),
+    )
     if _is_linkage(table):
         from jlink.core.linked import impute_linkage
 

@@ -18,6 +18,8 @@ magic = Magic(
     Option("--id", "the column that identifies a person; it is passed through", COLUMN),
     Option("--time", "for locf in a long table, the column that orders a person's rows", COLUMN),
     Option("--visits", "for locf in a wide table, the columns of successive visits", COLUMN, many=True),
+    Option("--missing", "the codes of a missing value, in place of the usual ones such as -999", many=True),
+    Option("--fill-skipped", "also fill a column where another's answer shows that it does not apply", FLAG),
     Option("--two-step", "fill each column once, from those with fewer holes, whatever the pattern", FLAG),
     Option("--weights", "the column of a survey's sampling weights", COLUMN),
     Option("--strata", "the column of its strata", COLUMN),

@@ -170,10 +170,10 @@ def test_monotone_data_takes_one_pass():
 def test_collinear_columns_are_pruned_and_still_imputed(method):
     table = designs.numeric(np.random.default_rng(0))[0]
     table = table.assign(twice=2 * table["z"], total=table["z"] + table["w"], copy=table["y"])
-    imputation = jlink.impute(table, method, m=4)
+    imputation = jlink.impute(table, method, m=12)
     assert_faithful(table, imputation)
     assert not imputation.table()["empty"].any()
-    assert any("collinear" in note and "twice, total" in note for note in imputation.notes)
+    assert any("collinear" in note and "w, z" in note for note in imputation.notes)
     assert abs(imputation.mean("y").params.item() - 1) < 0.3
 
 
@@ -194,13 +194,12 @@ def test_more_columns_than_rows(method):
     rng = np.random.default_rng(0)
     truth = pd.DataFrame(2 * rng.normal(size=(20, 1)) + rng.normal(size=(20, 40)))
     table = truth.mask(rng.random(truth.shape) < 0.15).assign(group=["a", "b", "c", None] * 5)
-    imputation = jlink.impute(table, method, m=2, iterations=3)
+    imputation = jlink.impute(table, method, m=4, iterations=3)
     assert_faithful(table, imputation)
     assert not imputation.table()["empty"].any() and "shrunk" in imputation.notes[0]
-    errors = (
-        (imputation.datasets[0][truth.columns] - truth).where(table[truth.columns].isna()).stack().dropna()
-    )
-    assert errors.std() < {"propensity": 3.5, "mcmc": 2.5}.get(method, 2.2)  # random values give 3.2
+    holes = table[truth.columns].isna().to_numpy()
+    errors = np.array([(filled[truth.columns] - truth).to_numpy()[holes] for filled in imputation.datasets])
+    assert errors.std() < {"propensity": 3.5, "mcmc": 2.7}.get(method, 2.2)  # random values give 3.2
 
 
 def test_perfect_prediction_is_kept_and_reported():

@@ -11,6 +11,7 @@ from jlink.core.imputation.columns import Column
 from jlink.core.imputation.design import Design, independent, rows_needed
 from jlink.core.imputation.linear import Regression
 from jlink.core.imputation.settings import Settings
+from jlink.core.imputation.skips import consistent_scores, followers, skipped
 
 STEPS_PER_ITERATION = 10  # of data augmentation
 _NEWTON_LIMIT = 200  # coefficients; beyond it, a categorical column gets a discriminant model
@@ -53,12 +54,16 @@ class Chain:
         in_order = settings.in_order(design)
         joint = [column for column in design.targets if settings.model(column) == "mcmc"]
         predictors = {
-            column: design.features_beside(design.targets[place:] if in_order else [column])
+            column: design.features_beside(
+                [*(design.targets[place:] if in_order else [column]), *self._tied(column)]
+            )
             for place, column in enumerate(design.targets)
             if column not in joint
         }
         if not in_order:
             self._start()
+            for column in (column for column in predictors if column.skips):
+                self.matrix[column.holes[skipped(column, design.columns, {})], design.spans[column]] = 0
         self.products = self.matrix.T @ self.matrix
         for remaining in reversed(range(1 if in_order else settings.iterations)):
             self.finishing = not remaining
@@ -68,6 +73,12 @@ class Chain:
                 self._update(column, features)
             for column, fills in self.fills.items():
                 self.traces[column.name].append(fills.sum() / len(fills))
+
+    def _tied(self, column: Column) -> list[Column]:
+        """Not to predict from: its follow-ups, which would fix it, and a filter with one answer that leads to it."""
+        columns, closed = self.design.columns, {skip.question: len(skip.answers) for skip in column.skips}
+        filters = [other for other in columns if len(other.levels) == closed.get(other.name, 0) + 1]
+        return [*filters, *(follower for follower, _ in followers(column, columns))]
 
     def _start(self) -> None:
         """Begin at a draw from a joint normal model.
@@ -99,18 +110,27 @@ class Chain:
     def _update(self, column: Column, features: np.ndarray) -> None:
         """Redraw one column. Cross-products are kept up to date, so only its holes' rows are multiplied."""
         takers = self.matrix.take(column.holes, axis=0)
-        givers = self.products - takers.T @ takers
-        if self.products.trace() > 10 * self.matrix.size:  # wild imputations: the subtraction lost digits
+        if self.products.trace() > 10 * self.matrix.size:  # wild imputations: a subtraction would lose digits
             givers = self.matrix[column.seen].T @ self.matrix[column.seen]
+        else:
+            givers = self.products - takers.T @ takers
         if self.settings.method == "propensity":
             fills = self._by_propensity(column, features)
         elif column.is_quantity:
             fills = self._by_regression(column, features, givers, takers)
         else:
             fills = self._by_category(column, features, givers, takers)
+        if column.is_quantity:  # a row with a follow-up value has some
+            for follower, _ in followers(column, self.design.columns):
+                answered = ~np.isnan(follower.values[column.holes])
+                fills = np.where(answered, np.maximum(fills, column.levels[1]), fills)
         span = self.design.spans[column]
-        self.matrix[column.holes, span] = takers[:, span] = self.design.encode(column, fills)
-        self.products = givers + takers.T @ takers
+        takers[:, span] = self.design.encode(column, fills)
+        if column.skips:  # a constant, so that beside its filter it predicts only where it applies
+            takers[skipped(column, self.design.columns, self.fills), span] = 0
+        self.matrix[column.holes, span] = takers[:, span]
+        self.products[span] = givers[span] + takers[:, span].T @ takers
+        self.products[:, span] = self.products[span].T
         self.fills[column] = fills
 
     def _note(self, event: str, column: Column, features: np.ndarray | None = None) -> None:
@@ -182,7 +202,10 @@ class Chain:
             checked = self.finishing and len(weights) >= rows_needed(len(features) - 1)
             if checked and logistic.is_separated(information, logistic.penalty(categories, shape, False)):
                 self._note("separated", column)
-        return column.levels[logistic.draw_categories(coefficients @ takers.T[features], self.rng)]
+        scores = coefficients @ takers.T[features]
+        if followers(column, self.design.columns):
+            scores = consistent_scores(column, self.design.columns, scores)
+        return column.levels[logistic.draw_categories(scores, self.rng)]
 
     def _by_propensity(self, column: Column, features: np.ndarray) -> np.ndarray:
         features, shape = self._logit_predictors(column, features, self.products)

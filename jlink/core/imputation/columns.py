@@ -4,6 +4,7 @@ import re
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from numpy.typing import ArrayLike
 from pandas.api import types
 
 from jlink.core.errors import JlinkError
+from jlink.core.tables.checks import plain_spelling
 from jlink.core.tables.dates import is_possible
 from jlink.core.tables.missing import ALL, among
 from jlink.core.tables.numbers import matches, parse_numbers
@@ -22,9 +24,16 @@ _ID_NAME = re.compile(
     r"(?i:^|.*[\W_])(?i:id|uuid|ssn|phone|zip|zipcode|postcode)$|.*[a-z](Id|ID)$|(?i:id)[\W_]"
 )
 _ROW_NAME = re.compile(
-    r"(?i)(.*[\W_])?(key|no|nr|number|row|index|record|case|subject|patient|person)$|Unnamed: 0"
+    r"(?i)(.*[\W_])?(key|no|nr|num|number|code|mrn|row|index|record|case|subject|patient|person)$|Unnamed: 0"
 )
 _TIMES = {"datetime", "datetime64", "date", "timedelta", "timedelta64"}
+
+
+class Skip(NamedTuple):
+    """A column does not apply to the rows in which `question` has one of these `answers`."""
+
+    question: Hashable
+    answers: tuple[float, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +46,9 @@ class Column:
     name: Hashable
     kind: str
     values: np.ndarray
+    skips: tuple[Skip, ...] = ()
+    sentinels: tuple[float, ...] = ()  # the codes that were taken for holes
+    spellings: tuple[str, ...] = ()  # two that were taken for one category
 
     @cached_property
     def holes(self) -> np.ndarray:
@@ -152,7 +164,12 @@ class Column:
         if is_number(series) and self.kind == "numeric":
             return with_numbers(series, self.holes, fills)
         rows = np.arange(len(series))
-        rows[self.holes] = self.level_rows[self._nearest_level(fills)]
+        examples = self.level_rows
+        if self.spellings:  # the commonest of each category
+            spelling = pd.factorize(series.iloc[self.seen])[0]
+            order = np.lexsort((-np.bincount(spelling)[spelling], self.codes))
+            examples = self.seen[order[np.unique(self.codes[order], return_index=True)[1]]]
+        rows[self.holes] = examples[self._nearest_level(fills)]
         return series.iloc[rows].set_axis(series.index)
 
 
@@ -207,6 +224,7 @@ def _as_numbers(distinct: pd.Index) -> np.ndarray:
 
 def read_column(series: pd.Series, chosen: bool) -> Column | str:
     """The column for the models, or why it is passed through. A `chosen` one is never an identifier."""
+    spellings: tuple[str, ...] = ()
     if is_number(series):
         return _numeric(series.name, series.to_numpy(float, na_value=np.nan), chosen)
     codes, distinct = _codes(series)
@@ -226,6 +244,7 @@ def read_column(series: pd.Series, chosen: bool) -> Column | str:
             return _numeric(series.name, np.where(seen, numbers[codes], np.nan), chosen)
         if len(numbers) > 10 and words.mean() < 0.2 and not chosen:
             return f"numbers mixed with text such as {distinct[words.argmax()]!r}"
+        codes, distinct, spellings = _one_spelling(codes, distinct)
         if not chosen and len(distinct) > 2 and len(distinct) == seen.sum():
             return "identifier or free text"
         if not chosen and len(distinct) > max(10, seen.sum() / 2):
@@ -234,7 +253,19 @@ def read_column(series: pd.Series, chosen: bool) -> Column | str:
         return f"more than {MAX_CATEGORIES} categories"
     ordered = getattr(series.dtype, "ordered", False)
     kind = "binary" if len(distinct) <= 2 else "ordered" if ordered else "categorical"
-    return Column(series.name, kind, np.where(seen, codes, np.nan))
+    return Column(series.name, kind, np.where(seen, codes, np.nan), spellings=spellings)
+
+
+def _one_spelling(codes: np.ndarray, distinct: pd.Index) -> tuple[np.ndarray, pd.Index, tuple[str, ...]]:
+    """Yes, YES and "yes." as one category, unless case is all that tells any apart, as with AA, Aa and aa."""
+    if len(distinct) > 10 * MAX_CATEGORIES:
+        return codes, distinct, ()
+    merged, _ = pd.factorize(pd.Index([plain_spelling(str(value)) for value in distinct], object))
+    _, first, counts = np.unique(merged, return_index=True, return_counts=True)
+    if len(first) in (1, len(distinct)):
+        return codes, distinct, ()
+    example = tuple(map(str, distinct[merged == counts.argmax()][:2]))
+    return np.append(merged, -1)[codes], distinct[first], example
 
 
 def as_categories(series: pd.Series) -> Column | str:
@@ -267,11 +298,28 @@ def _numeric(name: Hashable, values: np.ndarray, chosen: bool) -> Column | str:
             return (
                 Column(name, "categorical", values) if _are_groups(len(levels), len(values)) else "identifier"
             )
-        if _ROW_NAME.match(str(name)) and len(levels) == len(values) > (levels[-1] - levels[0]) / 2:
+        if _are_serial_numbers(column):
             return "identifier"
     if levels[0] > 1e7 and levels[-1] < 1e8 and _are_dates(levels):
         return Column(name, "date", values)
     return Column(name, "binary", values) if len(levels) == 2 else column
+
+
+def _are_serial_numbers(column: Column) -> bool:
+    """Whether whole numbers label the rows, as a patient number does, rather than measure them."""
+    levels, named = column.levels, _ROW_NAME.match(str(column.name))
+    count, span = len(levels), levels[-1] - levels[0] + 1
+    unique = count >= 0.9 * len(column.seen)
+    if named and count == len(column.values) > span / 2:
+        return True
+    if count < 5 or levels[0] < 0 or _are_dates(levels) or np.mean(levels % 100 == 0) > 0.5:
+        return False
+    digits = np.log10(levels + 0.5).astype(int) + 1
+    usual = np.bincount(digits).argmax()
+    if np.mean(digits == usual) >= 0.85 and usual >= (4 if named and unique else 8 if unique else 9):
+        return True
+    # So many measurements in so narrow a range would have some ties. Complete, such a column may be a time.
+    return bool(len(column.holes)) and count == len(column.seen) and count**2 > 40 * span
 
 
 def _are_dates(numbers: np.ndarray) -> bool:

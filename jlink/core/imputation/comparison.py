@@ -186,7 +186,7 @@ def _trials(
     visits: Sequence[Sequence[Hashable]],
 ) -> Iterator[tuple[str, int, np.ndarray]]:
     """Each method's estimates for each m. A smaller m takes the first imputations of the largest."""
-    copies = {column: replace(column, values=values) for column, values in holed.items()}
+    copies = {column: replace(column, values=values, skips=()) for column, values in holed.items()}
     design = Design(list(copies.values()))
     for plan in plans:
         if plan.method == "complete":

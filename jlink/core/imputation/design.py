@@ -1,7 +1,7 @@
 """An incomplete table as one standardised matrix, which every chain starts from."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 
 from jlink.core.errors import JlinkError
+from jlink.core.imputation import sentinels
 from jlink.core.imputation.columns import Column, as_categories, read_column
 from jlink.core.imputation.normal import Patterns
+from jlink.core.imputation.skips import skipped, with_skips
 from jlink.core.tables.frames import own_copy
 
 MOST_FEATURES = 1000
@@ -124,7 +126,28 @@ class Incomplete:
         chosen: Sequence[Hashable] | None = None,
         id: Hashable | None = None,
         categorical: Sequence[Hashable] = (),
+        missing: Sequence[object] | None = None,
+        fill_skipped: bool = False,
     ) -> "Incomplete":
+        """The arguments are those of `jlink.impute`. Codes for a missing value become holes in the frame."""
+        frame = own_copy(frame)
+
+        def read_without_codes(name: Hashable) -> Column | str:
+            column, series = read(name), frame[name]
+            if isinstance(column, str) and (missing is None or column == "not chosen" or name == id):
+                return column
+            codes: list[float] = []
+            if missing is not None:
+                coded = sentinels.stated(series, missing)
+            elif isinstance(column, Column):
+                coded = np.isin(column.values, codes := sentinels.sentinels(column))
+            if not coded.any():
+                return column
+            frame[name] = sentinels.blanked(series, coded)
+            return (
+                column if isinstance(column := read(name), str) else replace(column, sentinels=tuple(codes))
+            )
+
         def read(name: Hashable) -> Column | str:
             if id is not None and name == id:
                 return "identifier"
@@ -134,16 +157,28 @@ class Incomplete:
                 return as_categories(frame[name])
             return read_column(frame[name], chosen is not None)
 
-        found = {name: read(name) for name in frame.columns}
+        found = {name: read_without_codes(name) for name in frame.columns}
         columns = [column for column in found.values() if isinstance(column, Column)]
+        columns = columns if fill_skipped else with_skips(columns)
         return cls(frame, columns, {name: why for name, why in found.items() if isinstance(why, str)})
 
     @cached_property
     def design(self) -> Design:
-        return Design([*self.columns, *self.auxiliary])
+        named = sorted(
+            self.columns, key=lambda column: str(column.name)
+        )  # so that their order changes no draw
+        return Design([*named, *self.auxiliary])
 
     def completed(self, fills: dict[Column, np.ndarray]) -> pd.DataFrame:
         frame = own_copy(self.frame)
         for column, values in fills.items():
             frame[column.name] = column.written(self.frame[column.name], values)
+        return self.without_skipped(frame, fills)
+
+    def without_skipped(self, frame: pd.DataFrame, fills: Mapping[Column, np.ndarray]) -> pd.DataFrame:
+        """A completed table, with the cells that do not apply empty again."""
+        for column in (column for column in self.columns if column.skips):
+            empty = np.zeros(len(frame), bool)
+            empty[column.holes[skipped(column, self.columns, fills)]] = True
+            frame[column.name] = frame[column.name].mask(empty, self.frame[column.name].array)
         return frame

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.lapack import dtrtri
 
 _PENALTIES = np.geomspace(1e-3, 1e3, 25)
 
@@ -37,7 +38,7 @@ class Regression:
         root: np.ndarray | None,
     ) -> None:
         self.matrix, self.seen, self.takers, self.features, self.means = matrix, seen, takers, features, means
-        self.inverse = None if root is None else np.linalg.inv(root)
+        self.inverse = None if root is None else dtrtri(root, lower=True)[0] if len(root) else root
 
     def predict(self, y: np.ndarray, rng: np.random.Generator) -> Prediction:
         mean = y.sum() / len(y)

@@ -3,6 +3,7 @@
 Both work in place on a standardised matrix whose rows are sorted by their pattern of holes.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -45,7 +46,7 @@ def _invert_root(matrix: np.ndarray, size: int) -> None:
         matrix[i, i] = 1 / matrix[i, i]
 
 
-@kernel
+@partial(kernel, fastmath={"reassoc"})  # so that the sums are vectorised
 def _fill(
     rows: np.ndarray,
     starts: np.ndarray,
@@ -61,7 +62,7 @@ def _fill(
     """
     width = len(mean)
     root, where, step = np.empty((width, width)), np.empty(width, np.int64), np.empty(width)
-    used = 0
+    gap, move, used = np.empty(width), np.empty(width), 0
     for pattern in range(len(holes)):
         size = 0
         for column in range(width):
@@ -73,17 +74,21 @@ def _fill(
                 root[i, j] = precision[where[i], where[j]]
         _invert_root(root, size)
         for row in range(starts[pattern], starts[pattern + 1] if size else 0):
+            for column in range(width):
+                gap[column], move[column] = mean[column] - rows[row, column], 0.0
             for i in range(size):
-                pull = 0.0
+                pull, weights = 0.0, precision[where[i]]
                 for column in range(width):
-                    pull += precision[where[i], column] * (mean[column] - rows[row, column])
+                    pull += weights[column] * gap[column]
                 step[i] = pull
-            for i in range(size - 1, -1, -1):
-                whitened = noise[used + i] if len(noise) else 0.0
+            for i in range(size):
+                whitened, line = noise[used + i] if len(noise) else 0.0, root[i]
                 for j in range(i + 1):
-                    whitened += root[i, j] * step[j]
+                    whitened += line[j] * step[j]
                 for j in range(i + 1):
-                    rows[row, where[j]] += root[i, j] * whitened
+                    move[j] += line[j] * whitened
+            for i in range(size):
+                rows[row, where[i]] += move[i]
             used += size
         count = starts[pattern + 1] - starts[pattern]
         for k in range(0 if len(noise) else size):

@@ -48,7 +48,7 @@ class Missingness:
 
     @cached_property
     def little(self) -> Little:
-        return _little(self._source.design)
+        return _little(Design(self._source.columns))
 
     @property
     def verdict(self) -> str:

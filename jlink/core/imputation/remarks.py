@@ -32,6 +32,7 @@ def names(columns: Iterable[Hashable]) -> str:
 def cautions(source: Incomplete, settings: Settings) -> list[str]:
     """Why estimates from this method may be wrong."""
     found = [_CAUTIONS[settings.method]] if settings.method in _CAUTIONS else []
+    found += _sentinels(source) + _skips(source)
     if settings.is_single:
         return found
     if constant := [column.name for column in source.design.constants if len(column.holes)]:
@@ -48,6 +49,31 @@ def cautions(source: Incomplete, settings: Settings) -> list[str]:
             f"Rows with the same {settings.id} were taken as independent; one row a person is sounder."
         )
     return found
+
+
+def _sentinels(source: Incomplete) -> list[str]:
+    found = [f"{code:.12g} in {column.name}" for column in source.columns for code in column.sentinels]
+    return [f"Taken for codes of a missing value: {names(found)}; missing=[] keeps them."] if found else []
+
+
+def _skips(source: Incomplete) -> list[str]:
+    known, skipping = {column.name: column for column in source.columns}, defaultdict(list)
+    for column in source.columns:
+        for skip in (skip for skip in column.skips if skip.question in known):
+            question = known[skip.question]
+            rows = question.level_rows[np.isin(question.levels, skip.answers)]
+            answers = " or ".join(map(str, source.frame[question.name].iloc[rows]))
+            skipping[f"{question.name} is {answers}"].append(column.name)
+    return [
+        f"Where {condition}, {names(columns)} is never given, so it was taken not to apply and stays empty; "
+        "estimates that use it leave those rows out. fill_skipped=True fills them."
+        for condition, columns in skipping.items()
+    ]
+
+
+def spellings(source: Incomplete) -> list[str]:
+    found = [f"{' and '.join(map(repr, c.spellings))} in {c.name}" for c in source.columns if c.spellings]
+    return [f"Spellings were taken for one category, such as {names(found)}."] if found else []
 
 
 def passed_through(source: Incomplete) -> list[str]:

@@ -20,6 +20,7 @@ from jlink.core.imputation.distributions import distributions
 from jlink.core.imputation.locf import find_visits, locf_long, locf_wide
 from jlink.core.imputation.patterns import Missingness
 from jlink.core.imputation.settings import METHODS, Settings
+from jlink.core.imputation.skips import skipped
 from jlink.core.imputation.survey import with_design
 from jlink.core.stats.survey import SurveyDesign
 from jlink.core.tables import as_table
@@ -38,7 +39,8 @@ def impute_table(
     order = [name for name in (settings.id, settings.time) if name is not None]
     for name in [*(chosen or ()), *coded, *settings.visits, *order]:
         require_column(name, frame.columns, "the table")
-    source = with_design(Incomplete.of(frame, chosen, settings.id, coded), settings.survey)
+    source = Incomplete.of(frame, chosen, settings.id, coded, settings.missing, settings.fill_skipped)
+    source = with_design(source, settings.survey)
     return Imputation(lambda _: source, settings)
 
 
@@ -59,7 +61,7 @@ class Imputation:
         self.shifts: Mapping[Hashable, float] = {}
         self._draws = [] if settings.is_single else self._draw(done)
         if settings.is_single:
-            self.datasets = (self._carried() if settings.method == "locf" else self.complete_cases(),)
+            self.datasets = (self._locf() if settings.method == "locf" else self.complete_cases(),)
 
     def _draw(self, done: Sequence[Draw]) -> list[Draw]:
         def one(number: int) -> Draw:
@@ -85,7 +87,7 @@ class Imputation:
         source = self._sources[number]
         frame = source.completed(self._draws[number].fills)
         for name, by in self.shifts.items():
-            rows = np.flatnonzero(is_hole(source.frame[name]))
+            rows = np.flatnonzero(is_hole(source.frame[name]) & ~is_hole(frame[name]))
             moved = frame[name].iloc[rows].to_numpy(float) + by
             if pd.api.types.is_integer_dtype(frame[name]):  # round at random, so that the mean moves by `by`
                 moved = np.floor(moved + np.random.default_rng(number).random(len(rows)))
@@ -102,22 +104,22 @@ class Imputation:
         long = settings.time is not None or repeats
         return [] if long else find_visits([column.name for column in self.source.columns])
 
-    def _carried(self) -> pd.DataFrame:
+    def _locf(self) -> pd.DataFrame:
         if runs := self.visits:
-            return locf_wide(self.source.frame, runs)
+            return self.source.without_skipped(locf_wide(self.source.frame, runs), {})
         if self.settings.id is None and self.settings.time is None:
             raise JlinkError(
                 "locf needs the order of the visits: give visits (the columns of a wide table), "
                 "or id and time (for a long one)"
             )
-        return locf_long(self.source, self.settings.id, self.settings.time)
+        return self.source.without_skipped(locf_long(self.source, self.settings.id, self.settings.time), {})
 
     def complete_cases(self, columns: Collection[str] | None = None) -> pd.DataFrame:
         """The rows with no missing value in these columns, or in any that is imputed."""
         kept = np.ones(len(self.source.frame), bool)
         for column in self.source.columns:
             if columns is None or str(column.name) in columns:
-                kept[column.holes] = False
+                kept[column.holes[~skipped(column, self.source.columns, {})]] = False
         if not kept.any():
             raise JlinkError("no row of the table is complete; impute it, or choose fewer columns")
         return self.source.frame[kept]
@@ -237,6 +239,10 @@ class Imputation:
             table["empty"] = table["missing"].where(
                 [name in source.passed for name in source.frame.columns], 0
             )
+            for column in (column for column in source.columns if column.skips):
+                table.loc[[column.name], "empty"] = skipped(
+                    column, source.columns, self._draws[0].fills
+                ).sum()
         return table
 
     @property
@@ -252,7 +258,13 @@ class Imputation:
     def notes(self) -> list[str]:
         carried = self.visits if self.method == "locf" else []
         runs = [f"Carried forward along {' → '.join(map(str, run))}." for run in carried]
-        return [*runs, *remarks.passed_through(self.source), *remarks.events(self._draws), *self.cautions]
+        return [
+            *runs,
+            *remarks.passed_through(self.source),
+            *remarks.spellings(self.source),
+            *remarks.events(self._draws),
+            *self.cautions,
+        ]
 
     @property
     def summary(self) -> str:

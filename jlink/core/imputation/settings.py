@@ -32,6 +32,8 @@ class Settings:
     time: Hashable | None = None
     visits: tuple[Hashable, ...] = ()
     survey: SurveyDesign = field(default_factory=SurveyDesign)
+    missing: tuple[object, ...] | None = None
+    fill_skipped: bool = False
 
     def __post_init__(self) -> None:
         require_choice("method", self.method, METHODS)

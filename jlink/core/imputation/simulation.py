@@ -73,7 +73,11 @@ class Population:
         size = max(min(200 * rows, _MOST_CELLS // len(design.owners)), rows)
         fills = draw(design, settings, 0).fills
         padded = [
-            replace(column, values=np.append(column.filled(fills.get(column, [])), np.full(size, np.nan)))
+            replace(
+                column,
+                values=np.append(column.filled(fills.get(column, [])), np.full(size, np.nan)),
+                skips=(),
+            )
             for column in self.columns
         ]
         drawn = draw(Design(padded), settings, 1).fills

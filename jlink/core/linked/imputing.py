@@ -100,7 +100,7 @@ class DrawnTables:
             )
         for name in [*(chosen or ()), *coded, *([] if settings.id is None else [settings.id])]:
             require_column(name, frame.columns, "the linked table")
-        whole = Incomplete.of(frame, chosen, settings.id, coded)
+        whole = Incomplete.of(frame, chosen, settings.id, coded, settings.missing, settings.fill_skipped)
         names = _names(linkage, frame)
         keys = {name for side in names for name, is_key in side.items() if is_key}
         ours = [name for name in frame.columns if name not in names[0] | names[1]]

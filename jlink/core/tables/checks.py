@@ -27,12 +27,15 @@ def as_numbers(values: pd.Series, name: str) -> np.ndarray:
     return floats
 
 
+def plain_spelling(label: str) -> str:
+    return " ".join(normalize("NFKC", label).casefold().split()).rstrip(".")
+
+
 def require_one_spelling(labels: Iterable[Any], column: Any) -> None:
     """Town and town may be one group or two, and either guess could be silently wrong."""
     spellings: dict[str, str] = {}
     for label in (label for label in labels if isinstance(label, str)):
-        plain = " ".join(normalize("NFKC", label).casefold().split()).rstrip(".")
-        if (other := spellings.setdefault(plain, label)) != label:
+        if (other := spellings.setdefault(plain_spelling(label), label)) != label:
             raise JlinkError(
                 f"column {column!r} has both {other!r} and {label!r}; spell them alike if they are "
                 "one group, or rename one if they are two"

@@ -37,7 +37,7 @@ class ImputationView(View):
         self.pooled: Pooled | PooledRegression | None = None
         self._tried: dict[str, pd.DataFrame] = {}  # pooled tables, by method
         self._redraws: dict[str, Callable[[], None]] = {}  # of the tabs that have been opened
-        self._columns = {c.name: c for c in original.source.design.columns if len(c.holes)}
+        self._columns = {c.name: c for c in original.source.columns if c in original.source.design.targets}
 
         settings = original.settings
         can_carry = original.visits or settings.id is not None or settings.time is not None
