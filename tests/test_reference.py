@@ -72,7 +72,8 @@ def test_a_magic_has_its_function_s_options_and_each_is_on_its_page(name):
     parameters = inspect.signature(getattr(jlink, name)).parameters.values()
     by_name = {one.name for one in parameters if one.kind is one.KEYWORD_ONLY}
     assert by_name - options <= {"names"}  # %link names the tables as they were typed
-    assert options - {one.name for one in parameters} <= {"values"}  # %likelihood's data, typed out
+    # %likelihood's data, typed out, and %link's way to Linkage.update
+    assert options - {one.name for one in parameters} <= {"values", "update"}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -6,12 +6,18 @@ from string import ascii_lowercase
 from typing import Any
 
 import jlink
+from jlink.core.errors import JlinkError
 from jlink.magics.base import COLUMN, FORMULA, TABLE, VARIABLE, Magic, Option
 from jlink.magics.base.linking import link_options, user_variables, yes_or_no
 
 
-def _link(*tables: object, **options: Any) -> Any:
+def _link(*tables: object, update: Any = None, **options: Any) -> Any:
     """Name the tables as they were typed, and restore the decisions made on them."""
+    if update is not None:
+        earlier = jlink.load(update) if isinstance(update, str | Path) else update
+        if not isinstance(earlier, jlink.Linkage):
+            raise JlinkError("--update takes a linkage, or the path of a saved one")
+        return earlier.update(*tables, **link_options(options)).resume()
     variables = user_variables()
     names = [
         Path(table).name if isinstance(table, str | Path) else _name_of(table, variables) or letter
@@ -59,6 +65,9 @@ magic = Magic(
     Option("--u", "pin the chance that non-matches agree, as in sex=0.5", COLUMN, many=True),
     Option("--labels", "a table of known pairs: left, right and match", TABLE),
     Option("--model", "a linkage, or the path of a saved one, whose model to use unchanged", TABLE),
+    Option(
+        "--update", "a linkage, or the path of a saved one, whose entity numbers and verdicts to keep", TABLE
+    ),
     Option("--budget", "how many pairs blocking may make", float),
     Option("--agree", "rules: the number of fields, or of points, that makes a link", float),
     Option("--points", "rules: what each field earns, as in surname=7 dob=5", COLUMN, many=True),
@@ -70,6 +79,7 @@ magic = Magic(
         "%link census.csv survey.xlsx",
         "%link a b --id rec_id --on first_name cognome=surname dob --false-rate 0.01",
         "%link register --id person",
+        "%link persons.csv episodes.csv --update register.jlink",
         "%link a b --method rules --points surname=7 dob=5 sex=1 --agree 12",
     ],
     run=_link,

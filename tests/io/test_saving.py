@@ -220,8 +220,8 @@ def test_numbers_out_of_range_are_refused(tmp_path, linked, column):
 
 def test_a_newer_or_absent_file(tmp_path, linked):
     linked.save(tmp_path / "kept.jlink")
-    with pytest.raises(jlink.JlinkError, match=r"has format 2.*upgrade"):
-        jlink.load(edited(tmp_path / "kept.jlink", "jlink.json", lambda _: json.dumps({"format": 2})))
+    with pytest.raises(jlink.JlinkError, match=r"has format 3.*upgrade"):
+        jlink.load(edited(tmp_path / "kept.jlink", "jlink.json", lambda _: json.dumps({"format": 3})))
     with pytest.raises(jlink.JlinkError, match="no file 'other'"):
         jlink.load(tmp_path / "other")
 

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -46,9 +47,18 @@ os._exit(9)
 def test_the_journal_holds_ids_and_verdicts_only(reviewed):
     _, linkage = reviewed
     first = linkage.verdicts.iloc[0]
-    pair = [0, first.left, 1, first.right, "match" if first.match else "non-match"]
-    line = linkage.journal.path.read_text().strip().splitlines()[0]
-    assert json.loads(line) == {"format": 1, "audit": False, "undo": False, "pairs": [pair]}
+    line = json.loads(linkage.journal.path.read_text().strip().splitlines()[0])
+    (pair,) = line.pop("pairs")
+    assert pair[:2] + pair[3:5] + pair[6:] == [
+        0,
+        first.left,
+        1,
+        first.right,
+        "match" if first.match else "non-match",
+    ]
+    assert re.fullmatch("[0-9a-f]{16}", pair[2] + pair[5])
+    assert {name for table in line.pop("tables").values() for name in table} == {"version", "columns"}
+    assert line == {"format": 2, "audit": False, "undo": False}
 
 
 def test_a_journal_of_format_one_is_still_found_and_read(tmp_path):
@@ -64,16 +74,6 @@ def test_other_order_and_other_options_are_the_same_data(reviewed):
     (a, b), linkage = reviewed
     again = jlink.link(a[::-1], b[b.columns[::-1]], id="id", on=["surname", "birth_date", "street"]).resume()
     assert again.verdicts.equals(linkage.verdicts)
-
-
-@pytest.mark.parametrize("column", ["surname", "age", "id"])
-def test_different_data_gets_no_decisions(reviewed, column):
-    (a, b), _ = reviewed
-    changed = a.copy()
-    changed.loc[[0, 1], column] = a.loc[[1, 0], column].to_numpy()
-    again = jlink.link(changed, b, id="id").resume()
-    assert again.verdicts.empty
-    assert "were not applied" in again.notice
 
 
 def test_linkages_loaded_without_their_tables_do_not_share_decisions(linked):
@@ -113,7 +113,7 @@ def test_a_line_cut_short_costs_only_itself(reviewed, linked):
 
 def test_a_newer_journal_is_refused(reviewed, linked):
     path = reviewed[1].journal.path
-    path.write_text(path.read_text().replace('"format": 1', '"format": 2'))
+    path.write_text(path.read_text().replace('"format": 2', '"format": 3'))
     with pytest.raises(JlinkError, match="newer jlink"):
         linked()[1].resume()
 

@@ -50,7 +50,7 @@ def use_every_tab(view):
 
 
 def test_the_magic_has_the_functions_options():
-    named = {option.keyword for option in magic.named.values()}
+    named = {option.keyword for option in magic.named.values()} - {"update"}  # a method of Linkage
     assert named == set(inspect.signature(jlink.link).parameters) - {"a", "b", "more", "names"}
 
 

@@ -51,8 +51,8 @@ class ClustersPage(Page):
         linkage, values = self.linkage, self.view.values
         if self._entity is not (entity := linkage.entity):
             self._entity, self._table = entity, linkage.clusters
-            self._leaders = np.unique(entity, return_index=True)[1]
-        rows = self._leaders[self._table.index]
+            self._numbers, self._leaders = np.unique(entity, return_index=True)
+        rows = self._leaders[self._numbers.searchsorted(self._table.index)]
         if self._sought:
             rows = self._found[np.sort(np.unique(entity[self._found], return_index=True)[1])]
         self._first = max(min(self._first, (len(rows) - 1) // LISTED * LISTED), 0)

@@ -10,6 +10,7 @@ from jlink.widgets import text
 from jlink.widgets.base import column
 from jlink.widgets.charts import Chart
 from jlink.widgets.lines import MagicLine, as_words
+from jlink.widgets.linkage.changes import ChangesPage
 from jlink.widgets.linkage.checks import AuditPage, TruthPage
 from jlink.widgets.linkage.clusters import ClustersPage
 from jlink.widgets.linkage.cutoffs import CutoffsPage, ThresholdPage
@@ -43,6 +44,7 @@ class LinkageView(Following):
         self._noted: object = None
         self._cut, self._given = linkage.cutoffs, dict(linkage.options)
         kinds: dict[str, Callable[[Following], Page]] = {
+            **({"Changes": ChangesPage} if linkage.register else {}),
             "Near the cutoffs": NearestPage,
             "Choices": ChoicesPage,
             **({"Posterior": PosteriorPage} if sampled else {}),
@@ -75,8 +77,8 @@ class LinkageView(Following):
     def refresh(self) -> None:
         linkage, counts = self.linkage, self.linkage.counts
         self.reading = linkage.reading
-        if self._noted is not linkage.base_fit:
-            self._noted, self.notes.value = linkage.base_fit, self._notes()
+        if self._noted != (state := (id(linkage.base_fit), len(linkage.to_judge_again))):
+            self._noted, self.notes.value = state, self._notes()
         self.counts.value = text.figures(
             {
                 "links": counts.links,
@@ -97,7 +99,11 @@ class LinkageView(Following):
     def _notes(self) -> str:
         linkage = self.linkage
         fields = ", ".join(f"{name} ({kind})" for name, kind in linkage.fields["kind"].items())
-        warnings = [text.note(one, warning=True) for one in [linkage.notice, *linkage.cautions] if one]
+        warnings = [
+            text.note(one, warning=True)
+            for one in [linkage.notice, linkage.again_note, *linkage.cautions]
+            if one
+        ]
         return "".join([text.note(f"{linkage.described}. Compared: {fields}."), *warnings])
 
     def line_now(self, typed: MagicLine) -> MagicLine:

@@ -101,6 +101,8 @@ class ReviewPage(Page):
             )
         if pair in linkage.judged:
             heading += f" (judged {linkage.judged[pair]})"
+        elif pair in linkage.outdated:
+            heading += f" (judged {linkage.outdated[pair]} before a record changed)"
         card = f"<b>{heading}</b>{records.side_by_side(self.view.values, pair, found)}"
         clusters = [] if linkage.fit.scope.one_to_one else evidence.clusters(linkage, pair)
         if sum(map(len, clusters)) > 2:

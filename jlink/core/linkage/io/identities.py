@@ -1,6 +1,5 @@
-"""All that a file holds of the user's tables: the ids, the column names and a digest."""
+"""All that a file holds of the user's tables: the ids, the column names and digests."""
 
-import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from jlink.core.errors import JlinkError, require_column
-from jlink.core.linkage.io.archive import Archive, require
+from jlink.core.linkage.io.archive import Archive, column, require
 from jlink.core.linkage.io.values import from_json, to_json
+from jlink.core.linkage.register.digests import Digests, digest, digest_of
 from jlink.core.linkage.schema.inputs import Inputs
-from jlink.core.tables.arrow import canonical_text, to_arrow, utf8_of
+from jlink.core.tables.arrow import to_arrow
 from jlink.core.tables.frames import TEXT
-from jlink.core.work import in_threads
 
 
 @dataclass(frozen=True)
@@ -24,9 +23,21 @@ class IdsOnly(Inputs):
 
     names: list[list[object]]
     digests: list[str]
+    records: (
+        tuple[list[list[str]], list[np.ndarray]] | None
+    )  # the columns and digests of each; format 1 has none
+
+    def record_digests(self) -> Digests:
+        """Without their own, the records are known by the digest of their whole table."""
+        whole = (
+            [[f"the table {one}"] for one in self.digests],
+            [np.zeros(size, np.uint32) for size in self.sizes],
+        )
+        return Digests(self, *(self.records or whole))
 
 
-def put_inputs(archive: Archive, inputs: Inputs) -> None:
+def put_inputs(archive: Archive, inputs: Inputs, records: Digests) -> None:
+    known = not isinstance(inputs, IdsOnly) or inputs.records is not None
     if isinstance(inputs, IdsOnly):
         columns, digests = inputs.names, inputs.digests
     else:
@@ -38,6 +49,8 @@ def put_inputs(archive: Archive, inputs: Inputs) -> None:
             archive.put_table(f"ids/{source}.parquet", {"id": to_arrow(ids.to_series())})
         else:
             archive.put_json(f"ids/{source}.json", to_json(ids.tolist()))
+        if known:
+            archive.put_table(f"digests/{source}.parquet", {"digest": records.own(source)})
         described.append({
             "name": to_json(inputs.labels[source]),
             "rows": len(ids),
@@ -45,6 +58,7 @@ def put_inputs(archive: Archive, inputs: Inputs) -> None:
             "id_type": str(ids.dtype),
             "columns": to_json(columns[source]),
             "digest": digests[source],
+            "compared": list(records.columns[source]) if known else None,
         })  # fmt: skip
     archive.put_json("tables.json", described)
 
@@ -61,7 +75,12 @@ def read_inputs(archive: Archive) -> IdsOnly:
         pd.DataFrame(index=some) if name is None else pd.DataFrame({name: some})
         for some, name in zip(ids, id_columns, strict=True)
     ]
-    return IdsOnly(tables, labels, ids, id_columns, columns, digests)
+    records = None
+    if described[0].get("compared") is not None:
+        each = [column(archive.table(f"digests/{at}.parquet"), "digest", np.uint32) for at in range(len(ids))]
+        require(list(map(len, each)) == sizes, "the digests")
+        records = [list(map(str, table["compared"])) for table in described], each
+    return IdsOnly(tables, labels, ids, id_columns, columns, digests, records)
 
 
 def with_tables(saved: IdsOnly, sources: Sequence[object]) -> Inputs:
@@ -86,27 +105,6 @@ def with_tables(saved: IdsOnly, sources: Sequence[object]) -> Inputs:
             )
         tables.append(table)
     return Inputs(tables, saved.labels, saved.ids, saved.id_columns, paths=given.paths)
-
-
-def digest(table: pd.DataFrame) -> str:
-    """Part of the file format. It is of the values as text, so that 1 and 1.0 agree."""
-    parts = in_threads(_digest, [column for _, column in table.items()], "Checking the tables")
-    return hashlib.sha256(b"".join(parts)).hexdigest()
-
-
-def digest_of(inputs: Inputs, source: int, names: list[Any], rows: np.ndarray | slice = slice(None)) -> str:
-    """The `digest` of some columns and rows. Of a table that is spread, one column at a time is here."""
-    if not inputs.spread:
-        return digest(inputs.columns(source, names).iloc[rows])
-    parts = (_digest(inputs.columns(source, [name]).iloc[rows, 0]) for name in names)
-    return hashlib.sha256(b"".join(parts)).hexdigest()
-
-
-def _digest(column: pd.Series) -> bytes:
-    offsets, data = utf8_of(canonical_text(column))
-    digested = hashlib.sha256(np.diff(offsets).astype("<u4").data)
-    digested.update(data[offsets[0] : offsets[-1]].data)
-    return digested.digest()
 
 
 def _is_simple(ids: pd.Index) -> bool:

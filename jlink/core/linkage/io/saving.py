@@ -14,12 +14,14 @@ from jlink.core.linkage.io.archive import Archive, column, require, require_belo
 from jlink.core.linkage.io.earlier import is_saved_linkage
 from jlink.core.linkage.io.fits import put_fit, read_fit
 from jlink.core.linkage.io.identities import IdsOnly, put_inputs, read_inputs, with_tables
+from jlink.core.linkage.io.registers import put_register, read_register
 from jlink.core.linkage.io.values import choices, from_json, to_json
 from jlink.core.linkage.io.writing import Location, path_of, replacing
+from jlink.core.linkage.register.digests import Digests
 from jlink.core.linkage.results.linkage import Linkage
 from jlink.core.linkage.review import verdicts as vd
 
-FORMAT = 1
+FORMAT = 2
 MAX_UNPACKED = 20_000_000_000  # bytes
 VERDICTS = {"match": vd.MATCH, "non-match": vd.NON_MATCH, "unsure": vd.UNSURE}
 
@@ -36,13 +38,16 @@ class Loaded(Linkage):
                 "give the tables to `jlink.load`, as in jlink.load(path, [a, b])"
             )
 
+    def _digests(self) -> Digests:
+        return self.inputs.record_digests() if isinstance(self.inputs, IdsOnly) else super()._digests()
+
     def __repr__(self) -> str:
         hint = "\nIt holds ids only; for the other columns, give the tables to `jlink.load`."
         return super().__repr__() + hint * isinstance(self.inputs, IdsOnly)
 
 
 def save(linkage: Linkage, path: Location) -> None:
-    """Write the model, the pairs, the choices and the verdicts. Of the records, only the ids are written."""
+    """Write the model, the pairs, the choices and the verdicts. Of the records, only ids and digests are written."""
     cutoffs = linkage.cutoffs
     options, *passes = (
         {name: to_json(value) for name, value in choices(given).items()}
@@ -66,9 +71,13 @@ def save(linkage: Linkage, path: Location) -> None:
             },
         }
         archive.put_json("linkage.json", described)
-        put_inputs(archive, linkage.inputs)
+        put_inputs(archive, linkage.inputs, linkage.digests)
+        if linkage.register:
+            linkage.register = linkage.register.issuing(linkage.entity)
+            put_register(archive, linkage.register)
         put_fit(archive, linkage.base_fit)
         books = {"review": linkage.judged, "audit": linkage.audited, "learned": linkage._learned}
+        books["outdated"] = linkage.outdated
         for name, verdicts in books.items():
             _put_verdicts(archive, name, verdicts)
 
@@ -129,6 +138,10 @@ def _read(archive: Archive, made_with: dict[str, str]) -> Loaded:
     linkage.judged, linkage.audited, learned = (
         _verdicts(archive, name, sum(inputs.sizes)) for name in ("review", "audit", "learned")
     )
+    if "verdicts/outdated.parquet" in archive:  # from format 2 on
+        linkage.outdated = _verdicts(archive, "outdated", sum(inputs.sizes))
+    if "register/facts.json" in archive:
+        linkage.register = read_register(archive, sum(inputs.sizes))
     linkage._adopt(linkage.base_fit, learned)
     cutoffs = described["cutoffs"]
     return linkage.set_cutoffs(

@@ -13,10 +13,11 @@ from jlink.core.linkage.deterministic import RulesFit
 from jlink.core.linkage.model.fit import Fit
 from jlink.core.linkage.model.known import Known
 from jlink.core.linkage.posterior import LinkPosterior
+from jlink.core.linkage.register.digests import Digests
 from jlink.core.linkage.results.cutoffs import Counts, Cutoffs, Ranking
 from jlink.core.linkage.review import verdicts as vd
 from jlink.core.linkage.review.journal import FOLDER, Entry, Journal, without_pairs_of
-from jlink.core.linkage.review.overrides import overridden, verdicts_on
+from jlink.core.linkage.review.overrides import extended, overridden, verdicts_on
 from jlink.core.linkage.schema.inputs import Inputs
 
 
@@ -28,6 +29,7 @@ class Deciding:
         self.inputs = inputs
         self.judged: vd.Verdicts = {} if labels is None else vd.read_verdicts(labels, inputs)
         self.audited: vd.Verdicts = {}  # kept apart, since they measure the links
+        self.outdated: vd.Verdicts = {}  # no longer in force, since a record has changed; review offers them first
         self.audit_design: tuple[int, float, int] | None = None  # the size, level and seed last used
         self.journal: Journal | None = None
         self.notice = ""  # about the journal
@@ -41,15 +43,43 @@ class Deciding:
         """Take a new base, which has learned from all the verdicts or from the given ones."""
         self.base_fit, self._learned = fit, self.judged if learned is None else learned
         vars(self).pop("positions", None)
+        vars(self).pop("digests", None)
         self._apply()
 
     def _apply(self) -> None:
         self.known = self._known(self.judged)
-        self.fit = fit = overridden(self.base_fit, self.known, self._known(self._learned))
+        self.fit = fit = overridden(self._with_outdated(), self.known, self._known(self._learned))
         vars(self).pop("link_posterior", None)
         self._rankings: dict[str, Ranking] = {}
         self._across = fit.scope.table(fit.pairs.left) != fit.scope.table(fit.pairs.right)
         self._listed = self._across | (len(self.inputs.tables) == 1)
+
+    def _with_outdated(self) -> Fit:
+        """A corrected record may no longer be a plausible partner, and the pair is to be offered all the same."""
+        if not self.outdated:
+            return self.base_fit
+        return extended(self.base_fit, np.sort(vd.packed(np.array(list(self.outdated)), self.positions)))
+
+    @property
+    def to_judge_again(self) -> list[vd.Pair]:
+        return [pair for pair in self.outdated if pair not in self.judged]
+
+    @cached_property
+    def digests(self) -> Digests:
+        """What the records are known by, when the tables change."""
+        return self._digests()
+
+    def _digests(self) -> Digests:
+        return Digests(
+            self.inputs, [sorted(map(str, table.columns)) for table in self.inputs.without_ids(sampled=True)]
+        )
+
+    def take_over(self, judged: vd.Verdicts, audited: vd.Verdicts, outdated: vd.Verdicts) -> None:
+        """The verdicts of an earlier linkage. Those that today's tables contradict are offered again."""
+        clashing = {pair: judged[pair] for pair in vd.contradictions(judged, self.base_fit, self.positions)}
+        self.judged = vd.updated(judged, dict.fromkeys(clashing, vd.WITHDRAWN))
+        self.audited, self.outdated = audited, {**outdated, **clashing}
+        self._apply()
 
     @cached_property
     def link_posterior(self) -> LinkPosterior:
@@ -211,8 +241,8 @@ class Deciding:
             )
 
     def resume(self, folder: str | PathLike[str] = FOLDER) -> Self:
-        """Restore the verdicts that this folder holds for these very tables, and write new ones there."""
-        journal = Journal(self.inputs, folder)
+        """Restore the verdicts that this folder holds on these very records, and write new ones there."""
+        journal = Journal(self.digests, folder)
         if self.journal and self.journal.folder == journal.folder:
             return self
         entries, self.journal = journal.read(), journal
@@ -222,8 +252,9 @@ class Deciding:
         self.judged = vd.updated(self.judged, dict.fromkeys(clashing, vd.WITHDRAWN))
         written = {pair for entry in entries for pair in entry.verdicts}
         restored = len(written & self.judged.keys()) + len(written & self.audited.keys())
-        self.notice = journal.notice(restored, len(clashing))
-        if entries:
+        self.notice = journal.notice(restored, len(clashing)) or self.notice
+        self.outdated = {**self.outdated, **journal.outdated}
+        if entries or journal.outdated:
             self._apply()
             self._notify()
         return self

@@ -12,6 +12,8 @@ import pandas as pd
 from jlink.core.errors import require_choice
 from jlink.core.linkage.model.fit import Fit
 from jlink.core.linkage.posterior import LinkDraws, Sides
+from jlink.core.linkage.register.digests import Digests
+from jlink.core.linkage.register.numbering import Register, change_rows
 from jlink.core.linkage.results import link_rates, merging, summaries
 from jlink.core.linkage.results.clusters import cluster_table
 from jlink.core.linkage.results.cutoffs import DECISIONS, LINK, Cutoffs
@@ -22,6 +24,7 @@ from jlink.core.linkage.review.audit import Audit
 from jlink.core.linkage.review.truth import Evaluation
 from jlink.core.linkage.schema.columns import On, choose_columns
 from jlink.core.linkage.schema.inputs import Inputs
+from jlink.core.wording import counted
 
 
 class Linkage(Deciding):
@@ -34,6 +37,7 @@ class Linkage(Deciding):
         self.options = dict(options)  # those given to `link`, but for cutoffs and labels
         self.passes: list[dict[str, Any]] = []  # the options of each later pass
         self.refitted = False
+        self.register: Register | None = None  # from the first update on
         self._entity_of: tuple[object, np.ndarray] = None, np.zeros(0, np.int64)
         super().__init__(inputs, fit, self.options.pop("labels", None))
 
@@ -85,8 +89,9 @@ class Linkage(Deciding):
     @property
     def entity(self) -> np.ndarray:
         """A number for each of the stacked rows."""
-        if self._entity_of[0] != (state := (self.ranking(), self.cutoffs)):
-            self._entity_of = state, self.entity_at(self.cutoffs)
+        if self._entity_of[0] != (state := (self.ranking(), self.cutoffs, self.register)):
+            cluster = self.entity_at(self.cutoffs)
+            self._entity_of = state, self.register.numbers(cluster) if self.register else cluster
         return self._entity_of[1]
 
     def accepted(self, cutoffs: Cutoffs) -> np.ndarray:
@@ -114,10 +119,10 @@ class Linkage(Deciding):
     @property
     def histories(self) -> pd.DataFrame:
         """For each entity, 1 or 0 for whether each table holds it."""
-        entity = self.entity
-        seen = np.zeros((entity.max() + 1, len(self.inputs.tables)), np.int8)
+        entity, numbers = pd.factorize(self.entity, sort=True)
+        seen = np.zeros((len(numbers), len(self.inputs.tables)), np.int8)
         seen[entity, self.inputs.source(np.arange(len(entity)))] = 1
-        return pd.DataFrame(seen, columns=self.inputs.labels).rename_axis("entity")
+        return pd.DataFrame(seen, numbers, columns=self.inputs.labels).rename_axis("entity")
 
     def merged(self, how: str | None = None) -> pd.DataFrame:
         """Two tables side by side ("inner", "left", "right", "outer"), or one row for each "entity"."""
@@ -131,9 +136,10 @@ class Linkage(Deciding):
         linked = np.flatnonzero((self.decisions == LINK) & (self._across | (how == "entity")))
         if how != "entity":
             return merging.side_by_side(self.inputs, *self.rows(linked), self.fit.probability[linked], how)
-        entity = self.entity
+        entity, numbers = pd.factorize(self.entity, sort=True)
         weakest = pd.Series(self.fit.probability[linked]).groupby(entity[self.rows(linked)[0]]).min()
-        return merging.one_row_each(self.inputs, entity, weakest.reindex(range(entity.max() + 1)).to_numpy())
+        table = merging.one_row_each(self.inputs, entity, weakest.reindex(range(len(numbers))).to_numpy())
+        return table.set_axis(pd.Index(numbers, name=table.index.name))
 
     def side_by_side(self, rows: np.ndarray) -> pd.DataFrame:
         """As `merged`, for any (pairs, 2) rows of two tables, in order of the first and with no probability."""
@@ -211,6 +217,58 @@ class Linkage(Deciding):
         self._adopt(fresh.base_fit)
         self._notify()
         return self
+
+    def update(self, *tables: object, **options: Any) -> "Linkage":
+        """A linkage of the `tables` as they are now, with the same entity numbers, verdicts and cutoffs.
+
+        Give every table whole: rows may have been added, corrected, withdrawn or reordered. `options` replace
+        those that were given to `link`. The model is kept unless it no longer fits. See `.changes`.
+        """
+        return _module("register.updating").update(self, tables, options)
+
+    @property
+    def to_review(self) -> np.ndarray:
+        """Shape (pairs, 2): the rows of the unjudged pairs between the cutoffs, and of those to judge again."""
+        return np.column_stack(self.rows(evidence.doubtful(self, between_cutoffs=True))).astype(np.int64)
+
+    @property
+    def changes(self) -> pd.DataFrame:
+        """What the last update changed: a row for each record that is new, merged, split or gone.
+
+        The columns are the `update`'s number, the `change`, the record's `source` and `id`, its `entity` and its
+        `earlier_entity`. A pair that newly needs "review" has a row too, with `other_source` and `other_id`.
+        """
+        if self.register is None:
+            none = np.zeros(0, np.int64)
+            return change_rows(0, None, none, pd.Index([]), none, none)
+        return self.register.changes(self.inputs, self.entity, self.to_review)
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """The `changes` of every update."""
+        return self.register.history(self.changes) if self.register else self.changes
+
+    @property
+    def again_note(self) -> str:
+        again = len(self.to_judge_again)
+        return (
+            f"Review offers {counted(again, 'earlier decision')} again first, since a record has changed."
+            * (again > 0)
+        )
+
+    def _digests(self) -> Digests:
+        """Of the compared columns or, where code or another machine decides which those are, of all."""
+        on, everything = self.options.get("on"), super()._digests()
+        if self.passes or self.inputs.spread or (isinstance(on, Mapping) and any(map(callable, on.values()))):
+            return everything
+        compared = [
+            {str(name) for name in self.compared_columns(at) if name is not None}
+            for at in range(len(self.unique))
+        ]
+        columns = zip(compared, everything.columns, strict=True)
+        return Digests(
+            self.inputs, [sorted(some) if some and some <= set(all) else all for some, all in columns]
+        )
 
     def second_pass(self, on: On, **options: Any) -> Self:
         """Link the records that are in no link on other columns, and add what that finds."""
@@ -290,7 +348,8 @@ class Linkage(Deciding):
             *(f"{field.name}: {note}" for field in self.fit.fields for note in field.notes),
             *(f"Left out: {name} {why}" for name, why in self.left_out.items()),
             *self.cautions,
-            *filter(None, [self.notice]),
+            *([self.register.reading(self.changes)] if self.register else []),
+            *filter(None, [self.notice, self.again_note]),
         ]
         return "\n".join(lines)
 

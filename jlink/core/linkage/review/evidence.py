@@ -84,10 +84,12 @@ def places_of(linkage: "Linkage", pairs: np.ndarray | list[vd.Pair]) -> np.ndarr
 
 
 def doubtful(linkage: "Linkage", between_cutoffs: bool = False) -> np.ndarray:
-    """The pairs that nobody has judged, the nearest to even odds first."""
+    """The pairs that nobody has judged, those whose records changed since a verdict, then the nearest to even odds."""
     probability = linkage.fit.probability
     doubt = np.minimum(probability, 1 - probability)
     wanted = linkage.decisions == REVIEW if between_cutoffs else doubt > SETTLED
+    again = places_of(linkage, linkage.to_judge_again)
+    wanted[again], doubt[again] = True, 1
     wanted[places_of(linkage, list(linkage.judged))] = False
     chosen = np.flatnonzero(wanted)
     return chosen[np.argsort(-doubt[chosen], kind="stable")]

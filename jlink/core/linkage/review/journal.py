@@ -1,22 +1,21 @@
-"""Verdicts on disk: a file for each set of tables, only ever added to, that holds ids and no other values."""
+"""Verdicts on disk: one file in a folder, only ever added to, that holds ids and digests but no other values."""
 
-import hashlib
 import json
 import os
-from functools import cached_property
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-import pandas as pd
-
 from jlink.core.errors import JlinkError
-from jlink.core.linkage.review.verdicts import WORDS, Verdicts
-from jlink.core.linkage.schema.inputs import Inputs
-from jlink.core.tables.frames import TEXT
+from jlink.core.linkage.register.digests import Digests
+from jlink.core.linkage.register.following import Followed, Line, follow, line_of, parsed
+from jlink.core.linkage.review import journal_1
+from jlink.core.linkage.review.verdicts import WITHDRAWN, Pair, Verdicts
+from jlink.core.wording import counted
 
-FOLDER = "jlink-review"
-FORMAT = 1
+FOLDER, FILE = "jlink-review", "verdicts.jsonl"
+FORMAT = 2
 
 
 class Entry(NamedTuple):
@@ -38,122 +37,118 @@ def without_pairs_of(later: Entry, steps: list[Entry]) -> list[Entry]:
 
 
 class Journal:
-    def __init__(self, inputs: Inputs, folder: str | os.PathLike[str] = FOLDER) -> None:
-        self.inputs, self.folder = inputs, Path(folder).expanduser().absolute()
+    """All the linkages of a folder share it. Each reads only the verdicts on its own records."""
+
+    def __init__(self, digests: Digests, folder: str | os.PathLike[str] = FOLDER) -> None:
+        self.digests, self.folder = digests, Path(folder).expanduser().absolute()
+        self.path = self.folder / FILE
+        self.outdated: dict[Pair, str] = {}  # verdicts of review on records that have changed since
         self.damaged = 0  # the lines that could not be read
-        self._seen = 0  # bytes
+        self._gone: dict[object, str] = {}  # those on records that are no longer there
+        self._foreign = False  # whether any are on other tables
+        self._seen: int | None = None  # bytes
         self._own: list[bytes] = []  # the lines written since then
-        self._prefix = "x".join(map(str, inputs.sizes))
-
-    @cached_property
-    def path(self) -> Path:
-        return self.folder / f"{self._prefix}-{fingerprint(self.inputs)}.jsonl"
-
-    @property
-    def alike(self) -> list[Path]:
-        """The journals of tables of these sizes. Where there is none, the tables need not be read through."""
-        return sorted(self.folder.glob(f"{self._prefix}-*.jsonl"))
 
     def write(self, entry: Entry) -> None:
-        rows = np.array(list(entry.verdicts)).ravel()
-        records = list(zip(self.inputs.source(rows).tolist(), self._ids(rows), strict=True))
-        pairs = zip(records[::2], records[1::2], entry.verdicts.values(), strict=True)
-        line = {"format": FORMAT, "audit": entry.audit, "undo": entry.undo}
-        text = json.dumps(line | {"pairs": [[*left, *right, word] for left, right, word in pairs]})
         try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            with open(self.path, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-                file.write(b"\n" + text.encode())  # a line that a crash cut short does not spoil the next
-                file.flush()
-                os.fsync(file.fileno())
-            self._own.append(text.encode())
+            self._append([self._line(entry)])
         except OSError as error:
             raise JlinkError(
                 f"the decision was not made, as it could not be written to {self.folder} ({error.strerror}); "
                 "choose another folder with `.resume(folder)`"
             ) from None
 
+    def _line(self, entry: Entry) -> dict:
+        return {"format": FORMAT, "audit": entry.audit, "undo": entry.undo} | line_of(
+            entry.verdicts, self.digests
+        )
+
+    def _append(self, lines: Iterable[dict]) -> None:
+        texts = [json.dumps(line).encode() for line in lines]
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with open(self.path, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+            file.write(
+                b"".join(b"\n" + text for text in texts)
+            )  # a line that a crash cut short does not spoil the next
+            file.flush()
+            os.fsync(file.fileno())
+        self._own += texts
+
     def read(self) -> list[Entry]:
         """The steps that were not yet read or written here: all at first, and then those of other kernels."""
-        if not self.alike or not self.path.exists():
-            return []
+        first, lines = self._seen is None, self._new_lines()
+        if first:  # what came from format 1 is older than the rest, wherever it stands
+            lines = sorted([*lines, *self._migrated(lines)], key=lambda line: line.origin is None)
+        entries = []
+        for line, found in zip(lines, follow(lines, self.digests), strict=True):
+            self._take_note(line, found)
+            if found.kept:
+                entries.append(Entry(found.kept, line.audit, line.undo))
+        return entries
+
+    def _take_note(self, line: Line, found: Followed) -> None:
+        self._foreign |= not any(found)
+        if not line.audit:
+            self._gone |= found.gone
+            notes = self.outdated | found.changed | dict.fromkeys(found.kept, WITHDRAWN)
+            if found.changed or self.outdated:
+                self.outdated = {pair: word for pair, word in notes.items() if word != WITHDRAWN}
+
+    def _new_lines(self) -> list[Line]:
+        texts, self._seen = [], self._seen or 0
         try:
-            with open(self.path, "rb") as file:
-                file.seek(self._seen)
-                lines, self._seen = file.read().splitlines(), file.tell()
+            if self.path.exists():
+                with open(self.path, "rb") as file:
+                    file.seek(self._seen)
+                    texts, self._seen = file.read().splitlines(), file.tell()
         except OSError as error:
             raise JlinkError(f"cannot read {self.path} ({error.strerror}); mend or move it") from None
-        entries = []
-        for line in filter(bytes.strip, lines):
-            if self._own and line == self._own[0]:
+        lines = []
+        for text in filter(bytes.strip, texts):
+            if self._own and text == self._own[0]:
                 del self._own[0]
                 continue
             try:
-                content = json.loads(line)
+                content = json.loads(text)
                 if content["format"] > FORMAT:
                     raise JlinkError(f"{self.path} was written by a newer jlink; upgrade, or move the file")
-                entries.append(self._entry(content))
+                lines.append(parsed(content))
             except JlinkError:
                 raise
             except (ValueError, LookupError, TypeError):
                 self.damaged += 1
-        return entries
+        return lines
+
+    def _migrated(self, lines: list[Line]) -> list[Line]:
+        """The steps in these tables' journal of format 1 that are not here yet. That file stays as it is."""
+        steps, damaged = journal_1.read(self.folder, self.digests.inputs)
+        self.damaged += damaged
+        self._foreign |= not steps and journal_1.any_in(self.folder)
+        done = {line.origin for line in lines}
+        new = [
+            self._line(Entry(*step)) | {"from": origin}
+            for origin, step in steps.items()
+            if origin not in done
+        ]
+        if new:
+            with suppress(OSError):  # in a folder that cannot be written to, they are read anew each time
+                self._append(new)
+        return list(map(parsed, new))
 
     def notice(self, restored: int, clashing: int) -> str:
         """What to tell the user after reading."""
-        if not self.alike:
-            return ""
-        if not self.path.exists():
-            return f"The decisions in {self.folder.name}/ are about other tables, and were not applied."
+        gone = sum(word != WITHDRAWN for word in self._gone.values())
         said = {
-            f"Restored {restored:,} decision{'s' * (restored != 1)} from {self.name}.": restored,
+            f"Restored {counted(restored, 'decision')} from {self.name}.": restored,
             f"Left out {clashing:,} that would give a record two partners or contradict others.": clashing,
-            f"Skipped {self.damaged:,} damaged line{'s' * (self.damaged != 1)} of the journal.": self.damaged,
+            f"Left out {counted(gone, 'decision')} on records that are no longer in the tables.": gone,
+            f"Skipped {counted(self.damaged, 'damaged line')} of the journal.": self.damaged,
+            f"The decisions in {self.folder.name}/ are about other records, and were not applied.": (
+                self._foreign and not (restored or gone or self.outdated)
+            ),
         }
         return " ".join(sentence for sentence, count in said.items() if count)
 
     @property
     def name(self) -> str:
         return f"{self.folder.name}/{self.path.name}"
-
-    def _entry(self, content: dict) -> Entry:
-        verdicts = {
-            (self._row(left_source, left), self._row(right_source, right)): WORDS[WORDS.index(word)]
-            for left_source, left, right_source, right, word in content["pairs"]
-        }
-        return Entry(verdicts, bool(content["audit"]), bool(content["undo"]))
-
-    @cached_property
-    def _texts(self) -> list[pd.Index]:
-        return _texts(self.inputs)
-
-    def _ids(self, rows: np.ndarray) -> list[str]:
-        sources = self.inputs.source(rows)
-        return [
-            self._texts[at][row] for at, row in zip(sources, rows - self.inputs.starts[sources], strict=True)
-        ]
-
-    def _row(self, source: int, id: str) -> int:
-        return int(self._texts[source].get_loc(id) + self.inputs.starts[source])
-
-
-def fingerprint(inputs: Inputs) -> str:
-    """Changes with any id, column name or value, but not with the order of rows or of columns."""
-    from jlink.core.linkage.io.identities import digest, digest_of
-
-    parts = [getattr(inputs, "digests", [])]  # of the values that a loaded linkage no longer holds
-    for source, (table, ids) in enumerate(zip(inputs.samples, _texts(inputs), strict=True)):
-        names, order = sorted(table.columns, key=str), ids.argsort()
-        parts += [
-            list(map(str, names)),
-            digest(ids[order].to_frame()),
-            digest_of(inputs, source, names, order),
-        ]
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:20]
-
-
-def _texts(inputs: Inputs) -> list[pd.Index]:
-    """The ids as text; in a column of mixed types as Python writes them, so that 1 is not "1"."""
-    mixed = (ids.inferred_type.startswith("mixed") for ids in inputs.ids)
-    texts = (ids.map(repr) if mix else ids for ids, mix in zip(inputs.ids, mixed, strict=True))
-    return [text.astype(TEXT).fillna("") for text in texts]

@@ -52,7 +52,8 @@ class LinkedHistories:
     @property
     def unplaced(self) -> int:
         """The entities that have no stratum."""
-        return int(self._tally(*self._merged(self.linkage.entity, self._lists, self._firsts))[-1].sum())
+        entity = self.linkage.entity_at(self.linkage.cutoffs)
+        return int(self._tally(*self._merged(entity, self._lists, self._firsts))[-1].sum())
 
     def at(self, cutoffs: Cutoffs) -> np.ndarray:
         if self.stratum is None and self.linkage.link_posterior.one_to_one:
