@@ -230,3 +230,43 @@ def test_any_table_gives_a_fit_or_a_message(table, formula, options):
         isinstance(figures(), pd.DataFrame)
         for figures in (fit.tests, fit.checks, fit.dfbetas, fit.correlations)
     )
+
+
+@pytest.mark.parametrize(
+    ("family", "options"),
+    [
+        ("gaussian", {"errors": "robust"}),
+        ("gaussian", {"cluster": "c"}),
+        ("poisson", {}),
+        ("gamma", {"weights": "w"}),
+    ],
+)
+def test_a_large_factor_kept_sparse_gives_the_dense_fit(monkeypatch, family, options):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {"x": rng.normal(size=1500), "g": np.arange(1500) % 70, "c": rng.integers(0, 90, 1500)}
+    )
+    table = table.assign(y=1 + rng.poisson(np.exp(1 + 0.3 * table.x)), w=1 + rng.random(1500))
+
+    def figures():
+        fit = regress("y ~ x + C(g)", table, family, **options)
+        parts = (
+            fit.table(),
+            fit.tests(),
+            fit.anova(),
+            fit.diagnostics(),
+            fit.checks(),
+            fit.correlations(),
+            fit.vif(),
+        )
+        return fit, [*parts, fit.dfbetas(), fit.prediction(table[:3]), fit.compare(fit.refit(drop="x"))]
+
+    fit, found = figures()
+    monkeypatch.setattr("jlink.core.stats.design.WIDE", 1000)
+    other, expected = figures()
+    assert not isinstance(fit.problem.matrix, np.ndarray) and isinstance(other.problem.matrix, np.ndarray)
+    for one, same in zip(found, expected, strict=True):
+        assert_allclose(one, same, rtol=1e-5, atol=1e-8)
+    with pytest.raises(JlinkError, match="collinear"):
+        monkeypatch.undo()
+        regress("y ~ x + C(g) + I(g > 3)", table, family)

@@ -12,6 +12,7 @@ from scipy.special import chdtrc, fdtrc
 from jlink.core.errors import JlinkError
 from jlink.core.stats.families import GAUSSIAN, NegativeBinomial
 from jlink.core.stats.formula import term_label
+from jlink.core.stats.sparse import dense
 from jlink.core.work import progress
 
 if TYPE_CHECKING:
@@ -130,7 +131,7 @@ def _deviance_with(fit: "Regression", columns: np.ndarray) -> float:
 
 
 def _contains(large: "Regression", small: "Regression") -> bool:
-    columns = small.problem.matrix
+    columns = dense(small.problem.matrix)
     missed = large.problem.matrix @ (large.solution.root @ large.coordinates(columns)) - columns
     spanned = (np.linalg.norm(missed, axis=0) < 1e-6 * np.linalg.norm(columns, axis=0)).all()
     return bool(spanned) and np.array_equal(large.problem.offset, small.problem.offset)

@@ -4,11 +4,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 
 from jlink.core.errors import JlinkError
 from jlink.core.regression.fitted import Fitted
 from jlink.core.regression.heteroscedasticity import needs_robust
-from jlink.core.stats.sandwich import Units, sandwich
+from jlink.core.stats.sandwich import Units, sandwich, totals
+from jlink.core.stats.sparse import cross_products, scaled_rows
 from jlink.core.stats.survey import SurveyDesign
 from jlink.core.work import spans
 
@@ -24,7 +26,7 @@ class Uncertainty:
     root: np.ndarray  # root @ root.T is the covariance
     most_df: float
     bread: np.ndarray  # the solution's root
-    weighty: np.ndarray | None = None  # rows of the orthonormal design, over the fourth root of their slack
+    weighty: Any = None  # rows of the weighted design, over the fourth root of their slack
     units: Units | None = None
 
     @property
@@ -42,9 +44,10 @@ class Uncertainty:
             return self.most_df
         directions = contrasts @ self.bread
         directions /= np.maximum(np.linalg.norm(directions, axis=1), 1e-300)[:, None]
-        blocks = spans(len(directions), 1 + 100_000 // len(self.weighty))
-        shares = (np.square(directions[rows] @ self.weighty.T) for rows in blocks)
-        concentration = np.concatenate([np.einsum("ij,ij->i", share, share) for share in shares])
+        directions, concentration = self.bread @ directions.T, np.zeros(len(directions))
+        for rows in spans(self.weighty.shape[0], 1 + 100_000 // max(len(concentration), 1)):
+            shares = np.square(self.weighty[rows] @ directions)
+            concentration += np.einsum("ij,ij->j", shares, shares)
         return 1 / concentration.clip(1 / self.most_df, 1)
 
     def joint(self, contrasts: np.ndarray) -> tuple[float, float]:
@@ -52,7 +55,7 @@ class Uncertainty:
         if self.weighty is None:
             return 1.0, self.most_df
         count, directions = len(contrasts), np.linalg.qr((contrasts @ self.bread).T)[0]
-        concentration = np.sum(np.sum((self.weighty @ directions) ** 2, axis=1) ** 2)
+        concentration = np.sum(np.sum((self.weighty @ (self.bread @ directions)) ** 2, axis=1) ** 2)
         df = count * (count + 1) / 2 / max(concentration, 1e-300) - count + 1
         df = float(np.clip(df, 1, self.most_df))
         return df / (df + count - 1), df
@@ -69,7 +72,10 @@ def uncertainty(fit: Fitted, kind: str) -> Uncertainty:
     # A row that fixes a coefficient alone has no residual to go by, and takes the pooled one.
     residuals = fit.pearson / fit.slack ** {"HC2": 0.5, "HC3": 1, "robust": 1}.get(kind, 0)
     residuals[np.isnan(fit.slack)] = np.sqrt(fit.dispersion)
-    meat: Any = sum(sandwich(basis * residuals[rows, None]) for rows, basis in fit.chunks())
+    if issparse(matrix := fit.problem.matrix):
+        meat: Any = bread.T @ cross_products(matrix, fit.weights * residuals**2) @ bread
+    else:
+        meat = sum(sandwich(basis * residuals[rows, None]) for rows, basis in fit.chunks())
     meat *= fit.nobs / fit.df_resid if kind == "HC1" else 1
     found = Uncertainty(kind, _root(bread, meat), fit.df_resid, bread)
     return replace(found, weighty=_weighty(fit)) if kind == "robust" else found
@@ -77,7 +83,13 @@ def uncertainty(fit: Fitted, kind: str) -> Uncertainty:
 
 def design_based(fit: Fitted, kind: str, survey: SurveyDesign, units: Units) -> Uncertainty:
     """For a survey, as in R's svyglm. Clusters alone have the small-sample factor of Stata."""
-    meat, df = sandwich(fit.orthonormal() * fit.pearson[:, None], units), units.df
+    scores = totals(
+        scaled_rows(fit.problem.matrix, np.sqrt(fit.weights) * fit.pearson), units.of_row, len(units.stratum)
+    )
+    meat, df = (
+        sandwich(scores @ fit.solution.root, Units(np.arange(len(units.stratum)), units.stratum)),
+        units.df,
+    )
     if survey.is_survey:
         factor, df, kind = 1.0, max(df + 1 - len(meat), 1), "survey"
     elif kind == "HC0":
@@ -100,8 +112,8 @@ def _root(bread: np.ndarray, meat: Any) -> np.ndarray:
     return bread @ directions * np.sqrt(np.maximum(sizes, 0))
 
 
-def _weighty(fit: Fitted) -> np.ndarray:
+def _weighty(fit: Fitted) -> Any:
     slack = np.nan_to_num(fit.slack, nan=np.inf)
     count = min(WEIGHTY_ROWS * len(fit.solution.root), fit.nobs)
     rows = np.argpartition(slack, count - 1)[:count]
-    return fit.orthonormal(rows) / slack[rows, None] ** 0.25
+    return scaled_rows(fit.problem.matrix[rows], np.sqrt(fit.weights[rows]) / slack[rows] ** 0.25)

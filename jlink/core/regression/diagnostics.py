@@ -10,6 +10,7 @@ from jlink.core.regression import heteroscedasticity
 from jlink.core.regression.fitted import Fitted
 from jlink.core.stats.coefficients import figure
 from jlink.core.stats.families import CHUNK, GAUSSIAN
+from jlink.core.stats.sparse import dense
 from jlink.core.wording import counted, listed
 
 if TYPE_CHECKING:
@@ -72,7 +73,7 @@ def correlations(fit: "Regression") -> pd.DataFrame:
     means = np.append(y.mean(), matrix.mean(axis=0))
     products = np.zeros((len(means), len(means)))
     for start in range(0, fit.nobs, CHUNK):
-        block = np.vstack([y[start : start + CHUNK], matrix[start : start + CHUNK].T]) - means[:, None]
+        block = np.vstack([y[start : start + CHUNK], dense(matrix[start : start + CHUNK]).T]) - means[:, None]
         products += block @ block.T
     lengths = np.sqrt(np.where(np.diag(products) > 0, np.diag(products), np.nan))
     names = [fit.outcome, *fit.params.index[first:]]

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import issparse
 
 from jlink.core.stats.families import CHUNK, GAUSSIAN
 from jlink.core.stats.glm import Problem, Solution
+from jlink.core.stats.sparse import dense, scaled_rows
 from jlink.core.work import spans
 
 
@@ -46,16 +48,23 @@ class Fitted:
         """One minus the leverage; NaN for a row that fixes a coefficient alone, and so cannot be checked."""
         return np.where(self.leverage < 1 - 1e-9, 1 - self.leverage, np.nan)
 
-    def orthonormal(self, rows: slice | np.ndarray = slice(None)) -> np.ndarray:
-        """Q of the weighted design's QR decomposition."""
-        basis = self.problem.matrix[rows] @ self.solution.root
+    def orthonormal(
+        self, rows: slice | np.ndarray = slice(None), root: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Q of the weighted design's QR decomposition; or the weighted design times another `root`."""
+        basis = self.problem.matrix[rows] @ (self._root if root is None else root)
         basis *= np.sqrt(self.weights[rows])[:, None]
         return basis
 
-    def chunks(self) -> Iterator[tuple[slice, np.ndarray]]:
+    @cached_property
+    def _root(self) -> np.ndarray:
+        return np.ascontiguousarray(self.solution.root)
+
+    def chunks(self, root: np.ndarray | None = None) -> Iterator[tuple[slice, np.ndarray]]:
         """The same, some rows at a time."""
-        return ((rows, self.orthonormal(rows)) for rows in spans(self.nobs, CHUNK))
+        size = CHUNK // 8 if issparse(self.problem.matrix) else CHUNK
+        return ((rows, self.orthonormal(rows, root)) for rows in spans(self.nobs, size))
 
     def coordinates(self, columns: np.ndarray) -> np.ndarray:
         """The weighted projection of `columns` on the design, in the basis `orthonormal`."""
-        return self.solution.root.T @ (self.problem.matrix.T @ (columns * self.weights[:, None]))
+        return self.solution.root.T @ dense(self.problem.matrix.T @ scaled_rows(columns, self.weights))

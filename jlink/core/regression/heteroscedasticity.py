@@ -1,12 +1,15 @@
 """Whether the residuals vary as the model says, and so whether its own errors can be trusted."""
 
+from math import prod
+
 import numpy as np
 from scipy.special import betaincc, chdtrc
 
 from jlink.core.regression.fitted import Fitted
+from jlink.core.stats.sparse import dense
 
 FEW_RESIDUALS = 10  # degrees of freedom, too few to estimate more than one variance from
-MOST_ROWS = 100_000  # enough to learn a pattern of spread from
+MOST_ROWS, MOST_CELLS = 100_000, 20_000_000  # enough to learn a pattern of spread from
 LEAST_NOISE = 0.3  # as a share of the mean, where a straight line would fall to nothing
 
 
@@ -44,10 +47,9 @@ def _understatement(fit: Fitted) -> tuple[np.ndarray, np.ndarray]:
     inflation = np.where(alone, 0, 1 / fit.slack)
     squares = np.where(alone, 1, fit.pearson**2 * inflation / fit.scale)
     ratios, concentration = np.zeros((2, len(root)))
-    for rows, basis in fit.chunks():
-        shares = directions @ basis.T
-        ratios += np.square(shares, out=shares) @ squares[rows]
-        concentration += np.square(shares, out=shares) @ inflation[rows]
+    for rows, shares in fit.chunks(root @ directions.T):
+        ratios += squares[rows] @ np.square(shares, out=shares)
+        concentration += inflation[rows] @ np.square(shares, out=shares)
     # The ratio behaves as the mean of `df` of the squared residuals over the mean of all of them.
     df = 1 / concentration.clip(1 / fit.df_resid, 1)
     part, rest = np.minimum(ratios * df / fit.df_resid, 1), fit.df_resid - df
@@ -61,8 +63,10 @@ class Noise:
         self.unit, self.slopes = np.sqrt(fit.scale), np.zeros(0)
         if equal or fit.is_exact:
             return
-        rows = np.flatnonzero(~np.isnan(fit.slack))[:: 1 + fit.nobs // MOST_ROWS]
-        matrix, sizes = fit.problem.matrix[rows], np.abs(fit.pearson[rows]) / np.sqrt(fit.slack[rows])
+        rows = np.flatnonzero(~np.isnan(fit.slack))[
+            :: 1 + max(fit.nobs // MOST_ROWS, prod(fit.problem.matrix.shape) // MOST_CELLS)
+        ]
+        matrix, sizes = dense(fit.problem.matrix[rows]), np.abs(fit.pearson[rows]) / np.sqrt(fit.slack[rows])
         self.means, self.extents = matrix.mean(axis=0), np.abs(matrix).max(axis=0).clip(1e-300)
         features, excess = self._features(matrix), sizes / (sizes.mean() or 1) - 1
         self.centre = features.mean(axis=0)

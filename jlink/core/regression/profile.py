@@ -7,6 +7,7 @@ import numpy as np
 from jlink.core.regression.fitted import Fitted
 from jlink.core.stats.families import CHUNK
 from jlink.core.stats.glm import Problem, Solution, climb
+from jlink.core.stats.sparse import dense
 from jlink.core.work import in_threads, spans
 
 SIDES = np.array([-1, 1])
@@ -45,9 +46,9 @@ def _by_series(fit: Fitted, directions: np.ndarray, z: float) -> tuple[np.ndarra
         for rows in spans(fit.nobs, CHUNK // 4):
             block, weights = fit.problem.matrix[rows], fit.weights[rows]
             first, second = fit.problem.family.bends(fit.eta[rows])
-            change = paths @ block.T
+            change = (block @ paths.T).T
             square = change * change
-            pull += square @ (block * (weights * first)[:, None])
+            pull += (square * (weights * first)) @ block
             cube = square * change
             third += cube @ (weights * first)
             fourth += (cube * change) @ (weights * second)
@@ -73,8 +74,8 @@ def _refit(problem: Problem, root: np.ndarray, at: int, start: np.ndarray) -> np
             coefficients, last = coefficients + root @ score, gain
             if gain < 1e-8:
                 return coefficients
-    offset = problem.offset + problem.matrix[:, at] * start[at]
-    others = replace(problem, matrix=np.delete(problem.matrix, at, axis=1), offset=offset)
+    offset = problem.offset + dense(problem.matrix[:, [at]])[:, 0] * start[at]
+    others = replace(problem, matrix=problem.matrix[:, np.arange(len(start)) != at], offset=offset)
     return np.insert(climb(others, np.delete(start, at), tolerance=1e-3)[0], at, start[at])
 
 

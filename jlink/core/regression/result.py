@@ -1,5 +1,6 @@
 """A regression fitted to one table."""
 
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -16,7 +17,7 @@ from jlink.core.regression.fitted import Fitted
 from jlink.core.regression.heteroscedasticity import Noise
 from jlink.core.regression.profile import profile_limits
 from jlink.core.stats.coefficients import Coefficients, critical_value, figure
-from jlink.core.stats.design import build_design, formula_variables
+from jlink.core.stats.design import WIDE, build_design, formula_variables
 from jlink.core.stats.families import GAUSSIAN, Family
 from jlink.core.stats.formula import Formula, parse_formula
 from jlink.core.stats.glm import Problem, fit_model, with_dispersion
@@ -59,7 +60,7 @@ class Regression(Fitted, Coefficients):
     def __init__(self, formula: Formula, sample: EstimationSample, options: Options) -> None:
         family, variables = options.family, sample.variables
         response = family.response(formula.response, variables)
-        design, matrix = build_design(formula, variables)
+        design, matrix = build_design(formula, variables, sparse=True)
         self.sample, self.options = sample, options
         problem = Problem(matrix, response, family, design.offset(variables))
         if options.survey.weights is not None:
@@ -205,10 +206,16 @@ class Regression(Fitted, Coefficients):
         if not self._family.is_profiled or self.errors != "classical":
             return super()._limits(level, which)
         which = list(range(len(self.params))) if which is None else which
-        if new := [at for at in which if (level, at) not in self._profiles]:
-            limits = profile_limits(self, new, float(critical_value(level, np.inf)))
-            self._profiles |= {(level, at): pair for at, pair in zip(new, limits, strict=True)}
-        return np.array([self._profiles[level, at] for at in which])
+        sizes, z = Counter(self.design.terms), float(critical_value(level, np.inf))
+        profiled = [
+            at for at in which if sizes[self.design.terms[at]] <= WIDE
+        ]  # each of 900 would be a refit
+        if new := [at for at in profiled if (level, at) not in self._profiles]:
+            self._profiles |= {
+                (level, at): pair for at, pair in zip(new, profile_limits(self, new, z), strict=True)
+            }
+        wald = super()._limits(level)
+        return np.array([self._profiles.get((level, at), wald[at]) for at in which])
 
     def _standard_errors(self, matrix: np.ndarray) -> np.ndarray:
         # The covariance itself would square the rounding.

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import issparse
+from scipy.sparse import csr_array, issparse
 
 from jlink.core.errors import JlinkError, require_column, suggest
 from jlink.core.stats.expressions import Expression, Values
@@ -61,7 +61,7 @@ class Design:
     def matrix(self, variables: Variables) -> np.ndarray:
         """Shape (rows, coefficients), stored by column."""
         frame = _frame(self.formula, self.levels, variables)
-        return _dense(self.spec.get_model_matrix(frame), self.terms, variables.index)
+        return _checked(self.spec.get_model_matrix(frame), self.terms, variables.index)
 
     def offset(self, variables: Variables) -> np.ndarray:
         parts = (finite_numbers(offset, variables) for offset in self.formula.offsets)
@@ -112,10 +112,13 @@ def formula_variables(
     return variables
 
 
-def build_design(formula: Formula, variables: Variables, constant: bool = True) -> tuple[Design, np.ndarray]:
+def build_design(
+    formula: Formula, variables: Variables, constant: bool = True, sparse: bool = False
+) -> tuple[Design, Any]:
     """The design that complete `variables` call for, and its matrix.
 
     Without `constant`, categories are coded as beside an intercept, which a baseline of the model's own replaces.
+    With `sparse`, the matrix of a wide design stays so.
     Formulaic codes the terms. It would run what it is given, and so gets only numbered factors and literals.
     """
     import formulaic
@@ -159,7 +162,7 @@ def build_design(formula: Formula, variables: Variables, constant: bool = True) 
     covariates = {name: variables.columns[name] for name in formula.covariates}
     categories = {name: _present(v) for name, v in covariates.items() if isinstance(v, pd.Categorical)}
     design = Design(formula, levels, categories, parts, pd.Index(names), terms, found.model_spec)
-    return design, _dense(found, terms, variables.index)
+    return design, _checked(found, terms, variables.index, sparse)
 
 
 def _frame(formula: Formula, levels: dict[Expression, pd.Index], variables: Variables) -> pd.DataFrame:
@@ -188,9 +191,11 @@ def _piece(text: str, factors: list[Expression], levels: dict[Expression, pd.Ind
     return (factor, None), factor.label + f"[{number}]" * bool(number)
 
 
-def _dense(found: Any, terms: list[str], index: pd.Index) -> np.ndarray:
+def _checked(found: Any, terms: list[str], index: pd.Index, sparse: bool = False) -> Any:
     matrix = found.__wrapped__
     matrix = matrix[:, 1:] if matrix.shape[1] > len(terms) else matrix  # an intercept that is not wanted
+    if sparse and issparse(matrix) and matrix.nnz < prod(matrix.shape) / 10 and abs(matrix).max() < LARGEST:
+        return csr_array(matrix, dtype=float)
     matrix = matrix.toarray(order="F") if issparse(matrix) else np.asfortranarray(matrix, float)
     if matrix.size and not (matrix.min() > -LARGEST and matrix.max() < LARGEST):
         for column, term in zip(matrix.T, terms, strict=True):

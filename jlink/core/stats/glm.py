@@ -8,16 +8,19 @@ from typing import Any
 import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.linalg.lapack import dgeqrf, dpotrf, dtrtri
+from scipy.sparse import issparse
 
 from jlink.core.errors import JlinkError
 from jlink.core.stats.families import CHUNK, GAUSSIAN, Family, NegativeBinomial, Poisson, Response
 from jlink.core.stats.newton import maximise
+from jlink.core.stats.sparse import cross_products, dense
 from jlink.core.wording import counted, listed
 from jlink.core.work import progress, spans
 
 EPSILON = np.finfo(float).eps
 LARGEST_CONDITION = 1e12  # of the design with columns of unit length; beyond it under four digits are right
 MILD_CONDITION = 1e3  # up to which cross-products, which square it, keep ten digits
+SPARSE_CONDITION = 1e5  # and six; a large factor's reference level alone brings it past the mild one
 # Up to so many numbers, OpenBLAS factorises on one thread. More threads only slow a narrow design.
 UNTHREADED = 8192
 
@@ -27,7 +30,7 @@ class Solution:
     coefficients: np.ndarray  # (p,)
     root: np.ndarray  # (p, p); root @ root.T is the inverse of X'WX
 
-    @property
+    @cached_property
     def triangle(self) -> np.ndarray:
         """R of the weighted design's QR decomposition: its columns have the same inner products."""
         return np.linalg.inv(self.root)
@@ -37,7 +40,7 @@ class Solution:
 class Problem:
     """The numbers that a model is fitted to. Rows count by `response.weights`."""
 
-    matrix: np.ndarray  # (n, p)
+    matrix: Any  # (n, p), dense or sparse
     response: Response
     family: Family
     offset: np.ndarray  # (n,)
@@ -110,7 +113,7 @@ def fit_model(problem: Problem, names: Sequence[str]) -> Solution:
     """Maximum likelihood, or a message that names the columns which prevent it."""
     matrix, response = problem.matrix, problem.response
     eta = problem.family.start(response)
-    first = least_squares(matrix, eta - problem.offset, names, problem.weights(eta))
+    first = _weighted_fit(problem, eta - problem.offset, problem.weights(eta), names)
     if np.ptp(response.values) == 0:
         raise JlinkError(
             f"the response {response.label} is the same in every row, so there is nothing to explain"
@@ -122,10 +125,12 @@ def fit_model(problem: Problem, names: Sequence[str]) -> Solution:
         coefficients
     )  # where the link is not canonical, errors are from the expected information
     root = (
-        _derivatives(problem, eta)[0] if problem.family.is_profiled else _root(matrix, problem.weights(eta))
+        _derivatives(problem, eta)[0]
+        if problem.family.is_profiled
+        else _weighted_fit(problem, eta, problem.weights(eta), names).root
     )
-    if np.isnan(root).any() or np.abs(matrix @ step).max() > 0.01:
-        pull = np.abs(step) * np.abs(matrix).max(axis=0)
+    if np.isnan(root).any() or np.abs(problem.matrix @ step).max() > 0.01:
+        pull = np.abs(step) * dense(abs(matrix).max(axis=0)).ravel()
         pull[[name == "Intercept" for name in names]] = 0
         moving = [name for name, size in zip(names, pull, strict=True) if size >= 0.001 * pull.max()]
         raise JlinkError(
@@ -178,7 +183,9 @@ def ridge_fit(problem: Problem, start: np.ndarray, prior: np.ndarray) -> tuple[n
     family, matrix = problem.family, problem.matrix
 
     def derivatives(eta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return matrix.T * problem.weights(eta + problem.offset) @ matrix, problem.score(eta + problem.offset)
+        return cross_products(matrix, problem.weights(eta + problem.offset)), problem.score(
+            eta + problem.offset
+        )
 
     def loglike(eta: np.ndarray) -> float:
         return -family.deviance(problem.response, eta + problem.offset) / 2
@@ -191,12 +198,12 @@ def _triangle(matrix: np.ndarray, y: np.ndarray | None, weights: np.ndarray | No
     """R of the Householder QR of the weighted [matrix, y], one block of rows at a time."""
     width = matrix.shape[1] + (y is not None)
     narrow = 9 * width**2 < UNTHREADED
-    size = min(UNTHREADED // width - width if narrow else max(CHUNK, 8 * width), len(matrix))
+    size = min(UNTHREADED // width - width if narrow else max(CHUNK, 8 * width), matrix.shape[0])
     block, upper = np.zeros((width + size, width), order="F"), np.triu(np.ones((width, width)))
-    for rows in spans(len(matrix), size):
+    for rows in spans(matrix.shape[0], size):
         block[width:] = 0
         fresh = block[width:][: rows.stop - rows.start]
-        fresh[:, : matrix.shape[1]] = matrix[rows]
+        fresh[:, : matrix.shape[1]] = dense(matrix[rows])
         if y is not None:
             fresh[:, -1] = y[rows]
         if weights is not None:
@@ -209,19 +216,43 @@ def _derivatives(problem: Problem, eta: np.ndarray, ridge: float = 0) -> tuple[n
     """A root of the inverse information, which is NaN if there is none, and the score."""
     response, width = problem.response, problem.matrix.shape[1]
     information, score = np.zeros((width, width)), np.zeros(width)
-    for rows in spans(len(eta), CHUNK):
+    if sparse := issparse(problem.matrix):
+        curvature = problem.family.score_and_curvature(response.values, eta)[1]
+        information, score = (
+            cross_products(problem.matrix, response.weights * curvature),
+            problem.score(eta),
+        )
+    for rows in () if sparse else spans(len(eta), CHUNK):
         block, weights = problem.matrix[rows].T, response.weights[rows]
         residual, variance = problem.family.score_and_curvature(response.values[rows], eta[rows])
         information += (block * (weights * variance)) @ block.T
         score += block @ (weights * residual)
     if ridge:
         information += (ridge * information.diagonal().mean() + 1e-300) * np.eye(width)
+    root = _root_of(information, np.inf if ridge else SPARSE_CONDITION if sparse else MILD_CONDITION)
+    return _root(problem.matrix, problem.weights(eta)) if root is None else root, score
+
+
+def _root_of(information: np.ndarray, condition: float) -> np.ndarray | None:
+    """By Cholesky's method, unless the design's condition number may pass this one."""
     triangle, failed = dpotrf(information)
-    if not failed:
-        root = dtrtri(triangle)[0]
-        if ridge or np.sum(root**2, axis=1) @ information.diagonal() < MILD_CONDITION**2:
-            return root, score
-    return _root(problem.matrix, problem.weights(eta)), score
+    if failed:
+        return None
+    root = dtrtri(triangle)[0]
+    return root if np.sum(root**2, axis=1) @ information.diagonal() < condition**2 else None
+
+
+def _weighted_fit(problem: Problem, y: np.ndarray, weights: np.ndarray, names: Sequence[str]) -> Solution:
+    """`least_squares`; for a sparse design that is well conditioned, by its cross-products and one correction."""
+    matrix = problem.matrix
+    if issparse(matrix) and len(y) > len(names):
+        root = _root_of(cross_products(matrix, weights), SPARSE_CONDITION)
+        if root is not None:
+            coefficients = np.zeros(len(names))
+            for _ in range(2):
+                coefficients += root @ (root.T @ (matrix.T @ (weights * (y - matrix @ coefficients))))
+            return Solution(coefficients, root)
+    return least_squares(problem.matrix, y, names, weights)
 
 
 def _root(matrix: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -252,9 +283,9 @@ def _precise_score(
     matrix: np.ndarray, y: np.ndarray, weights: np.ndarray | None, coefficients: np.ndarray
 ) -> np.ndarray:
     score = np.zeros(len(coefficients), np.longdouble)
-    for start in range(0, len(matrix), CHUNK):
+    for start in range(0, len(y), CHUNK):
         rows = slice(start, start + CHUNK)
-        block = matrix[rows].astype(np.longdouble)
+        block = dense(matrix[rows]).astype(np.longdouble)
         residuals = y[rows] - np.dot(block, coefficients.astype(np.longdouble))
         score += np.dot(residuals if weights is None else weights[rows] * residuals, block)
     return score.astype(float)

@@ -35,7 +35,7 @@ class RegressionView(View):
         original = result.line if isinstance(result, Curve) else result
         self.state = State(original, original.sample.kept, [])
         self.selected = np.zeros(len(self.state.kept), bool)
-        self._slow = original.problem.matrix.size > SLOW_CELLS
+        self._slow = original.nobs * len(original.params) > SLOW_CELLS
 
         labels = original.design.formula.labels
         self.terms: dict[str, ipywidgets.Checkbox] = {}

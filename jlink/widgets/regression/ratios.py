@@ -29,7 +29,11 @@ def forest(fit: Coefficients) -> Chart:
         Intervals(*np.exp(table[["estimate", "low", "high"]].to_numpy().T.clip(-50, 50))),
     ]
     return Chart(
-        marks, x=Axis(label, log=True), y=Axis(categories=list(table.index)), title=f"{label}s", height=300
+        marks,
+        x=Axis(label, log=True),
+        y=Axis(categories=list(table.index)),
+        title=f"{label}s",
+        height=min(100 + 50 * len(table), 400),
     )
 
 

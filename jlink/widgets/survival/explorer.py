@@ -89,7 +89,7 @@ class SurvivalView(View):
     def _checks(self) -> ipywidgets.Widget:
         self.logs, self.tests = self.chart(), ipywidgets.HTML()
         self._pages["Proportional hazards"] = self._draw_checks
-        return row(self.logs, column(self.tests))
+        return column(self.logs, self.tests)
 
     def _draw_checks(self) -> None:
         marks: list[Mark] = []
