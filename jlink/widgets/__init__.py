@@ -18,12 +18,13 @@ def show(result: object) -> "View":
     """
     from IPython import get_ipython
 
+    from jlink.widgets.binding import Binding
     from jlink.widgets.cells import cells_of
 
     if (home := home_of(result)) is None:
         raise JlinkError(f"cannot show a {type(result).__name__}; pass the result of a jlink function")
     view: View = import_module(home).view(result)
-    view.bind(result)
+    view.binding = Binding(view, result)
     if shell := get_ipython():
         cells_of(shell).running.append(view)
     return view

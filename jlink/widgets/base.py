@@ -15,16 +15,16 @@ from ipywidgets import HTML, Widget
 
 from jlink.core.errors import JlinkError
 from jlink.widgets.batching import together
-from jlink.widgets.cells import in_notebook, open_views
+from jlink.widgets.binding import Binding
+from jlink.widgets.cells import in_notebook
 from jlink.widgets.charts import Chart
 from jlink.widgets.closing import close_widgets
 from jlink.widgets.lines import MagicLine, typed_line
 from jlink.widgets.live import LiveChart, save
 from jlink.widgets.private import Alert
 from jlink.widgets.snapshot import Snapshot
-from jlink.widgets.text import as_html, code, note
+from jlink.widgets.text import as_html, note
 from jlink.widgets.typed import Number, throw
-from jlink.widgets.variables import Variable, results_named
 from jlink.widgets.working import Working
 
 STYLE = (files("jlink.widgets") / "view.css").read_text("utf-8")
@@ -61,20 +61,18 @@ class View:
     def __init__(self, result: Any) -> None:
         self.result = result
         self.line = typed_line.get()  # the magic line that made this view, if one did
-        self.variable: Variable | None = None
-        self._inputs: list[Variable] = []
-        self._opened: Mapping[str, object] = {}
+        self.binding: Binding | None = None  # `show` sets it; an embedded view has none
         self.charts: list[LiveChart] = []
         self.error = ""
         self.closed = False
         self._quiet = self._is_changed = False
         self._cleanup = ExitStack()
         self._headline, self._alert, self._body = HTML(_dom_classes=["jl-reading"]), Alert(), column()
-        self._outdated, self.code, self._snapshot = HTML(), HTML(), Snapshot()
+        self.outdated, self.code, self._snapshot = HTML(), HTML(), Snapshot()
         style = HTML(f"<style>{STYLE}{self._snapshot.style}</style>", _dom_classes=["jl-style"])
         warning = [HTML(note(GL_WARNING, warning=True))] if find_spec("bqplot_gl") else []
         self.widget = column(
-            style, self._outdated, self._headline, *warning, self._alert, self._body, self.code
+            style, self.outdated, self._headline, *warning, self._alert, self._body, self.code
         )
         self.widget.add_class("jl-view")
         self._working = Working(self.widget)
@@ -140,7 +138,7 @@ class View:
                         try:
                             callback(*arguments)
                         finally:
-                            self._changed_state()
+                            self._after_change()
                 except KeyboardInterrupt:
                     self._report("Interrupted.")
                 except Exception as error:
@@ -227,8 +225,8 @@ class View:
 
     def line_now(self, typed: MagicLine) -> MagicLine:
         """The typed line, with the options that have changed since."""
-        now = self.options().items()
-        return typed.with_options(**{name: value for name, value in now if value != self._opened.get(name)})
+        now, first = self.options().items(), self.binding.first_options if self.binding else {}
+        return typed.with_options(**{name: value for name, value in now if value != first.get(name)})
 
     def calls(self) -> str:
         """What no option can stand for, as methods to call on the line's result: ".refit()"."""
@@ -237,50 +235,29 @@ class View:
     def reproduction(self) -> str:
         """The code that gives `result`, in the user's own names."""
         line, calls = self.line and self.line_now(self.line), self.calls()
-        if not (calls or (self.variable and self.variable.name)):
+        if not (calls or (self.binding and self.binding.variable.name)):
             return str(line or "")
         return "\n".join(f"{self.name} = {part}" for part in (line, calls and self.name + calls) if part)
 
     @property
     def name(self) -> str:
         """What the code that is shown calls the result."""
-        return (self.variable and self.variable.name) or "result"
-
-    def bind(self, shown: Any) -> None:
-        """From now on, the variable that holds `shown` follows this view."""
-        self.variable, self._opened = Variable(shown), self.options()
-        self._inputs = results_named(self.line.arguments if self.line else ())
-        if (linkage := getattr(shown, "linkage", None)) is not None:
-            self._inputs.append(Variable(linkage))
+        return (self.binding and self.binding.variable.name) or "result"
 
     def cell_ended(self, cell: str) -> None:
         """Any cell may have named the result, changed it, or replaced what it was made from."""
         with self.lock:
-            for variable in filter(None, [self.variable, *self._inputs]):
-                variable.find(cell)
-            self._publish()
+            if self.binding and not self.closed:
+                self.binding.find_names(cell)
+                self.binding.publish()
             self._take_snapshot()
 
-    def _changed_state(self) -> None:
+    def _after_change(self) -> None:
         self._is_changed = True
-        self._publish()
+        if self.binding:
+            self.binding.publish()
         if self._snapshot.is_shown:
             self._postpone(self._snapshot, self._take_snapshot, REST)
-
-    def _publish(self) -> None:
-        if self.variable is None or self.closed:
-            return
-        self.variable.assign(self.result)
-        self.code.value = code(lines) if (lines := self.reproduction()) else ""
-        for view in open_views():
-            view._warn_if_outdated()
-
-    def _warn_if_outdated(self) -> None:
-        own = self.variable
-        inputs = [one for one in self._inputs if own is None or one.name != own.name]
-        if names := [one.name for one in (own, *inputs) if one and one.is_replaced]:
-            said = f"Out of date: {names[0]} now holds another result. Run this cell again to work on that."
-        self._outdated.value = note(said, warning=True) if names else ""
 
     def _take_snapshot(self, update: bool = True) -> None:
         with self.lock:

@@ -30,10 +30,10 @@ def test_so_does_the_output_of_a_cell(shell):
 
 def test_a_variable_given_another_value_is_left_alone_and_the_widget_says_so(shell):
     shell.run(f"size = {LINE}")
-    assert not shell.view._outdated.value
+    assert not shell.view.outdated.value
     shell.run("size = 3")
     overlap(shell, 8)
-    assert shell.variables["size"] == 3 and "size now holds another" in shell.view._outdated.value
+    assert shell.variables["size"] == 3 and "size now holds another" in shell.view.outdated.value
 
 
 @pytest.mark.parametrize("cell", ["%capture_recapture people", "jlink.show(jlink.capture_recapture(people))"])
@@ -41,9 +41,9 @@ def test_a_widget_says_when_its_linkage_was_made_anew(shell, cell):
     shell.run("import jlink\na, b = jlink.datasets.people(200, seed=0)")
     shell.run("people = jlink.link(a, b, id='id')")
     shell.run(cell)
-    assert not shell.view._outdated.value
+    assert not shell.view.outdated.value
     shell.run("people = jlink.link(a, b, id='id')")
-    assert "people now holds another" in shell.view._outdated.value
+    assert "people now holds another" in shell.view.outdated.value
 
 
 def assert_reproduced(shell, figures):
@@ -65,10 +65,10 @@ a, b = jlink.datasets.people(300, error=4, seed=0)
 """
 LINKED = "people = jlink.link(a, b, id='id')\n"
 MOVES = {
-    "a model": ("r = %capture_recapture lists", "v.base.value = 'Mt'", "r.estimate"),
+    "a model": ("r = %capture_recapture lists", "v.choice.base.value = 'Mt'", "r.estimate"),
     "fewer interactions": (
         "r = %capture_recapture lists --interactions A:B",
-        "v.base.value = 'M0'",
+        "v.choice.base.value = 'M0'",
         "r.estimate",
     ),
     "a prior": (
