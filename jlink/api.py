@@ -173,14 +173,16 @@ def impute(
 
     table: a table, the path of a file, or a Linkage, whose links are then drawn anew for each imputation.
     method: "auto", "pmm", "reg", "mcmc" or "propensity"; or "locf" or "complete", which give one table.
+    m: the number of completed tables.
     iterations: rounds of chained equations for each imputation.
+    seed: of the random draws. Table k depends on the seed and k alone.
     columns: the only columns to impute and to predict from; by default all but identifiers and free text.
     categorical: columns whose numbers are codes for unordered categories.
     id: the column that identifies a person. It is passed through.
     time, visits: for "locf", the column that orders a person's rows, or the columns of successive visits.
     missing: the codes of a missing value, such as [-999]; by default the usual ones, where they lie apart.
     fill_skipped: also fill a column where another's answer shows that it does not apply.
-    two_step: fill each column once, from those with fewer holes, even if the pattern is not monotone.
+    two_step: fill each column once, from those with fewer missing values, even if the pattern is not monotone.
     weights, strata, cluster: the columns of a survey's design. They inform the model, and pooled fits and
         means follow them.
     """

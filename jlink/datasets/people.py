@@ -67,8 +67,12 @@ def people(
 ) -> People:
     """Lists that each hold `rows` people, drawn independently from a population of `rows / coverage`.
 
-    `error` scales every rate of mistakes and moves, and `duplicates` is the share of a list's people who
-    are in it twice. Only the first list has `age`, and only the second `income`.
+    rows: the people in each list.
+    lists: how many. Only the first has `age`, and only the second `income`.
+    error: scales every rate of mistakes and moves; 0 gives clean lists.
+    coverage: each list's share of the population.
+    duplicates: the share of a list's people who are in it twice.
+    seed: the same seed gives the same lists.
     """
     _require("rows", rows, 1, MOST_PEOPLE, Integral)
     _require("lists", lists, 1, 26, Integral)

@@ -20,7 +20,11 @@ magic = Magic(
     Option("--visits", "for locf in a wide table, the columns of successive visits", COLUMN, many=True),
     Option("--missing", "the codes of a missing value, in place of the usual ones such as -999", many=True),
     Option("--fill-skipped", "also fill a column where another's answer shows that it does not apply", FLAG),
-    Option("--two-step", "fill each column once, from those with fewer holes, whatever the pattern", FLAG),
+    Option(
+        "--two-step",
+        "fill each column once, from those with fewer missing values, whatever the pattern",
+        FLAG,
+    ),
     Option("--weights", "the column of a survey's sampling weights", COLUMN),
     Option("--strata", "the column of its strata", COLUMN),
     Option("--cluster", "the column of its sampling units", COLUMN),

@@ -49,3 +49,12 @@ def test_fills_are_possible_values(seed, rows, unit, strength):
     filled = jlink.impute(table.mask(rng.random(table.shape) < 0.2), m=1, iterations=2).datasets[0]
     assert (filled[["visits", "cost"]] >= 0).all(axis=None)
     assert (filled["visits"] % 1 == 0).all()
+
+
+def test_extrapolated_counts_keep_their_overdispersion():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(-2, 2, 20_000)
+    mean = np.exp(1 + x)
+    table = pd.DataFrame({"x": x, "y": holed(rng, rng.poisson(mean * rng.gamma(2, 0.5, len(x))), 8 * x - 4)})
+    ratios = (jlink.impute(table, m=5).imputed("y").div(pd.Series(mean), axis=0))[x > 1.7]
+    assert (ratios.std() / ratios.mean()).mean() == pytest.approx(np.sqrt(0.5 + 1 / 17), rel=0.2)

@@ -12,7 +12,7 @@ from support.strategies import tables
 import jlink
 from jlink import JlinkError
 from jlink.core.imputation import Imputation, missingness
-from jlink.core.imputation.columns import is_hole
+from jlink.core.imputation.columns import is_missing
 from jlink.core.imputation.design import Incomplete
 from jlink.core.imputation.settings import METHODS, Settings
 
@@ -24,9 +24,9 @@ def assert_faithful(table, imputation):
     for completed in imputation.datasets:
         assert completed.index.equals(table.index) and completed.dtypes.equals(table.dtypes)
         for name, series in table.items():
-            seen = ~is_hole(series)
+            seen = ~is_missing(series)
             assert completed[name][seen].equals(series[seen]), name
-            assert is_hole(completed[name]).sum() == imputation.table()["empty"][name], name
+            assert is_missing(completed[name]).sum() == imputation.table()["empty"][name], name
 
 
 def every_type(rows=80):

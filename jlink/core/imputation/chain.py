@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from jlink.core.imputation import donors, logistic, normal
-from jlink.core.imputation.amounts import Amounts
-from jlink.core.imputation.columns import Column
-from jlink.core.imputation.design import Design, independent, rows_needed
-from jlink.core.imputation.linear import Regression
+from jlink.core.imputation.columns import Variable
+from jlink.core.imputation.design import ModelMatrix, independent, rows_needed
+from jlink.core.imputation.linear import BayesianRegression
+from jlink.core.imputation.nonnegative import NonNegativeModel
 from jlink.core.imputation.settings import Settings
 from jlink.core.imputation.skips import consistent_scores, followers, skipped
 
@@ -24,29 +24,31 @@ class Event(NamedTuple):
 
 
 class Draw(NamedTuple):
-    fills: dict[Column, np.ndarray]
+    fills: dict[Variable, np.ndarray]
     traces: dict[Hashable, list[float]]  # the mean of the fills after each iteration
     events: list[Event]
 
 
-def draw(design: Design, settings: Settings, number: int) -> Draw:
+def draw(design: ModelMatrix, settings: Settings, number: int) -> Draw:
     """Imputation `number` depends on the seed alone, not on how many others are made."""
     chain = Chain(design, settings, np.random.default_rng([settings.seed, number]))
     if design.targets:
         chain.run()
-    constants = {c: np.full(len(c.holes), c.levels[0]) for c in design.constants if len(c.holes)}
+    constants = {
+        c: np.full(len(c.missing_rows), c.levels[0]) for c in design.constants if len(c.missing_rows)
+    }
     return Draw(chain.fills | constants, chain.traces, chain.events)
 
 
 class Chain:
-    def __init__(self, design: Design, settings: Settings, rng: np.random.Generator) -> None:
+    def __init__(self, design: ModelMatrix, settings: Settings, rng: np.random.Generator) -> None:
         self.design, self.settings, self.rng = design, settings, rng
-        self.fills: dict[Column, np.ndarray] = {}
+        self.fills: dict[Variable, np.ndarray] = {}
         self.traces: dict[Hashable, list[float]] = {c.name: [] for c in design.targets}
         self.events: list[Event] = []
         self.matrix = np.where(np.isnan(design.matrix), 0.0, design.matrix)
-        self.logits: dict[Column, np.ndarray] = {}  # each fit starts where the last one ended
-        self.amounts: dict[Column, Amounts] = {}
+        self.logits: dict[Variable, np.ndarray] = {}  # each fit starts where the last one ended
+        self.amounts: dict[Variable, NonNegativeModel] = {}
         self.finishing = False
 
     def run(self) -> None:
@@ -63,7 +65,9 @@ class Chain:
         if not in_order:
             self._start()
             for column in (column for column in predictors if column.skips):
-                self.matrix[column.holes[skipped(column, design.columns, {})], design.spans[column]] = 0
+                self.matrix[
+                    column.missing_rows[skipped(column, design.columns, {})], design.spans[column]
+                ] = 0
         self.products = self.matrix.T @ self.matrix
         for remaining in reversed(range(1 if in_order else settings.iterations)):
             self.finishing = not remaining
@@ -74,7 +78,7 @@ class Chain:
             for column, fills in self.fills.items():
                 self.traces[column.name].append(fills.sum() / len(fills))
 
-    def _tied(self, column: Column) -> list[Column]:
+    def _tied(self, column: Variable) -> list[Variable]:
         """Not to predict from: its follow-ups, which would fix it, and a filter with one answer that leads to it."""
         columns, closed = self.design.columns, {skip.question: len(skip.answers) for skip in column.skips}
         filters = [other for other in columns if len(other.levels) == closed.get(other.name, 0) + 1]
@@ -93,7 +97,7 @@ class Chain:
         normal.augment(rows, patterns, prior, min(self.settings.iterations, STEPS_PER_ITERATION), self.rng)
         self.matrix[patterns.order, 1:] = rows
 
-    def _augment(self, columns: list[Column]) -> None:
+    def _augment(self, columns: list[Variable]) -> None:
         design = self.design
         patterns = design.patterns(columns)
         rows = self.matrix[patterns.order, 1:]
@@ -101,45 +105,47 @@ class Chain:
         self.matrix[patterns.order, 1:] = rows
         self.products = self.matrix.T @ self.matrix
         for column in columns:
-            self.fills[column] = design.decode(column, self.matrix[column.holes, design.spans[column].start])
+            self.fills[column] = design.decode(
+                column, self.matrix[column.missing_rows, design.spans[column].start]
+            )
             if design.is_crowded:
                 self._note("crowded", column)
             elif self.finishing:  # only for the report: the prior already copes with collinear columns
                 self._prune(column, design.features_beside([column]), _centred(self.products)[1], design.rows)
 
-    def _update(self, column: Column, features: np.ndarray) -> None:
-        """Redraw one column. Cross-products are kept up to date, so only its holes' rows are multiplied."""
-        takers = self.matrix.take(column.holes, axis=0)
+    def _update(self, column: Variable, features: np.ndarray) -> None:
+        """Redraw one column. Cross-products are kept up to date, so only the rows that lack it are multiplied."""
+        recipients = self.matrix.take(column.missing_rows, axis=0)
         if self.products.trace() > 10 * self.matrix.size:  # wild imputations: a subtraction would lose digits
-            givers = self.matrix[column.seen].T @ self.matrix[column.seen]
+            products = self.matrix[column.observed_rows].T @ self.matrix[column.observed_rows]
         else:
-            givers = self.products - takers.T @ takers
+            products = self.products - recipients.T @ recipients
         if self.settings.method == "propensity":
             fills = self._by_propensity(column, features)
         elif column.is_quantity:
-            fills = self._by_regression(column, features, givers, takers)
+            fills = self._by_regression(column, features, products, recipients)
         else:
-            fills = self._by_category(column, features, givers, takers)
+            fills = self._by_category(column, features, products, recipients)
         if column.is_quantity:  # a row with a follow-up value has some
             for follower, _ in followers(column, self.design.columns):
-                answered = ~np.isnan(follower.values[column.holes])
+                answered = ~np.isnan(follower.values[column.missing_rows])
                 fills = np.where(answered, np.maximum(fills, column.levels[1]), fills)
         span = self.design.spans[column]
-        takers[:, span] = self.design.encode(column, fills)
+        recipients[:, span] = self.design.encode(column, fills)
         if column.skips:  # a constant, so that beside its filter it predicts only where it applies
-            takers[skipped(column, self.design.columns, self.fills), span] = 0
-        self.matrix[column.holes, span] = takers[:, span]
-        self.products[span] = givers[span] + takers[:, span].T @ takers
+            recipients[skipped(column, self.design.columns, self.fills), span] = 0
+        self.matrix[column.missing_rows, span] = recipients[:, span]
+        self.products[span] = products[span] + recipients[:, span].T @ recipients
         self.products[:, span] = self.products[span].T
         self.fills[column] = fills
 
-    def _note(self, event: str, column: Column, features: np.ndarray | None = None) -> None:
+    def _note(self, event: str, column: Variable, features: np.ndarray | None = None) -> None:
         if self.finishing:
             others = () if features is None else tuple(dict.fromkeys(self.design.labels(features)))
             self.events.append(Event(event, column.name, others))
 
     def _prune(
-        self, column: Column, features: np.ndarray, centred: np.ndarray, rows: int
+        self, column: Variable, features: np.ndarray, centred: np.ndarray, rows: int
     ) -> tuple[np.ndarray, np.ndarray]:
         kept, root = independent(centred[features][:, features], rows)
         if len(root) < len(features):
@@ -147,21 +153,23 @@ class Chain:
         return features[kept], root
 
     def _by_regression(
-        self, column: Column, features: np.ndarray, givers: np.ndarray, takers: np.ndarray
+        self, column: Variable, features: np.ndarray, products: np.ndarray, recipients: np.ndarray
     ) -> np.ndarray:
-        means, centred = _centred(givers)
+        means, centred = _centred(products)
         root = None
-        if len(column.seen) < rows_needed(len(features)):
+        if len(column.observed_rows) < rows_needed(len(features)):
             self._note("crowded", column)
         else:
-            features, root = self._prune(column, features, centred, len(column.seen))
-        regression = Regression(self.matrix, column.seen, takers, features, means, root)
+            features, root = self._prune(column, features, centred, len(column.observed_rows))
+        regression = BayesianRegression(self.matrix, column.observed_rows, recipients, features, means, root)
         model = self.settings.model(column)
         if model in ("count", "two-part") and _can_curve(regression, column, model):
-            amounts = self.amounts.setdefault(column, Amounts(column, model == "two-part", self.rng))
+            amounts = self.amounts.setdefault(column, NonNegativeModel(column, model == "two-part", self.rng))
             features = np.append(0, features)
-            shape = givers[features][:, features] / len(column.seen)
-            return amounts.draw(self.matrix.take(column.seen, axis=0).T[features], takers.T[features], shape)
+            shape = products[features][:, features] / len(column.observed_rows)
+            return amounts.draw(
+                self.matrix.take(column.observed_rows, axis=0).T[features], recipients.T[features], shape
+            )
         match model:
             case "reg":
                 return donors.draw_normal(regression, column, self.rng)
@@ -170,7 +178,7 @@ class Chain:
         return donors.draw_residuals(regression, column, self.rng)
 
     def _logit_predictors(
-        self, column: Column, features: np.ndarray, products: np.ndarray
+        self, column: Variable, features: np.ndarray, products: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """The intercept and predictors to use, and the shape of the prior precision of their slopes."""
         rows = round(products[0, 0])
@@ -183,13 +191,13 @@ class Chain:
         return features, products[features][:, features] / rows
 
     def _by_category(
-        self, column: Column, features: np.ndarray, givers: np.ndarray, takers: np.ndarray
+        self, column: Variable, features: np.ndarray, products: np.ndarray, recipients: np.ndarray
     ) -> np.ndarray:
-        features, shape = self._logit_predictors(column, features, givers)
-        x = self.matrix.take(column.seen, axis=0).T[features]
+        features, shape = self._logit_predictors(column, features, products)
+        x = self.matrix.take(column.observed_rows, axis=0).T[features]
         categories = len(column.levels)
         # A Bayesian bootstrap stays sound under perfect prediction, where a normal approximation does not.
-        weights = self.rng.standard_exponential(len(column.seen))
+        weights = self.rng.standard_exponential(len(column.observed_rows))
         if (categories - 1) * len(features) > _NEWTON_LIMIT and categories > 2:
             self._note("discriminant", column)
             coefficients = logistic.fit_discriminant(x, column.codes, weights, len(features))
@@ -202,12 +210,12 @@ class Chain:
             checked = self.finishing and len(weights) >= rows_needed(len(features) - 1)
             if checked and logistic.is_separated(information, logistic.penalty(categories, shape, False)):
                 self._note("separated", column)
-        scores = coefficients @ takers.T[features]
+        scores = coefficients @ recipients.T[features]
         if followers(column, self.design.columns):
             scores = consistent_scores(column, self.design.columns, scores)
         return column.levels[logistic.draw_categories(scores, self.rng)]
 
-    def _by_propensity(self, column: Column, features: np.ndarray) -> np.ndarray:
+    def _by_propensity(self, column: Variable, features: np.ndarray) -> np.ndarray:
         features, shape = self._logit_predictors(column, features, self.products)
         x, missing = self.matrix.T[features], np.isnan(column.values)
         prior = logistic.penalty(2, shape, ordered=False)
@@ -215,10 +223,12 @@ class Chain:
             x, missing, np.ones(len(missing)), prior, self.logits.get(column)
         )
         scores = (self.logits[column][0] @ x).astype(np.float32)  # so that equal predictors tie exactly
-        return column.observed[logistic.draw_in_strata(scores[column.seen], scores[column.holes], self.rng)]
+        return column.observed[
+            logistic.draw_in_strata(scores[column.observed_rows], scores[column.missing_rows], self.rng)
+        ]
 
 
-def _can_curve(regression: Regression, column: Column, model: str) -> bool:
+def _can_curve(regression: BayesianRegression, column: Variable, model: str) -> bool:
     """Not with few rows, nor where a straight line leaves next to nothing, as for a total or a copy."""
     y = column.observed
     rows = np.sum(y > column.levels[0]) if model == "two-part" else len(y)

@@ -37,30 +37,30 @@ class Skip(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class Variable:
     """A column that takes part. `kind` is numeric, date, binary, ordered or categorical.
 
-    `values` holds its numbers, or the codes of its categories, and NaN for a hole.
+    `values` holds its numbers, or the codes of its categories, and NaN for a missing value.
     """
 
     name: Hashable
     kind: str
     values: np.ndarray
     skips: tuple[Skip, ...] = ()
-    sentinels: tuple[float, ...] = ()  # the codes that were taken for holes
+    sentinels: tuple[float, ...] = ()  # the codes that were taken for missing values
     spellings: tuple[str, ...] = ()  # two that were taken for one category
 
     @cached_property
-    def holes(self) -> np.ndarray:
+    def missing_rows(self) -> np.ndarray:
         return np.flatnonzero(np.isnan(self.values))
 
     @cached_property
-    def seen(self) -> np.ndarray:
+    def observed_rows(self) -> np.ndarray:
         return np.flatnonzero(~np.isnan(self.values))
 
     @cached_property
     def observed(self) -> np.ndarray:
-        return self.values[self.seen]
+        return self.values[self.observed_rows]
 
     @cached_property
     def _tally(self) -> tuple[np.ndarray, np.ndarray]:
@@ -83,11 +83,11 @@ class Column:
     def is_heaped(self) -> bool:
         """Whether one of many values stands out, as 0 does in spending."""
         counts = np.sort(self._tally[1])
-        return len(counts) > 10 and counts[-1] > max(4, 0.1 * len(self.seen), 3 * counts[-2])
+        return len(counts) > 10 and counts[-1] > max(4, 0.1 * len(self.observed_rows), 3 * counts[-2])
 
     @cached_property
     def is_piled_at_floor(self) -> bool:
-        return self._tally[1][0] > max(2, 0.02 * len(self.seen))
+        return self._tally[1][0] > max(2, 0.02 * len(self.observed_rows))
 
     @cached_property
     def is_count(self) -> bool:
@@ -95,7 +95,9 @@ class Column:
         levels, counts = self._tally
         if self.kind != "numeric" or levels[0] < 0 or levels[-1] > 1e9 or self._limits[2] != 0:
             return False
-        thins_out = counts[-1] <= max(counts[-2], 2, 0.02 * len(self.seen)) and _skew(self.observed) > 0.3
+        thins_out = (
+            counts[-1] <= max(counts[-2], 2, 0.02 * len(self.observed_rows)) and _skew(self.observed) > 0.3
+        )
         return bool(thins_out and levels[1] - levels[0] < 3 and np.median(self.observed) <= 20)
 
     @cached_property
@@ -126,7 +128,7 @@ class Column:
     def _limits(self) -> tuple[float, float, int | None]:
         """The floor, ceiling and decimals that the observed values seem to respect."""
         levels, counts = self._tally
-        piled = counts[[0, -1]] > max(2, 0.02 * len(self.seen))
+        piled = counts[[0, -1]] > max(2, 0.02 * len(self.observed_rows))
         floor = levels[0] if piled[0] else 0.0 if levels[0] >= 0 else -np.inf
         tops = [top for top in (1.0, 100.0) if levels[0] >= 0 and 0.9 * top <= levels[-1] <= top]
         ceiling = levels[-1] if piled[1] else min(tops, default=np.inf)
@@ -135,13 +137,15 @@ class Column:
 
     def plausible(self, values: np.ndarray) -> np.ndarray:
         """Rounded as the observed values are; one that reaches a limit becomes the observed extreme."""
-        if len(self.levels) <= 10 and len(self.seen) >= 2 * len(self.levels):  # a scale with few steps
+        if len(self.levels) <= 10 and len(self.observed_rows) >= 2 * len(
+            self.levels
+        ):  # a scale with few steps
             return self.levels[self._nearest_level(values)]
         floor, ceiling, decimals = self._limits
         reach = (self.levels[-1] - self.levels[0]) / 2  # lest an outlying predictor give an absurd value
         values = values.clip(self.levels[0] - reach, self.levels[-1] + reach)
         values = values if decimals is None else values.round(decimals)
-        if len(self.seen) >= 10 * len(self.levels):  # so many rows that a gap between levels is real
+        if len(self.observed_rows) >= 10 * len(self.levels):  # so many rows that a gap between levels is real
             inside = (self.levels[0] < values) & (values < self.levels[-1])
             values = np.where(inside, self.levels[self._nearest_level(values)], values)
         return np.where(values <= floor, self.levels[0], np.where(values >= ceiling, self.levels[-1], values))
@@ -152,24 +156,24 @@ class Column:
     @cached_property
     def level_rows(self) -> np.ndarray:
         """A row that holds each level."""
-        return self.seen[np.unique(self.observed, return_index=True)[1]]
+        return self.observed_rows[np.unique(self.observed, return_index=True)[1]]
 
     def filled(self, fills: ArrayLike) -> np.ndarray:
         values = self.values.copy()
-        values[self.holes] = fills
+        values[self.missing_rows] = fills
         return values
 
     def written(self, series: pd.Series, fills: np.ndarray) -> pd.Series:
-        """The series with its holes filled and its type kept."""
+        """The series with its missing values filled and its type kept."""
         if is_number(series) and self.kind == "numeric":
-            return with_numbers(series, self.holes, fills)
+            return with_numbers(series, self.missing_rows, fills)
         rows = np.arange(len(series))
         examples = self.level_rows
         if self.spellings:  # the commonest of each category
-            spelling = pd.factorize(series.iloc[self.seen])[0]
+            spelling = pd.factorize(series.iloc[self.observed_rows])[0]
             order = np.lexsort((-np.bincount(spelling)[spelling], self.codes))
-            examples = self.seen[order[np.unique(self.codes[order], return_index=True)[1]]]
-        rows[self.holes] = examples[self._nearest_level(fills)]
+            examples = self.observed_rows[order[np.unique(self.codes[order], return_index=True)[1]]]
+        rows[self.missing_rows] = examples[self._nearest_level(fills)]
         return series.iloc[rows].set_axis(series.index)
 
 
@@ -191,7 +195,7 @@ def with_numbers(series: pd.Series, rows: np.ndarray, numbers: np.ndarray) -> pd
     return series
 
 
-def is_hole(series: pd.Series) -> np.ndarray:
+def is_missing(series: pd.Series) -> np.ndarray:
     """None, NaN, NA, NaT and blank text."""
     if is_number(series):
         return np.isnan(series.to_numpy(float, na_value=np.nan))
@@ -199,14 +203,14 @@ def is_hole(series: pd.Series) -> np.ndarray:
 
 
 def _codes(series: pd.Series) -> tuple[np.ndarray, pd.Index]:
-    """Codes, with -1 for a hole, and the distinct values, in their order if they have one."""
+    """Codes, with -1 for a missing value, and the distinct values, in their order if they have one."""
     try:
         codes, distinct = pd.factorize(series, sort=isinstance(series.dtype, pd.CategoricalDtype))
     except (TypeError, NotImplementedError):  # lists and the like in the cells
         return np.where(series.isna(), -1, 0), pd.Index([])
     distinct = pd.Index(distinct.astype(object), object, tupleize_cols=False)
     texts = _texts(distinct)
-    marked = among(texts, ALL)  # "n/a" is a hole among numbers, but may be an answer among words
+    marked = among(texts, ALL)  # "n/a" is a missing value among numbers, but may be an answer among words
     among_numbers = 0 < marked.sum() < len(marked) and not np.isnan(_as_numbers(distinct[~marked])).any()
     kept = ~(marked if among_numbers else among(texts, [""]))
     return np.append(np.where(kept, kept.cumsum() - 1, -1), -1)[codes], distinct[kept]
@@ -222,7 +226,7 @@ def _as_numbers(distinct: pd.Index) -> np.ndarray:
     return np.full(len(texts), np.nan) if is_code else parse_numbers(texts)
 
 
-def read_column(series: pd.Series, chosen: bool) -> Column | str:
+def read_column(series: pd.Series, chosen: bool) -> Variable | str:
     """The column for the models, or why it is passed through. A `chosen` one is never an identifier."""
     spellings: tuple[str, ...] = ()
     if is_number(series):
@@ -237,7 +241,7 @@ def read_column(series: pd.Series, chosen: bool) -> Column | str:
         if types.infer_dtype(distinct) in _TIMES:
             spans = "timedelta" in types.infer_dtype(distinct)
             times = pd.to_timedelta(distinct) if spans else pd.to_datetime(distinct, utc=True)
-            return Column(series.name, "date", np.where(seen, times.asi8[codes], np.nan))
+            return Variable(series.name, "date", np.where(seen, times.asi8[codes], np.nan))
         numbers = _as_numbers(distinct)
         words = np.isnan(numbers)
         if not words.any():
@@ -253,7 +257,7 @@ def read_column(series: pd.Series, chosen: bool) -> Column | str:
         return f"more than {MAX_CATEGORIES} categories"
     ordered = getattr(series.dtype, "ordered", False)
     kind = "binary" if len(distinct) <= 2 else "ordered" if ordered else "categorical"
-    return Column(series.name, kind, np.where(seen, codes, np.nan), spellings=spellings)
+    return Variable(series.name, kind, np.where(seen, codes, np.nan), spellings=spellings)
 
 
 def _one_spelling(codes: np.ndarray, distinct: pd.Index) -> tuple[np.ndarray, pd.Index, tuple[str, ...]]:
@@ -268,7 +272,7 @@ def _one_spelling(codes: np.ndarray, distinct: pd.Index) -> tuple[np.ndarray, pd
     return np.append(merged, -1)[codes], distinct[first], example
 
 
-def as_categories(series: pd.Series) -> Column | str:
+def as_categories(series: pd.Series) -> Variable | str:
     """The column as unordered categories, even if they are written as numbers."""
     column = read_column(series, chosen=True)
     if isinstance(column, str) or len(column.levels) <= 2:
@@ -281,13 +285,13 @@ def as_categories(series: pd.Series) -> Column | str:
     return replace(column, kind="categorical")
 
 
-def _numeric(name: Hashable, values: np.ndarray, chosen: bool) -> Column | str:
+def _numeric(name: Hashable, values: np.ndarray, chosen: bool) -> Variable | str:
     if (huge := np.abs(values) > LARGEST).any():
         raise JlinkError(
             f"column {name!r} holds {values[huge][0]:g}, which no model can take; "
             "correct it, or set it to NaN to have it imputed"
         )
-    column = Column(name, "numeric", values)
+    column = Variable(name, "numeric", values)
     levels = column.levels
     if not len(levels):
         return "empty"
@@ -296,20 +300,22 @@ def _numeric(name: Hashable, values: np.ndarray, chosen: bool) -> Column | str:
     if not chosen and (levels == levels.round()).all():
         if _ID_NAME.match(str(name)) and len(levels) > 2:
             return (
-                Column(name, "categorical", values) if _are_groups(len(levels), len(values)) else "identifier"
+                Variable(name, "categorical", values)
+                if _are_groups(len(levels), len(values))
+                else "identifier"
             )
         if _are_serial_numbers(column):
             return "identifier"
     if levels[0] > 1e7 and levels[-1] < 1e8 and _are_dates(levels):
-        return Column(name, "date", values)
-    return Column(name, "binary", values) if len(levels) == 2 else column
+        return Variable(name, "date", values)
+    return Variable(name, "binary", values) if len(levels) == 2 else column
 
 
-def _are_serial_numbers(column: Column) -> bool:
+def _are_serial_numbers(column: Variable) -> bool:
     """Whether whole numbers label the rows, as a patient number does, rather than measure them."""
     levels, named = column.levels, _ROW_NAME.match(str(column.name))
     count, span = len(levels), levels[-1] - levels[0] + 1
-    unique = count >= 0.9 * len(column.seen)
+    unique = count >= 0.9 * len(column.observed_rows)
     if named and count == len(column.values) > span / 2:
         return True
     if count < 5 or levels[0] < 0 or _are_dates(levels) or np.mean(levels % 100 == 0) > 0.5:
@@ -319,7 +325,7 @@ def _are_serial_numbers(column: Column) -> bool:
     if np.mean(digits == usual) >= 0.85 and usual >= (4 if named and unique else 8 if unique else 9):
         return True
     # So many measurements in so narrow a range would have some ties. Complete, such a column may be a time.
-    return bool(len(column.holes)) and count == len(column.seen) and count**2 > 40 * span
+    return bool(len(column.missing_rows)) and count == len(column.observed_rows) and count**2 > 40 * span
 
 
 def _are_dates(numbers: np.ndarray) -> bool:

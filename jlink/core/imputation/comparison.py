@@ -9,7 +9,7 @@ import pandas as pd
 
 from jlink.core.errors import JlinkError, require_choice, require_count, require_level
 from jlink.core.imputation.chain import draw
-from jlink.core.imputation.design import Design
+from jlink.core.imputation.design import ModelMatrix
 from jlink.core.imputation.locf import locf_wide
 from jlink.core.imputation.settings import METHODS, Settings
 from jlink.core.imputation.simulation import MECHANISMS, Estimand, Population, Values
@@ -116,7 +116,7 @@ def compare(
     if "locf" in methods and not visits:
         raise JlinkError("to study locf, impute a wide table and name its numeric visits with visits=")
     if all(column.kind == "date" for column in source.design.targets):
-        raise JlinkError("there is nothing to compare: no column of numbers or categories has holes")
+        raise JlinkError("there is nothing to compare: no column of numbers or categories has missing values")
 
     population = Population(source, rows, seed)
     estimands = population.estimands(None if slopes is None else _listed(slopes, "slopes"))
@@ -126,12 +126,12 @@ def compare(
 
     def run_once(replicate: int) -> list[tuple]:
         rng, records = np.random.default_rng([seed, replicate]), []
-        full, holed = _sample(population, risks, rows, rng)
+        full, incomplete = _sample(population, risks, rows, rng)
         seeded = [replace(plan, seed=int(rng.integers(2**62))) for plan in plans]
         benchmark = _estimates(estimands, full)
         for method, size, (estimates, variances, df) in [
             (FULL, 1, benchmark),
-            *_trials(holed, estimands, seeded, sorted(sizes), visits),
+            *_trials(incomplete, estimands, seeded, sorted(sizes), visits),
         ]:
             rules = rubin.combine(estimates, variances, df[0])
             figures = rules.estimate, rules.total**0.5, rules.df, truth, benchmark[1, 0] ** 0.5
@@ -148,7 +148,10 @@ def compare(
         "estimand", key=lambda names: names.map(labels.index), kind="stable", ignore_index=True
     )
     causes = ", ".join(f"in {column.name} with {driver.name}" for column, driver in drivers.items())
-    notes = [f"Each table has {rows:,} rows." + (f" The chance of a hole rises {causes}." if causes else "")]
+    notes = [
+        f"Each table has {rows:,} rows."
+        + (f" The chance of a missing value rises {causes}." if causes else "")
+    ]
     return Comparison(runs, mechanism, level, notes)
 
 
@@ -162,15 +165,15 @@ def _listed(values: object, option: str) -> list:
 def _sample(
     population: Population, risks: Values, rows: int, rng: np.random.Generator
 ) -> tuple[Values, Values]:
-    """A complete table, and the same with holes."""
+    """A complete table, and the same with missing values."""
     chosen = rng.integers(len(next(iter(risks.values()))), size=rows)
     full = {column: values[chosen] for column, values in population.values.items()}
-    holed = dict(full)
+    incomplete = dict(full)
     for column, risk in risks.items():
         lost = rng.random(rows) < risk[chosen]
         lost[:3] &= lost[3:].sum() < rows - 6  # something must be left to estimate from
-        holed[column] = np.where(lost, np.nan, full[column])
-    return full, holed
+        incomplete[column] = np.where(lost, np.nan, full[column])
+    return full, incomplete
 
 
 def _estimates(estimands: Sequence[Estimand], values: Values) -> np.ndarray:
@@ -179,21 +182,21 @@ def _estimates(estimands: Sequence[Estimand], values: Values) -> np.ndarray:
 
 
 def _trials(
-    holed: Values,
+    incomplete: Values,
     estimands: Sequence[Estimand],
     plans: Sequence[Settings],
     sizes: Sequence[int],
     visits: Sequence[Sequence[Hashable]],
 ) -> Iterator[tuple[str, int, np.ndarray]]:
     """Each method's estimates for each m. A smaller m takes the first imputations of the largest."""
-    copies = {column: replace(column, values=values, skips=()) for column, values in holed.items()}
-    design = Design(list(copies.values()))
+    copies = {column: replace(column, values=values, skips=()) for column, values in incomplete.items()}
+    design = ModelMatrix(list(copies.values()))
     for plan in plans:
         if plan.method == "complete":
-            yield plan.method, 1, _estimates(estimands, holed)
+            yield plan.method, 1, _estimates(estimands, incomplete)
         elif plan.method == "locf":
-            carried = locf_wide(pd.DataFrame({c.name: values for c, values in holed.items()}), visits)
-            yield plan.method, 1, _estimates(estimands, {c: carried[c.name].to_numpy() for c in holed})
+            carried = locf_wide(pd.DataFrame({c.name: values for c, values in incomplete.items()}), visits)
+            yield plan.method, 1, _estimates(estimands, {c: carried[c.name].to_numpy() for c in incomplete})
         else:
             fills = [draw(design, plan, number).fills for number in range(sizes[-1])]
             filled = {

@@ -10,7 +10,7 @@ import pandas as pd
 
 from jlink.core.errors import JlinkError
 from jlink.core.imputation import sentinels
-from jlink.core.imputation.columns import Column, as_categories, read_column
+from jlink.core.imputation.columns import Variable, as_categories, read_column
 from jlink.core.imputation.normal import Patterns
 from jlink.core.imputation.skips import skipped, with_skips
 from jlink.core.tables.frames import own_copy
@@ -19,10 +19,10 @@ MOST_FEATURES = 1000
 MOST_CELLS = 200_000_000
 
 
-class Design:
-    """`matrix` has a column of ones, then the features of each column, centred and scaled, NaN in holes."""
+class ModelMatrix:
+    """`matrix` has a column of ones, then the features of each column, centred and scaled, NaN in missing values."""
 
-    def __init__(self, columns: Sequence[Column]) -> None:
+    def __init__(self, columns: Sequence[Variable]) -> None:
         self.columns = [column for column in columns if len(column.levels) > 1]
         self.constants = [column for column in columns if len(column.levels) == 1]
         self.rows = len(columns[0].values) if columns else 0
@@ -41,30 +41,32 @@ class Design:
             observed = column.features(column.observed)
             self.centre[span], self.scale[span] = observed.mean(axis=0), observed.std(axis=0)
             self.matrix[:, span] = self.encode(column, column.values)
-        self.targets = sorted((c for c in self.columns if len(c.holes)), key=lambda c: len(c.holes))
-        self._patterns: dict[tuple[Column, ...], Patterns] = {}
+        self.targets = sorted(
+            (c for c in self.columns if len(c.missing_rows)), key=lambda c: len(c.missing_rows)
+        )
+        self._patterns: dict[tuple[Variable, ...], Patterns] = {}
 
-    def encode(self, column: Column, values: np.ndarray) -> np.ndarray:
+    def encode(self, column: Variable, values: np.ndarray) -> np.ndarray:
         span = self.spans[column]
         return (column.features(values) - self.centre[span]) / self.scale[span]
 
-    def decode(self, column: Column, standardised: np.ndarray) -> np.ndarray:
+    def decode(self, column: Variable, standardised: np.ndarray) -> np.ndarray:
         """The inverse of `encode`, for a column with one feature."""
         feature = self.spans[column].start
         return standardised * self.scale[feature] + self.centre[feature]
 
-    def features_beside(self, columns: Sequence[Column]) -> np.ndarray:
+    def features_beside(self, columns: Sequence[Variable]) -> np.ndarray:
         wanted = self.owners >= 0
         for column in columns:
             wanted[self.spans[column]] = False
         return np.flatnonzero(wanted)
 
-    def patterns(self, columns: Sequence[Column]) -> Patterns:
-        """The patterns of these columns' holes, over all features but the ones."""
+    def patterns(self, columns: Sequence[Variable]) -> Patterns:
+        """The patterns of these columns' missing values, over all features but the ones."""
         if (key := tuple(columns)) not in self._patterns:
-            holes = np.isnan(self.matrix)
-            holes[:, self.features_beside(columns)] = False
-            self._patterns[key] = Patterns.of(holes[:, 1:])
+            missing = np.isnan(self.matrix)
+            missing[:, self.features_beside(columns)] = False
+            self._patterns[key] = Patterns.of(missing[:, 1:])
         return self._patterns[key]
 
     def labels(self, features: np.ndarray) -> list[Hashable]:
@@ -77,7 +79,7 @@ class Design:
 
     @property
     def _shortfall(self) -> int:
-        return rows_needed(len(self.owners) - 2) - min(len(column.seen) for column in self.columns)
+        return rows_needed(len(self.owners) - 2) - min(len(column.observed_rows) for column in self.columns)
 
     @property
     def is_crowded(self) -> bool:
@@ -85,7 +87,7 @@ class Design:
 
     @property
     def prior(self) -> float:
-        """Imaginary uncorrelated rows for the normal model: next to none, unless real rows are few."""
+        """Uncorrelated pseudo-observations for the normal model: next to none, unless real rows are few."""
         return min(self._shortfall, len(self.owners) + 1.0) if self.is_crowded else 1e-9 * self.rows
 
 
@@ -94,9 +96,9 @@ def rows_needed(predictors: int) -> int:
     return 2 * predictors + 4
 
 
-def is_monotone(holes: Sequence[np.ndarray]) -> bool:
+def is_monotone(missing: Sequence[np.ndarray]) -> bool:
     """Whether the columns can be ordered so that a row missing in one is missing in all later ones."""
-    ordered = sorted(holes, key=np.sum)
+    ordered = sorted(missing, key=np.sum)
     return not any((earlier & ~later).any() for earlier, later in pairwise(ordered))
 
 
@@ -115,9 +117,9 @@ class Incomplete:
     """A user's table, the columns of it that take part, and why the others do not."""
 
     frame: pd.DataFrame
-    columns: list[Column]
+    columns: list[Variable]
     passed: dict[Hashable, str]
-    auxiliary: Sequence[Column] = ()  # complete predictors that are not in the table
+    auxiliary: Sequence[Variable] = ()  # complete predictors that are not in the table
 
     @classmethod
     def of(
@@ -129,17 +131,17 @@ class Incomplete:
         missing: Sequence[object] | None = None,
         fill_skipped: bool = False,
     ) -> "Incomplete":
-        """The arguments are those of `jlink.impute`. Codes for a missing value become holes in the frame."""
+        """The arguments are those of `jlink.impute`. Codes for a missing value become missing values in the frame."""
         frame = own_copy(frame)
 
-        def read_without_codes(name: Hashable) -> Column | str:
+        def read_without_codes(name: Hashable) -> Variable | str:
             column, series = read(name), frame[name]
             if isinstance(column, str) and (missing is None or column == "not chosen" or name == id):
                 return column
             codes: list[float] = []
             if missing is not None:
                 coded = sentinels.stated(series, missing)
-            elif isinstance(column, Column):
+            elif isinstance(column, Variable):
                 coded = np.isin(column.values, codes := sentinels.sentinels(column))
             if not coded.any():
                 return column
@@ -148,7 +150,7 @@ class Incomplete:
                 column if isinstance(column := read(name), str) else replace(column, sentinels=tuple(codes))
             )
 
-        def read(name: Hashable) -> Column | str:
+        def read(name: Hashable) -> Variable | str:
             if id is not None and name == id:
                 return "identifier"
             if chosen is not None and name not in chosen:
@@ -158,27 +160,27 @@ class Incomplete:
             return read_column(frame[name], chosen is not None)
 
         found = {name: read_without_codes(name) for name in frame.columns}
-        columns = [column for column in found.values() if isinstance(column, Column)]
+        columns = [column for column in found.values() if isinstance(column, Variable)]
         columns = columns if fill_skipped else with_skips(columns)
         return cls(frame, columns, {name: why for name, why in found.items() if isinstance(why, str)})
 
     @cached_property
-    def design(self) -> Design:
+    def design(self) -> ModelMatrix:
         named = sorted(
             self.columns, key=lambda column: str(column.name)
         )  # so that their order changes no draw
-        return Design([*named, *self.auxiliary])
+        return ModelMatrix([*named, *self.auxiliary])
 
-    def completed(self, fills: dict[Column, np.ndarray]) -> pd.DataFrame:
+    def completed(self, fills: dict[Variable, np.ndarray]) -> pd.DataFrame:
         frame = own_copy(self.frame)
         for column, values in fills.items():
             frame[column.name] = column.written(self.frame[column.name], values)
         return self.without_skipped(frame, fills)
 
-    def without_skipped(self, frame: pd.DataFrame, fills: Mapping[Column, np.ndarray]) -> pd.DataFrame:
+    def without_skipped(self, frame: pd.DataFrame, fills: Mapping[Variable, np.ndarray]) -> pd.DataFrame:
         """A completed table, with the cells that do not apply empty again."""
         for column in (column for column in self.columns if column.skips):
             empty = np.zeros(len(frame), bool)
-            empty[column.holes[skipped(column, self.columns, fills)]] = True
+            empty[column.missing_rows[skipped(column, self.columns, fills)]] = True
             frame[column.name] = frame[column.name].mask(empty, self.frame[column.name].array)
         return frame

@@ -6,17 +6,17 @@ from datetime import date, timedelta
 import numpy as np
 import pandas as pd
 
-from jlink.core.imputation.columns import Column, is_hole, is_number, read_column
+from jlink.core.imputation.columns import Variable, is_missing, is_number, read_column
 from jlink.core.tables.frames import TEXT
 
 
 def distributions(
-    column: Column, original: pd.Series, filled: Sequence[pd.Series]
+    column: Variable, original: pd.Series, filled: Sequence[pd.Series]
 ) -> tuple[pd.Series, pd.Series]:
     """The shares of observed and of imputed values in each bin or category."""
-    observed = original.iloc[column.seen]
+    observed = original.iloc[column.observed_rows]
     imputed = pd.concat([original.iloc[:0], *filled])
-    imputed = imputed[~is_hole(imputed)]
+    imputed = imputed[~is_missing(imputed)]
     if column.is_quantity:
         name, numbers = _numbers(column, pd.concat([observed, imputed]))
         edges = _edges(numbers, len(observed))
@@ -32,13 +32,13 @@ def distributions(
     return counts[0] / counts[0].sum(), counts[1] / max(counts[1].sum(), 1)
 
 
-def _numbers(column: Column, values: pd.Series) -> tuple[str, np.ndarray]:
+def _numbers(column: Variable, values: pd.Series) -> tuple[str, np.ndarray]:
     """A name for the scale, and the values on it."""
     if is_number(values):
         return str(column.name), values.to_numpy(float)
     if not isinstance(values.iloc[0], date | timedelta):
         parsed = read_column(values, chosen=True)
-        assert isinstance(parsed, Column)
+        assert isinstance(parsed, Variable)
         return str(column.name), parsed.values
     if isinstance(values.iloc[0], timedelta):
         return f"{column.name}, in days", (pd.to_timedelta(values) / pd.Timedelta(days=1)).to_numpy(float)

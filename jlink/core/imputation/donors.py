@@ -2,24 +2,24 @@
 
 import numpy as np
 
-from jlink.core.imputation.columns import Column
-from jlink.core.imputation.linear import Prediction, Regression
+from jlink.core.imputation.columns import Variable
+from jlink.core.imputation.linear import BayesianRegression, Prediction
 from jlink.core.kernels import kernel
 
 PMM_DONORS = 5
 
 
-def draw_normal(regression: Regression, column: Column, rng: np.random.Generator) -> np.ndarray:
+def draw_normal(regression: BayesianRegression, column: Variable, rng: np.random.Generator) -> np.ndarray:
     _, wanted, sigma = regression.predict(column.observed, rng)
     return wanted + sigma * rng.standard_normal(len(wanted))
 
 
-def draw_donors(regression: Regression, column: Column, rng: np.random.Generator) -> np.ndarray:
+def draw_donors(regression: BayesianRegression, column: Variable, rng: np.random.Generator) -> np.ndarray:
     offered, wanted, _ = regression.predict(column.observed, rng)
     return column.observed[match(offered, wanted, PMM_DONORS, rng)]
 
 
-def draw_residuals(regression: Regression, column: Column, rng: np.random.Generator) -> np.ndarray:
+def draw_residuals(regression: BayesianRegression, column: Variable, rng: np.random.Generator) -> np.ndarray:
     """The prediction plus the residual of a donor with a like prediction, on the scale that suits."""
     y = column.observed
     plain = regression.predict(y, rng)
@@ -43,7 +43,7 @@ def _fanning(y: np.ndarray, prediction: Prediction) -> float:
 
 
 def _with_residuals(
-    regression: Regression, y: np.ndarray, prediction: Prediction, rng: np.random.Generator
+    regression: BayesianRegression, y: np.ndarray, prediction: Prediction, rng: np.random.Generator
 ) -> np.ndarray:
     offered, wanted, sigma = prediction
     rows, residuals = len(y), y - offered
@@ -65,11 +65,11 @@ def match(offered: np.ndarray, wanted: np.ndarray, donors: int, rng: np.random.G
     centre = offered.sum() / len(offered)
     offered, wanted = offered - centre, wanted - centre
     extent = np.sqrt(offered @ offered + wanted @ wanted) or 1  # into the range of single precision
-    givers, offered = _ranked(offered / extent)
-    takers, wanted = _ranked(wanted / extent)
+    order, offered = _ranked(offered / extent)
+    recipients, wanted = _ranked(wanted / extent)
     chosen = np.empty(len(wanted), np.int64)
     chance = rng.random(2 * len(wanted) + len(offered), np.float32)
-    chosen[takers] = givers[_nearest(offered, wanted, min(donors, len(offered)), chance)]
+    chosen[recipients] = order[_nearest(offered, wanted, min(donors, len(offered)), chance)]
     return chosen
 
 
@@ -93,10 +93,10 @@ def _nearest(offered: np.ndarray, wanted: np.ndarray, donors: int, chance: np.nd
     """Both are sorted, so the window of nearest donors only moves right."""
     chosen = np.empty(len(wanted), np.int64)
     window = first = last = 0
-    for taker, score in enumerate(wanted):
+    for recipient, score in enumerate(wanted):
         while window + donors < len(offered) and offered[window + donors] - score <= score - offered[window]:
             window += 1
-        pick = window + int(chance[2 * taker] * donors)
+        pick = window + int(chance[2 * recipient] * donors)
         if not first <= pick < last:
             first, last = pick, pick + 1
             while first and offered[first - 1] == offered[pick]:
@@ -104,6 +104,6 @@ def _nearest(offered: np.ndarray, wanted: np.ndarray, donors: int, chance: np.nd
             while last < len(offered) and offered[last] == offered[pick]:
                 last += 1
         # Among equal scores, draw from a resample: their mean is uncertain too.
-        slot = first + int(chance[2 * taker + 1] * (last - first))
-        chosen[taker] = first + int(chance[2 * len(wanted) + slot] * (last - first))
+        slot = first + int(chance[2 * recipient + 1] * (last - first))
+        chosen[recipient] = first + int(chance[2 * len(wanted) + slot] * (last - first))
     return chosen

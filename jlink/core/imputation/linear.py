@@ -18,11 +18,11 @@ class Slopes(NamedTuple):
 
 class Prediction(NamedTuple):
     offered: np.ndarray  # for the observed rows, from the fitted slopes
-    wanted: np.ndarray  # for the holes, from the drawn ones
+    wanted: np.ndarray  # for the missing values, from the drawn ones
     sigma: float
 
 
-class Regression:
+class BayesianRegression:
     """Regressions on some `features` of a matrix, over its `seen` rows, whose feature means are `means`.
 
     `root` is the Cholesky factor of those features' centred cross-products; None asks for ridge.
@@ -32,27 +32,33 @@ class Regression:
         self,
         matrix: np.ndarray,
         seen: np.ndarray,
-        takers: np.ndarray,
+        recipients: np.ndarray,
         features: np.ndarray,
         means: np.ndarray,
         root: np.ndarray | None,
     ) -> None:
-        self.matrix, self.seen, self.takers, self.features, self.means = matrix, seen, takers, features, means
+        self.matrix, self.observed_rows, self.recipients, self.features, self.means = (
+            matrix,
+            seen,
+            recipients,
+            features,
+            means,
+        )
         self.inverse = None if root is None else dtrtri(root, lower=True)[0] if len(root) else root
 
     def predict(self, y: np.ndarray, rng: np.random.Generator) -> Prediction:
         mean = y.sum() / len(y)
         y = y - mean
         if self.inverse is None:
-            slopes = _ridge((self.matrix[self.seen] - self.means)[:, self.features], y, rng)
+            slopes = _ridge((self.matrix[self.observed_rows] - self.means)[:, self.features], y, rng)
         else:
             whitened = self.inverse @ self._cross(y)
             sigma = np.sqrt(max(y @ y - whitened @ whitened, 0) / rng.chisquare(len(y) - 1 - len(whitened)))
             drawn = whitened + sigma * rng.standard_normal(len(whitened))
             slopes = Slopes(whitened @ self.inverse, drawn @ self.inverse, sigma)
         drawn_mean = mean + slopes.sigma * rng.standard_normal() / np.sqrt(len(y))
-        offered = (self.matrix @ self._line(slopes.fitted, mean)).take(self.seen)
-        return Prediction(offered, self.takers @ self._line(slopes.drawn, drawn_mean), slopes.sigma)
+        offered = (self.matrix @ self._line(slopes.fitted, mean)).take(self.observed_rows)
+        return Prediction(offered, self.recipients @ self._line(slopes.drawn, drawn_mean), slopes.sigma)
 
     def trend(self, y: np.ndarray) -> np.ndarray | float:
         """The least squares fit to `y`; under ridge, its mean."""
@@ -60,11 +66,11 @@ class Regression:
         if self.inverse is None:
             return mean
         slopes = self.inverse @ self._cross(y - mean) @ self.inverse
-        return (self.matrix @ self._line(slopes, mean)).take(self.seen)
+        return (self.matrix @ self._line(slopes, mean)).take(self.observed_rows)
 
     def _cross(self, centred: np.ndarray) -> np.ndarray:
         padded = np.zeros(len(self.matrix))  # cheaper than gathering the seen rows
-        padded[self.seen] = centred
+        padded[self.observed_rows] = centred
         return (padded @ self.matrix)[self.features]
 
     def _line(self, slopes: np.ndarray, mean: float) -> np.ndarray:

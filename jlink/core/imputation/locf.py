@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from jlink.core.errors import JlinkError
-from jlink.core.imputation.columns import Column, is_hole, is_number, read_column
+from jlink.core.imputation.columns import Variable, is_missing, is_number, read_column
 from jlink.core.imputation.design import Incomplete
 from jlink.core.tables.frames import TEXT, own_copy
 
@@ -26,7 +26,7 @@ def find_visits(names: Sequence[Hashable]) -> list[list[Hashable]]:
 def locf_wide(frame: pd.DataFrame, runs: Sequence[Sequence[Hashable]]) -> pd.DataFrame:
     frame = own_copy(frame)
     for earlier, later in (pair for run in runs for pair in pairwise(run)):
-        rows = np.flatnonzero(is_hole(frame[later]) & ~is_hole(frame[earlier]))
+        rows = np.flatnonzero(is_missing(frame[later]) & ~is_missing(frame[earlier]))
         values, target = frame[earlier].iloc[rows], frame[later].copy()
         try:
             if is_number(values) != is_number(target) and len(rows):
@@ -44,13 +44,13 @@ def locf_wide(frame: pd.DataFrame, runs: Sequence[Sequence[Hashable]]) -> pd.Dat
 def locf_long(table: Incomplete, id: Hashable | None, time: Hashable | None) -> pd.DataFrame:
     """Within each person, in order of `time` or else of the rows. A row with no id or time stays as it is."""
     frame, rows = table.frame, np.arange(len(table.frame))
-    person = np.zeros(len(rows)) if id is None else np.where(is_hole(frame[id]), -1, _people(frame[id]))
+    person = np.zeros(len(rows)) if id is None else np.where(is_missing(frame[id]), -1, _people(frame[id]))
     when = rows if time is None else _times(frame[time])
     order = np.lexsort((when, person))
     order = order[((person >= 0) & ~np.isnan(when))[order]]
     carried = own_copy(frame)
     for column in table.columns:
-        if len(column.holes) and column.name != time:
+        if len(column.missing_rows) and column.name != time:
             origin = pd.Series(np.where(np.isnan(column.values), np.nan, rows)[order], order)
             origin = origin.groupby(person[order]).ffill().reindex(rows).fillna(pd.Series(rows))
             carried[column.name] = frame[column.name].iloc[origin.to_numpy(int)].set_axis(frame.index)
@@ -64,7 +64,7 @@ def _people(series: pd.Series) -> np.ndarray:
 def _times(series: pd.Series) -> np.ndarray:
     column = read_column(series, chosen=True)
     ordered = getattr(series.dtype, "ordered", False)
-    if isinstance(column, Column) and (column.is_quantity or ordered or is_number(series)):
+    if isinstance(column, Variable) and (column.is_quantity or ordered or is_number(series)):
         return column.values
     raise JlinkError(
         f"the time column {series.name!r} has no order; give numbers, dates or an ordered categorical"

@@ -100,17 +100,17 @@ def draw_in_strata(offered: np.ndarray, wanted: np.ndarray, rng: np.random.Gener
 
     A fifth with fewer than two donors borrows from its neighbours.
     """
-    givers = np.argsort(offered)
+    order = np.argsort(offered)
     everyone = np.sort(np.concatenate([offered, wanted]))
     cuts = everyone[np.arange(1, STRATA) * len(everyone) // STRATA]
-    edges = np.concatenate([[0], np.searchsorted(offered[givers], cuts), [len(offered)]])
+    edges = np.concatenate([[0], np.searchsorted(offered[order], cuts), [len(offered)]])
     strata = np.searchsorted(cuts, wanted, side="right")
     chosen = np.empty(len(wanted), np.int64)
     for stratum in range(STRATA):
         low, high = stratum, stratum + 1
         while edges[high] - edges[low] < 2:
             low, high = max(low - 1, 0), min(high + 1, STRATA)
-        size, takers = edges[high] - edges[low], np.flatnonzero(strata == stratum)
+        size, recipients = edges[high] - edges[low], np.flatnonzero(strata == stratum)
         resample = edges[low] + (rng.random(size) * size).astype(int)
-        chosen[takers] = resample[(rng.random(len(takers)) * size).astype(int)]
-    return givers[chosen]
+        chosen[recipients] = resample[(rng.random(len(recipients)) * size).astype(int)]
+    return order[chosen]

@@ -1,6 +1,6 @@
-"""The multivariate normal model with holes: EM for its estimates, and data augmentation for draws.
+"""The multivariate normal model with missing values: EM for its estimates, and data augmentation for draws.
 
-Both work in place on a standardised matrix whose rows are sorted by their pattern of holes.
+Both work in place on a standardised matrix whose rows are sorted by their pattern of missing values.
 """
 
 from functools import partial
@@ -14,15 +14,15 @@ from jlink.core.kernels import kernel
 class Patterns(NamedTuple):
     order: np.ndarray  # the rows, sorted by pattern
     starts: np.ndarray  # where each pattern starts in that order, and where the last ends
-    holes: np.ndarray  # shape (patterns, columns)
+    missing: np.ndarray  # shape (patterns, columns)
 
     @classmethod
-    def of(cls, holes: np.ndarray) -> "Patterns":
-        keys = np.packbits(holes, axis=1)
+    def of(cls, missing: np.ndarray) -> "Patterns":
+        keys = np.packbits(missing, axis=1)
         order = np.lexsort(keys.T[::-1])
         keys = keys[order]
         starts = np.flatnonzero(np.concatenate([[True], (keys[1:] != keys[:-1]).any(axis=1), [True]]))
-        return cls(order, starts, np.ascontiguousarray(holes[order[starts[:-1]]]))
+        return cls(order, starts, np.ascontiguousarray(missing[order[starts[:-1]]]))
 
 
 @kernel
@@ -50,23 +50,23 @@ def _invert_root(matrix: np.ndarray, size: int) -> None:
 def _fill(
     rows: np.ndarray,
     starts: np.ndarray,
-    holes: np.ndarray,
+    missing: np.ndarray,
     mean: np.ndarray,
     precision: np.ndarray,
     noise: np.ndarray,
-    spread: np.ndarray,
+    covariances: np.ndarray,
 ) -> None:
-    """Set each hole to its conditional mean, plus `noise` (a deviate a hole) in its conditional scale.
+    """Set each missing value to its conditional mean, plus its deviate of `noise` in its conditional scale.
 
-    Without noise, add the holes' conditional covariances to `spread`.
+    Without noise, add the missing values' conditional covariances to `covariances`.
     """
     width = len(mean)
     root, where, step = np.empty((width, width)), np.empty(width, np.int64), np.empty(width)
     gap, move, used = np.empty(width), np.empty(width), 0
-    for pattern in range(len(holes)):
+    for pattern in range(len(missing)):
         size = 0
         for column in range(width):
-            if holes[pattern, column]:
+            if missing[pattern, column]:
                 where[size] = column
                 size += 1
         for i in range(size):
@@ -94,11 +94,11 @@ def _fill(
         for k in range(0 if len(noise) else size):
             for i in range(k + 1):
                 for j in range(k + 1):
-                    spread[where[i], where[j]] += count * root[k, i] * root[k, j]
+                    covariances[where[i], where[j]] += count * root[k, i] * root[k, j]
 
 
 def _moments(rows: np.ndarray, prior: float) -> tuple[np.ndarray, np.ndarray]:
-    """The mean and centred cross-products, with `prior` imaginary rows in which nothing is correlated."""
+    """The mean and centred cross-products, with `prior` pseudo-observations in which nothing is correlated."""
     mean = np.ones(len(rows)) @ rows / len(rows)
     products = rows.T @ rows - len(rows) * mean * mean[:, None]
     products.ravel()[:: len(mean) + 1] += prior
@@ -112,21 +112,23 @@ def fit(
     mean, covariance = np.zeros(rows.shape[1]), np.eye(rows.shape[1])
     change = np.inf
     for _ in range(steps):
-        spread = np.zeros_like(covariance)
-        _fill(rows, patterns.starts, patterns.holes, mean, np.linalg.inv(covariance), np.empty(0), spread)
+        covariances = np.zeros_like(covariance)
+        _fill(
+            rows, patterns.starts, patterns.missing, mean, np.linalg.inv(covariance), np.empty(0), covariances
+        )
         if change < tolerance:
             return mean, covariance, True
         updated, products = _moments(rows, prior)
-        products = (products + spread) / (len(rows) + prior)
+        products = (products + covariances) / (len(rows) + prior)
         change = max(np.abs(updated - mean).max(), np.abs(products - covariance).max())
         mean, covariance = updated, products
     return mean, covariance, False
 
 
 def augment(rows: np.ndarray, patterns: Patterns, prior: float, steps: int, rng: np.random.Generator) -> None:
-    """Draw the parameters given the filled rows, then the holes given the parameters, `steps` times."""
+    """Draw the parameters given the filled rows, then the missing values given the parameters, `steps` times."""
     count, width = rows.shape
-    cells = int(np.diff(patterns.starts) @ patterns.holes.sum(axis=1))
+    cells = int(np.diff(patterns.starts) @ patterns.missing.sum(axis=1))
     bartletts = np.tril(rng.standard_normal((steps, width, width)), -1)
     freedom = count - 1 + prior - np.arange(width)
     bartletts[:, range(width), range(width)] = np.sqrt(rng.chisquare(freedom, (steps, width)))
@@ -136,4 +138,4 @@ def augment(rows: np.ndarray, patterns: Patterns, prior: float, steps: int, rng:
         scale = np.linalg.cholesky(products)
         root = np.linalg.solve(scale.T, bartlett)  # of a Wishart precision
         noise = rng.standard_normal(cells)
-        _fill(rows, patterns.starts, patterns.holes, mean + scale @ jolt, root @ root.T, noise, products)
+        _fill(rows, patterns.starts, patterns.missing, mean + scale @ jolt, root @ root.T, noise, products)

@@ -1,4 +1,4 @@
-"""Where the holes are, and whether they look like pure chance."""
+"""Where values are missing, and whether they look like pure chance."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -9,11 +9,11 @@ from scipy.special import chdtrc
 
 from jlink.core.errors import JlinkError
 from jlink.core.imputation import normal
-from jlink.core.imputation.columns import is_hole
-from jlink.core.imputation.design import Design, Incomplete, independent, is_monotone
+from jlink.core.imputation.columns import is_missing
+from jlink.core.imputation.design import Incomplete, ModelMatrix, independent, is_monotone
 from jlink.core.tables import as_table
 
-_UNDETERMINED = "Little's test cannot be made: the holes leave the columns' covariance undetermined"
+_UNDETERMINED = "Little's test cannot be made: the missing values leave the columns' covariance undetermined"
 
 
 class Little(NamedTuple):
@@ -30,25 +30,25 @@ class Little(NamedTuple):
 class Missingness:
     def __init__(self, source: Incomplete) -> None:
         self._source, self.columns = source, source.frame.columns
-        self.holes = np.column_stack([is_hole(series) for _, series in source.frame.items()])
+        self.missing = np.column_stack([is_missing(series) for _, series in source.frame.items()])
 
     @property
     def is_monotone(self) -> bool:
-        return is_monotone(list(self.holes.T))
+        return is_monotone(list(self.missing.T))
 
     def table(self) -> pd.DataFrame:
-        counts = self.holes.sum(axis=0)
-        return pd.DataFrame({"missing": counts, "share": counts / len(self.holes)}, self.columns)
+        counts = self.missing.sum(axis=0)
+        return pd.DataFrame({"missing": counts, "share": counts / len(self.missing)}, self.columns)
 
     def patterns(self) -> pd.DataFrame:
         """Each pattern, commonest first, True where a value is missing; the index counts its rows."""
-        found = normal.Patterns.of(self.holes)
-        patterns = pd.DataFrame(found.holes, pd.Index(np.diff(found.starts), name="rows"), self.columns)
+        found = normal.Patterns.of(self.missing)
+        patterns = pd.DataFrame(found.missing, pd.Index(np.diff(found.starts), name="rows"), self.columns)
         return patterns.sort_index(ascending=False, kind="stable")
 
     @cached_property
     def little(self) -> Little:
-        return _little(Design(self._source.columns))
+        return _little(ModelMatrix(self._source.columns))
 
     @property
     def verdict(self) -> str:
@@ -62,17 +62,15 @@ class Missingness:
             return (
                 f"{figures} says the values are not missing completely at random: complete cases may mislead."
             )
-        return (
-            f"{figures} finds no sign that the holes depend on observed values, which does not rule it out."
-        )
+        return f"{figures} finds no sign that the missing values depend on observed values, which does not rule it out."
 
     @property
     def reading(self) -> str:
-        if not self.holes.any():
+        if not self.missing.any():
             return "No value is missing."
         return (
-            f"{self.holes.sum():,} of {self.holes.size:,} values are missing, in "
-            f"{self.holes.any(axis=1).sum():,} of {len(self.holes):,} rows; "
+            f"{self.missing.sum():,} of {self.missing.size:,} values are missing, in "
+            f"{self.missing.any(axis=1).sum():,} of {len(self.missing):,} rows; "
             f"the pattern is {'monotone' if self.is_monotone else 'arbitrary'}."
         )
 
@@ -82,26 +80,26 @@ class Missingness:
 
 
 def missingness(table: object) -> Missingness:
-    """Describe a table's holes without filling them."""
+    """Describe a table's missing values without filling them."""
     return Missingness(Incomplete.of(as_table(table, "the table")))
 
 
-def _little(design: Design) -> Little:
+def _little(design: ModelMatrix) -> Little:
     if not design.targets or len(design.columns) < 2:
-        raise JlinkError("Little's test needs two columns that vary, one of them with holes")
+        raise JlinkError("Little's test needs two columns that vary, one of them with missing values")
     if design.is_crowded:
         raise JlinkError("Little's test needs more observed rows for this many columns")
     features, patterns, rows, mean, covariance = _estimates(design, np.arange(1, len(design.owners)))
-    sizes, df = np.diff(patterns.starts), int((~patterns.holes).sum()) - len(features)
+    sizes, df = np.diff(patterns.starts), int((~patterns.missing).sum()) - len(features)
     if df < 1:
         raise JlinkError(_UNDETERMINED)
-    # With holes at their conditional means, a row's full Mahalanobis distance is that of its observed part.
+    # With missing values at their conditional means, a row's full Mahalanobis distance is that of its observed part.
     precision, rows = np.linalg.inv(covariance), rows - mean
     gaps = np.add.reduceat(rows, patterns.starts[:-1]) / sizes[:, None]
     statistic = float(sizes @ ((gaps @ precision) * gaps).sum(axis=1))
     scale, names = design.scale[features], design.labels(features)
     covariance = covariance * scale * scale[:, None]
-    constants = [np.linalg.slogdet(2 * np.pi * covariance[seen][:, seen])[1] for seen in ~patterns.holes]
+    constants = [np.linalg.slogdet(2 * np.pi * covariance[seen][:, seen])[1] for seen in ~patterns.missing]
     loglike = -(sizes @ constants + np.sum(rows.T @ rows * precision)) / 2
     means = pd.Series(mean * scale + design.centre[features], names)
     return Little(
@@ -110,7 +108,7 @@ def _little(design: Design) -> Little:
 
 
 def _estimates(
-    design: Design, features: np.ndarray
+    design: ModelMatrix, features: np.ndarray
 ) -> tuple[np.ndarray, normal.Patterns, np.ndarray, np.ndarray, np.ndarray]:
     """The features that no others determine; their patterns and filled rows; the EM mean and covariance."""
     matrix = design.matrix[:, features]

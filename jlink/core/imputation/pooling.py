@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import stdtr
 
 from jlink.core.errors import JlinkError, require_level
-from jlink.core.imputation.columns import Column, as_categories, is_number, read_column
+from jlink.core.imputation.columns import Variable, as_categories, is_number, read_column
 from jlink.core.stats import rubin
 from jlink.core.stats.coefficients import critical_value, figure
 from jlink.core.stats.sandwich import sandwich
@@ -75,7 +75,11 @@ class Pooled:
     def reading(self) -> str:
         first = self.table().iloc[0]
         estimate, low, high = map(figure, first[["estimate", "low", "high"]])
-        lost = f"; the holes cost {first['fmi']:.0%} of the information" if self.rules.between[0] else ""
+        lost = (
+            f"; the missing values cost {first['fmi']:.0%} of the information"
+            if self.rules.between[0]
+            else ""
+        )
         return f"The {first.name} is {estimate} ({self.level * 100:g}% interval {low} to {high}){lost}."
 
     def __repr__(self) -> str:
@@ -163,16 +167,16 @@ def means(
     for name in names:
         series = table[name]
         if is_number(series) and name not in categorical:
-            column: Column | str = Column(name, "numeric", series.to_numpy(float, na_value=np.nan))
+            column: Variable | str = Variable(name, "numeric", series.to_numpy(float, na_value=np.nan))
         else:
             column = as_categories(series) if name in categorical else read_column(series, chosen=True)
-        if isinstance(column, str) or column.kind == "date" or len(column.seen) < 2:
+        if isinstance(column, str) or column.kind == "date" or len(column.observed_rows) < 2:
             raise JlinkError(f"column {name!r} has no mean: that needs two numbers or categories, or more")
         if column.is_quantity:
-            found[f"mean of {name}"] = moments(column.observed, column.seen)
+            found[f"mean of {name}"] = moments(column.observed, column.observed_rows)
             continue
         pairs = list(zip(series.iloc[column.level_rows].astype(TEXT), column.levels, strict=True))
         for label, level in pairs if isinstance(series.dtype, pd.CategoricalDtype) else sorted(pairs):
-            found[f"share with {name} = {label}"] = moments(column.observed == level, column.seen)
+            found[f"share with {name} = {label}"] = moments(column.observed == level, column.observed_rows)
     frame = pd.DataFrame(found)
     return frame.iloc[0], frame.iloc[1], frame.iloc[2]

@@ -86,7 +86,7 @@ class PooledRegression(Coefficients):
         if self.imputation.settings.is_single:
             return []
         formula, source = self.design.formula, self.imputation.source
-        filled = {str(column.name) for column in source.columns if len(column.holes)}
+        filled = {str(column.name) for column in source.columns if len(column.missing_rows)}
         if not filled & set(formula.columns):
             return []
         unknown = [str(name) for name in source.passed if str(name) in formula.columns]

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from jlink.core.errors import JlinkError, require_column
-from jlink.core.imputation import pooling, remarks
+from jlink.core.imputation import notes, pooling
 from jlink.core.imputation.chain import Draw, draw
-from jlink.core.imputation.columns import LARGEST, is_hole, is_number, with_numbers
+from jlink.core.imputation.columns import LARGEST, is_missing, is_number, with_numbers
 from jlink.core.imputation.comparison import Comparison, compare
 from jlink.core.imputation.design import Incomplete
 from jlink.core.imputation.distributions import distributions
@@ -45,9 +45,15 @@ def impute_table(
 
 
 class Imputation:
-    """Completed copies of a table. Number k starts from the incomplete table `source_of(k)`.
+    """The completed copies of a table that `jlink.impute` returns.
 
-    `done` are draws already made with these settings.
+    datasets: the m completed tables. `table()` and `notes` say how each column was filled.
+    mean, pool: estimates pooled by Rubin's rules; `jlink.regress` takes an Imputation too.
+    missingness: the pattern of missing values, and Little's test.
+    imputed, distributions, traces: diagnostics.
+    shifted, compare, redo: sensitivity to values missing not at random, a simulation study, and another method.
+
+    Copy k starts from the incomplete table `source_of(k)`. `done` are draws already made with these `settings`.
     """
 
     is_linked = False  # whether the tables hold only the people whom a linkage joined
@@ -80,14 +86,14 @@ class Imputation:
 
     @property
     def originals(self) -> list[pd.DataFrame]:
-        """The table behind each of `datasets`, with its holes."""
+        """The table behind each of `datasets`, with its missing values."""
         return [source.frame for source in self._sources]
 
     def _completed(self, number: int) -> pd.DataFrame:
         source = self._sources[number]
         frame = source.completed(self._draws[number].fills)
         for name, by in self.shifts.items():
-            rows = np.flatnonzero(is_hole(source.frame[name]) & ~is_hole(frame[name]))
+            rows = np.flatnonzero(is_missing(source.frame[name]) & ~is_missing(frame[name]))
             moved = frame[name].iloc[rows].to_numpy(float) + by
             if pd.api.types.is_integer_dtype(frame[name]):  # round at random, so that the mean moves by `by`
                 moved = np.floor(moved + np.random.default_rng(number).random(len(rows)))
@@ -119,7 +125,7 @@ class Imputation:
         kept = np.ones(len(self.source.frame), bool)
         for column in self.source.columns:
             if columns is None or str(column.name) in columns:
-                kept[column.holes[~skipped(column, self.source.columns, {})]] = False
+                kept[column.missing_rows[~skipped(column, self.source.columns, {})]] = False
         if not kept.any():
             raise JlinkError("no row of the table is complete; impute it, or choose fewer columns")
         return self.source.frame[kept]
@@ -149,7 +155,7 @@ class Imputation:
         return [
             c.name
             for c in columns
-            if len(c.holes) and c.kind == "numeric" and is_number(self.source.frame[c.name])
+            if len(c.missing_rows) and c.kind == "numeric" and is_number(self.source.frame[c.name])
         ]
 
     def shifted(self, column: Hashable, by: float) -> "Imputation":
@@ -176,7 +182,7 @@ class Imputation:
         cluster: str | None = None,
         level: float = 0.95,
     ) -> pooling.Pooled:
-        """Pooled means, or shares of categories; by default of the columns that had holes.
+        """Pooled means, or shares of categories; by default of the columns that had missing values.
 
         weights, strata, cluster: the columns of a survey's design; by default those given to `impute`.
         """
@@ -184,7 +190,7 @@ class Imputation:
         for name in columns:
             require_column(name, self.source.frame.columns, "the table")
         usable = [column for column in self.source.columns if column.kind != "date"]
-        names = columns or [c.name for c in usable if len(c.holes)] or [c.name for c in usable]
+        names = columns or [c.name for c in usable if len(c.missing_rows)] or [c.name for c in usable]
         if not names:
             raise JlinkError("the table has no column of numbers or categories to average")
         coded = [column.name for column in usable if column.kind == "categorical"]
@@ -197,11 +203,11 @@ class Imputation:
         return compare(self, mechanism, **options)
 
     def imputed(self, column: Hashable) -> pd.DataFrame:
-        """The values put in a column's holes: a row for each hole, and a column for each imputation."""
+        """A column's imputed values: a row for each that was missing, and a column for each imputation."""
         require_column(column, self.source.frame.columns, "the table")
         if self.method == "complete":
             raise JlinkError("complete cases impute nothing")
-        rows = is_hole(self.source.frame[column])
+        rows = is_missing(self.source.frame[column])
         filled = {number: table[column].array[rows] for number, table in enumerate(self.datasets)}
         return pd.DataFrame(filled, self.source.frame.index[rows])
 
@@ -214,7 +220,7 @@ class Imputation:
 
     def _filled(self, column: Hashable) -> list[pd.Series]:
         tables = zip(self.datasets, self._sources, strict=True)
-        return [table[column][is_hole(source.frame[column])] for table, source in tables]
+        return [table[column][is_missing(source.frame[column])] for table, source in tables]
 
     def traces(self) -> pd.DataFrame:
         """The mean of each column's imputed values (for categories, of their codes) as each chain ran."""
@@ -230,11 +236,11 @@ class Imputation:
         """What each column was taken for, how it was filled, and how many of its cells are still empty."""
         source, table = self.source, self.missingness.table()
         kinds = {column.name: column.kind for column in source.columns} | source.passed
-        models = {c.name: self.settings.model(c) if len(c.holes) else "" for c in source.columns}
+        models = {c.name: self.settings.model(c) if len(c.missing_rows) else "" for c in source.columns}
         table.insert(0, "kind", [kinds[name] for name in source.frame.columns])
         table["method"] = [models.get(name, "passed through") for name in source.frame.columns]
         if self.settings.is_single:
-            table["empty"] = [is_hole(series).sum() for _, series in self.datasets[0].items()]
+            table["empty"] = [is_missing(series).sum() for _, series in self.datasets[0].items()]
         else:
             table["empty"] = table["missing"].where(
                 [name in source.passed for name in source.frame.columns], 0
@@ -251,8 +257,8 @@ class Imputation:
         shifts = [
             f"The imputed values of {name} are shifted by {by:+.4g}." for name, by in self.shifts.items()
         ]
-        drift = remarks.drift(self._draws) if self._draws else []
-        return [*remarks.cautions(self.source, self.settings), *drift, *shifts]
+        drift = notes.drift(self._draws) if self._draws else []
+        return [*notes.cautions(self.source, self.settings), *drift, *shifts]
 
     @property
     def notes(self) -> list[str]:
@@ -260,9 +266,9 @@ class Imputation:
         runs = [f"Carried forward along {' → '.join(map(str, run))}." for run in carried]
         return [
             *runs,
-            *remarks.passed_through(self.source),
-            *remarks.spellings(self.source),
-            *remarks.events(self._draws),
+            *notes.passed_through(self.source),
+            *notes.spellings(self.source),
+            *notes.events(self._draws),
             *self.cautions,
         ]
 
@@ -277,7 +283,7 @@ class Imputation:
         if not table["missing"].any():
             return "No value is missing, so there is nothing to impute."
         empty, filled = table["empty"], table["missing"] - table["empty"]
-        left = f"; {counted(empty.sum(), 'cell')} left empty in {remarks.names(empty.index[empty > 0])}"
+        left = f"; {counted(empty.sum(), 'cell')} left empty in {notes.names(empty.index[empty > 0])}"
         if self.method == "complete":
             done = f"Kept the {len(self.datasets[0]):,} complete rows of {len(self.source.frame):,}"
         else:

@@ -6,13 +6,13 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from jlink.core.imputation.columns import Column, is_number
+from jlink.core.imputation.columns import Variable, is_number
 from jlink.core.tables.frames import TEXT, nullable
 
 _USUAL = re.compile(r"-[789]|-?(9+[6-9]|8{2,}|7{2,})|-(6{2,}|1{3,})|-?9{2,}\.9+")
 
 
-def sentinels(column: Column) -> list[float]:
+def sentinels(column: Variable) -> list[float]:
     """The usual codes among its values that cannot be measurements like the others.
 
     Those are negative where nothing else is, or lie further from the rest than the rest spread.

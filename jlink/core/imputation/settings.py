@@ -4,8 +4,8 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 from jlink.core.errors import require_choice, require_count
-from jlink.core.imputation.columns import Column
-from jlink.core.imputation.design import Design
+from jlink.core.imputation.columns import Variable
+from jlink.core.imputation.design import ModelMatrix
 from jlink.core.stats.survey import SurveyDesign
 
 METHODS = {
@@ -45,7 +45,7 @@ class Settings:
     def is_single(self) -> bool:
         return self.method in SINGLE
 
-    def model(self, column: Column) -> str:
+    def model(self, column: Variable) -> str:
         if self.is_single or self.method == "propensity":
             return self.method
         if len(column.levels) == 1:
@@ -58,6 +58,6 @@ class Settings:
             return "two-part"
         return "pmm" if column.is_heaped else "count" if column.is_count else "residual"
 
-    def in_order(self, design: Design) -> bool:
-        """Whether one pass is made, filling each column from those with fewer holes."""
+    def in_order(self, design: ModelMatrix) -> bool:
+        """Whether one pass is made, filling each column from those with fewer missing values."""
         return self.method != "mcmc" and (self.two_step or design.is_monotone)

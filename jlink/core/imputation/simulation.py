@@ -9,11 +9,11 @@ from scipy.special import expit, ndtri
 
 from jlink.core.errors import JlinkError, require_column
 from jlink.core.imputation.chain import draw
-from jlink.core.imputation.columns import Column
-from jlink.core.imputation.design import Design, Incomplete
+from jlink.core.imputation.columns import Variable
+from jlink.core.imputation.design import Incomplete, ModelMatrix
 from jlink.core.imputation.settings import Settings
 
-Values = dict[Column, np.ndarray]  # by the user's column; the last axis runs over the rows
+Values = dict[Variable, np.ndarray]  # by the user's column; the last axis runs over the rows
 MECHANISMS = {
     "mcar": "completely at random",
     "mar": "at random",
@@ -25,7 +25,7 @@ _MOST_CELLS = 10_000_000
 class Measure(NamedTuple):
     """A column as one number a row: its value, or whether it is in one category."""
 
-    column: Column
+    column: Variable
     label: str
     level: float | None = None
 
@@ -64,7 +64,7 @@ class Estimand:
 class Population:
     """Complete rows synthesised from one completed table, a column at a time, by the default models.
 
-    Resampling the table's own rows instead would hand matching methods a twin for most holes.
+    Resampling the table's own rows instead would hand matching methods a twin for most missing values.
     """
 
     def __init__(self, source: Incomplete, rows: int, seed: int) -> None:
@@ -80,14 +80,14 @@ class Population:
             )
             for column in self.columns
         ]
-        drawn = draw(Design(padded), settings, 1).fills
+        drawn = draw(ModelMatrix(padded), settings, 1).fills
         self.values = {column: drawn[copy] for column, copy in zip(self.columns, padded, strict=True)}
         self.measures = {column: _measure(column, source) for column in self.columns}
         numbers = np.array([measure.of(self.values) for measure in self.measures.values()])
         with np.errstate(all="ignore"):
             self._closeness = np.abs(np.nan_to_num(np.atleast_2d(np.corrcoef(numbers))))
 
-    def closest(self, column: Column, among: Sequence[Column]) -> Column:
+    def closest(self, column: Variable, among: Sequence[Variable]) -> Variable:
         closeness = self._closeness[self.columns.index(column)]
         return max(among, key=lambda other: closeness[self.columns.index(other)])
 
@@ -102,11 +102,11 @@ class Population:
         means = [Estimand(self.measures[column]) for column in targets]
         return means + [Estimand(self.measures[y], self.measures[x]) for y, x in dict.fromkeys(pairs)]
 
-    def risks(self, mechanism: str) -> tuple[Values, dict[Column, Column]]:
-        """Each row's chance of a hole in each incomplete column, and the column that it depends on."""
+    def risks(self, mechanism: str) -> tuple[Values, dict[Variable, Variable]]:
+        """Each row's chance of a missing value in each incomplete column, and the column that it depends on."""
         targets = self.targets
         if mechanism == "mar" and len(targets) == len(self.columns):
-            targets = targets[1:]  # something must be seen in every row, for the holes to depend on
+            targets = targets[1:]  # something must be seen in every row, for the missing values to depend on
         if not targets:
             raise JlinkError("values missing at random depend on another column, and the table has only one")
         complete = [column for column in self.columns if column not in targets]
@@ -114,14 +114,15 @@ class Population:
         strength = 0 if mechanism == "mcar" else 1
         risks = {
             column: _risks(
-                strength * self.measures[driver].of(self.values), len(column.holes) / len(column.values)
+                strength * self.measures[driver].of(self.values),
+                len(column.missing_rows) / len(column.values),
             )
             for column, driver in drivers.items()
         }
         return risks, drivers if strength else {}
 
 
-def _measure(column: Column, source: Incomplete) -> Measure:
+def _measure(column: Variable, source: Incomplete) -> Measure:
     if column.is_quantity:
         return Measure(column, str(column.name))
     level = 1 if len(column.levels) == 2 else int(np.bincount(column.codes).argmax())
@@ -129,7 +130,7 @@ def _measure(column: Column, source: Incomplete) -> Measure:
     return Measure(column, f"{column.name} = {category}", column.levels[level])
 
 
-def _pair(text: str, columns: Sequence[Column]) -> tuple[Column, Column]:
+def _pair(text: str, columns: Sequence[Variable]) -> tuple[Variable, Variable]:
     known = {str(column.name): column for column in columns}
     names = [name.strip().strip("`") for name in str(text).split("~")]
     if len(names) != 2:

@@ -6,21 +6,21 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import bdtr
 
-from jlink.core.imputation.columns import Column, Skip
+from jlink.core.imputation.columns import Skip, Variable
 
 MOST_ANSWERS = 6  # of a filter question; a column with more, such as a clinic, marks missing data instead
 _SLIPS = 0.01  # the share of skipped rows that may have a value all the same
 _CHANCE = 1e-6
 
 
-def with_skips(columns: Sequence[Column]) -> list[Column]:
+def with_skips(columns: Sequence[Variable]) -> list[Variable]:
     """Each column with the answers to other columns under which it is, beyond chance, never observed."""
-    targets = [column for column in columns if len(column.holes)]
+    targets = [column for column in columns if len(column.missing_rows)]
     filters = [(column, answers) for column in columns if (answers := _answers(column)) is not None]
     if not (targets and filters):
         return list(columns)
     observed = np.array([~np.isnan(column.values) for column in targets], np.float32)
-    skips: dict[Column, tuple[Skip, ...]] = {}
+    skips: dict[Variable, tuple[Skip, ...]] = {}
     for question, answers in filters:
         asked, seen = answers.sum(axis=0), observed @ answers
         empty = seen <= _SLIPS * asked
@@ -36,7 +36,7 @@ def with_skips(columns: Sequence[Column]) -> list[Column]:
     return [replace(column, skips=skips[column]) if column in skips else column for column in columns]
 
 
-def _answers(column: Column) -> np.ndarray | None:
+def _answers(column: Variable) -> np.ndarray | None:
     """Rows × answers, if the column could be a filter. For a quantity, the answers are none and some."""
     if column.kind == "numeric" and column.levels[0] == 0 and len(column.levels) > 1:
         return np.column_stack([column.values == 0, column.values > 0]).astype(np.float32)
@@ -45,22 +45,24 @@ def _answers(column: Column) -> np.ndarray | None:
     return None
 
 
-def skipped(column: Column, columns: Sequence[Column], fills: Mapping[Column, np.ndarray]) -> np.ndarray:
-    """Which of the column's holes do not apply, given the observed answers and these imputed ones."""
-    closed = np.zeros(len(column.holes), bool)
+def skipped(
+    column: Variable, columns: Sequence[Variable], fills: Mapping[Variable, np.ndarray]
+) -> np.ndarray:
+    """Which of the column's missing values do not apply, given the observed answers and these imputed ones."""
+    closed = np.zeros(len(column.missing_rows), bool)
     for skip in column.skips:
         for question in (other for other in columns if other.name == skip.question):
             answers = question.filled(fills[question]) if question in fills else question.values
-            closed |= np.isin(answers[column.holes], skip.answers)
+            closed |= np.isin(answers[column.missing_rows], skip.answers)
     return closed
 
 
-def followers(question: Column, columns: Sequence[Column]) -> list[tuple[Column, Skip]]:
+def followers(question: Variable, columns: Sequence[Variable]) -> list[tuple[Variable, Skip]]:
     """The columns that some answers to this one skip."""
     return [(other, skip) for other in columns for skip in other.skips if skip.question == question.name]
 
 
-def consistent_scores(question: Column, columns: Sequence[Column], scores: np.ndarray) -> np.ndarray:
+def consistent_scores(question: Variable, columns: Sequence[Variable], scores: np.ndarray) -> np.ndarray:
     """Log odds of the missing answers, given that a row with a follow-up value was not skipped.
 
     The other rows are then less often unskipped, by as many as those rows account for.
@@ -68,7 +70,7 @@ def consistent_scores(question: Column, columns: Sequence[Column], scores: np.nd
     scores = np.vstack([np.zeros(scores.shape[1]), scores])
     for follower, skip in followers(question, columns):
         closed = np.isin(question.levels, skip.answers)
-        answered = ~np.isnan(follower.values[question.holes])
+        answered = ~np.isnan(follower.values[question.missing_rows])
         odds = np.exp(scores - scores.max(axis=0))
         chance = odds[~closed].sum(axis=0) / odds.sum(axis=0)
         # Only the share of rows that earlier followers have not settled is shifted.

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from jlink.core.imputation.columns import Column
+from jlink.core.imputation.columns import Variable
 from jlink.core.imputation.design import Incomplete, independent
 from jlink.core.stats.survey import SurveyDesign
 from jlink.core.stats.variables import column_names
@@ -43,8 +43,8 @@ def with_design(source: Incomplete, survey: SurveyDesign) -> Incomplete:
     if survey.strata is not None:
         codes, strata = pd.factorize(design[survey.strata])
         found |= {f"{survey.strata} {name}": 1.0 * (codes == k) for k, name in enumerate(strata[:500]) if k}
-    room = min((len(column.seen) for column in columns), default=0) // ROWS_EACH
-    auxiliary = [Column(name, "numeric", v) for name, v in found.items() if np.ptp(v) > 1e-9][:room]
+    room = min((len(column.observed_rows) for column in columns), default=0) // ROWS_EACH
+    auxiliary = [Variable(name, "numeric", v) for name, v in found.items() if np.ptp(v) > 1e-9][:room]
     if auxiliary:
         centred = np.column_stack([(c.values - c.values.mean()) / c.values.std() for c in auxiliary])
         kept = independent(centred.T @ centred, len(centred))[0]

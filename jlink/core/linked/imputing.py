@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from jlink.core.errors import JlinkError, require_column
-from jlink.core.imputation.columns import Column
+from jlink.core.imputation.columns import Variable
 from jlink.core.imputation.design import Incomplete
 from jlink.core.imputation.result import Imputation
 from jlink.core.imputation.settings import Settings
@@ -43,11 +43,13 @@ class LinkedImputation(Imputation):
     @property
     def reading(self) -> str:
         sizes = [len(source.frame) for source in self._sources]
-        holes = np.mean([sum(len(column.holes) for column in source.columns) for source in self._sources])
+        missing = np.mean(
+            [sum(len(column.missing_rows) for column in source.columns) for source in self._sources]
+        )
         links = f"{min(sizes):,}" + (f" to {max(sizes):,}" if max(sizes) > min(sizes) else "")
         return (
             f"Drew the links {counted(self.m, 'time')} ({links} people), and filled about "
-            f"{counted(round(holes), 'value')} in each table."
+            f"{counted(round(missing), 'value')} in each table."
         )
 
 
@@ -131,7 +133,7 @@ class DrawnTables:
         rows = np.flatnonzero(self.candidates.matched(self._drawn[number]))
         rows = rows[np.argsort(self.candidates.rows[rows, 0])]
         columns = [replace(column, values=column.values[rows]) for column in self.whole.columns]
-        empty = {column.name: "empty" for column in columns if not len(column.seen)}
+        empty = {column.name: "empty" for column in columns if not len(column.observed_rows)}
         kept = [column for column in columns if column.name not in empty]
         return with_design(
             Incomplete(self.whole.frame.take(rows), kept, self.whole.passed | empty), self.survey
@@ -156,7 +158,7 @@ def _names(linkage: Linkage, frame: pd.DataFrame) -> list[dict[Hashable, bool]]:
     return names
 
 
-def _features(columns: list[Column], rows: int) -> np.ndarray:
+def _features(columns: list[Variable], rows: int) -> np.ndarray:
     """The keys are not among these, since the linkage has weighed them already."""
     few = [c for c in columns if len(c.levels) > 1 and (c.is_quantity or len(c.levels) <= FEW_LEVELS)]
     few.sort(key=lambda column: not column.is_quantity)

@@ -33,7 +33,9 @@ def survival_of_imputation(imputation: Imputation, options: Options) -> Survival
         )
     if imputation.method == "complete":
         return survival_of_table(original, options)
-    if timed and any(column.name == event and len(column.holes) for column in imputation.source.columns):
+    if timed and any(
+        column.name == event and len(column.missing_rows) for column in imputation.source.columns
+    ):
         notes.append(
             f"The imputation took a blank {event} for a missing value, and so did not know who had the event, "
             "which pulls the effects of imputed covariates towards zero. Impute a table that has a column "

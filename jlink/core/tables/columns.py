@@ -29,13 +29,13 @@ _FALSE = ("false", "falso", "falskt", "falsch", "faux")
 
 
 @dataclass
-class Column:
+class Cells:
     texts: pa.Array  # trimmed, and "" where the cell is empty
     stored: np.ndarray | None = None  # the numbers that a spreadsheet holds as such, NaN elsewhere
 
 
 @dataclass(frozen=True)
-class Options:
+class ReadOptions:
     decimal: str | None = None
     dates: str | None = None
     missing: Collection[str] | None = None
@@ -84,7 +84,7 @@ def _may_be_padded(texts: pa.Array) -> bool:
 
 
 def typed_columns(
-    columns: dict[str, Column], options: Options, name: str, separator: str = ""
+    columns: dict[str, Cells], options: ReadOptions, name: str, separator: str = ""
 ) -> dict[str, Any]:
     """Each column by its own evidence, then those left open by the evidence of the others."""
     spellings = missing.ALL if options.missing is None else {"", *options.missing}
@@ -141,7 +141,7 @@ def _text(texts: pa.Array, absent: set[str]) -> Any:
 
 
 def _convert(
-    column: Column,
+    column: Cells,
     spellings: Collection[str],
     as_text: bool = False,
     decimal: str | None = None,
@@ -161,7 +161,7 @@ def _convert(
     return typed
 
 
-def _read_numbers(typed: _Typed, column: Column, present: np.ndarray, decimal: str | None) -> None:
+def _read_numbers(typed: _Typed, column: Cells, present: np.ndarray, decimal: str | None) -> None:
     absent = ~present
     if column.stored is None:
         numbers = np.full(len(present), np.nan)

@@ -21,7 +21,7 @@ import pyarrow.csv
 from jlink.core.errors import JlinkError
 from jlink.core.tables import limits
 from jlink.core.tables.aligned import column_starts, cut
-from jlink.core.tables.columns import Column, per_column, trimmed
+from jlink.core.tables.columns import Cells, per_column, trimmed
 from jlink.core.tables.encodings import as_utf8, one_value
 from jlink.core.tables.layout import TOP, Grid, Rows, find_header
 from jlink.core.tables.numbers import matches
@@ -70,7 +70,7 @@ def read_delimited(
         rows = (row for row in _rows(data, separator, skip, file.name) if row[0] > line)
         body = plain or _any_body(rows, names, file.name)
     texts, lines = body
-    columns = list(map(Column, per_column(trimmed, texts, len(texts) * len(lines), file.name)))
+    columns = list(map(Cells, per_column(trimmed, texts, len(texts) * len(lines), file.name)))
     return Grid(file.name, names, columns, lines, line, "line", separator)
 
 

@@ -12,7 +12,7 @@ from typing import Any
 import pandas as pd
 
 from jlink.core.errors import JlinkError, require_choice, suggest
-from jlink.core.tables.columns import Options
+from jlink.core.tables.columns import ReadOptions
 from jlink.core.tables.dates import ORDERS
 from jlink.core.tables.layout import table
 from jlink.core.tables.packages import PACKAGES
@@ -83,7 +83,7 @@ def read(
     if not all(isinstance(line, Integral) and int(line) >= 1 for line in lines):
         raise JlinkError(f"skip must hold line numbers, counted from 1, not {skip!r}")
     spellings = None if missing is None else [str(spelling) for spelling in _listed(missing)]
-    options = Options(decimal, dates, spellings, _listed(text), origin)
+    options = ReadOptions(decimal, dates, spellings, _listed(text), origin)
     try:
         if suffix in SUFFIXES or suffix in PACKAGES:
             if lines or header is not None or origin:

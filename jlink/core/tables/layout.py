@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from jlink.core.errors import JlinkError, require_column
 from jlink.core.tables import missing
-from jlink.core.tables.columns import Column, Options, trimmed, typed_columns
+from jlink.core.tables.columns import Cells, ReadOptions, trimmed, typed_columns
 from jlink.core.tables.dates import date_parts
 from jlink.core.tables.day_counts import restore_dates
 from jlink.core.tables.frames import require_names
@@ -30,7 +30,7 @@ class Grid:
 
     name: str
     header: list[str]
-    columns: list[Column]
+    columns: list[Cells]
     lines: np.ndarray
     header_line: int = 0  # 0 where the file has no header
     unit: str = "line"
@@ -73,7 +73,7 @@ def find_header(rows: Rows, header: int | bool | None, name: str) -> tuple[int, 
     return rows[-1]
 
 
-def table(grid: Grid, options: Options, header_known: bool) -> pd.DataFrame:
+def table(grid: Grid, options: ReadOptions, header_known: bool) -> pd.DataFrame:
     labels = _drop_empty(grid)
     require_names(pd.Index(labels), grid.name)
     if not len(grid.lines):
@@ -107,7 +107,7 @@ def _drop_empty(grid: Grid) -> list[str]:
     if not rows.all():
         grid.lines = grid.lines[rows]
         grid.columns = [
-            Column(column.texts.filter(rows), None if column.stored is None else column.stored[rows])
+            Cells(column.texts.filter(rows), None if column.stored is None else column.stored[rows])
             for column in grid.columns
         ]
     return [name or f"column_{n}" for n, name in enumerate(grid.header, 1)]
@@ -169,7 +169,7 @@ def _check_records(grid: Grid, frame: pd.DataFrame) -> None:
         raise JlinkError(f"{grid.refuse(row, problem)}; if it is a record, give header={grid.header_line}")
 
 
-def _check_dittos(grid: Grid, labels: list[str], options: Options) -> None:
+def _check_dittos(grid: Grid, labels: list[str], options: ReadOptions) -> None:
     marks = set(DITTOS) - set(options.missing or ())
     for label, column in zip(labels, grid.columns, strict=True):
         if label not in options.text and (found := missing.among(column.texts, marks)).any() and not found[0]:

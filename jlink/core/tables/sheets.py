@@ -13,7 +13,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 
 from jlink.core.errors import JlinkError, suggest
 from jlink.core.tables import limits
-from jlink.core.tables.columns import Column, trimmed
+from jlink.core.tables.columns import Cells, trimmed
 from jlink.core.tables.day_counts import EXCEL, EXCEL_1904
 from jlink.core.tables.layout import TOP, Grid, find_header
 
@@ -91,12 +91,12 @@ def _text(cell: object) -> str:
     return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
 
 
-def _column(cells: list[Any]) -> Column:
+def _column(cells: list[Any]) -> Cells:
     kinds = set(map(type, cells))
     texts = trimmed(pa.array(cells if kinds == {str} else list(map(_text, cells)), pa.large_string()))
     if not kinds & {float, int}:
-        return Column(texts)
-    return Column(texts, np.array([cell if type(cell) in (float, int) else np.nan for cell in cells], float))
+        return Cells(texts)
+    return Cells(texts, np.array([cell if type(cell) in (float, int) else np.nan for cell in cells], float))
 
 
 def _check_size(file: Path) -> None:

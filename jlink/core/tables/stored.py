@@ -6,13 +6,13 @@ import pandas as pd
 import pyarrow as pa
 
 from jlink.core.errors import require_column
-from jlink.core.tables.columns import Column, Options, trimmed, typed_columns
+from jlink.core.tables.columns import Cells, ReadOptions, trimmed, typed_columns
 from jlink.core.tables.frames import checked
 from jlink.core.tables.packages import PACKAGES, read_package
 from jlink.core.tables.parquet import read_parquet
 
 
-def read_stored(file: Path, encoding: str | None, labels: bool, options: Options) -> pd.DataFrame:
+def read_stored(file: Path, encoding: str | None, labels: bool, options: ReadOptions) -> pd.DataFrame:
     is_package = file.suffix.lower() in PACKAGES
     frame = read_package(file, encoding, labels, options.missing) if is_package else read_parquet(file)
     frame = checked(frame, file.name)
@@ -26,7 +26,7 @@ def read_stored(file: Path, encoding: str | None, labels: bool, options: Options
                 frame[label] = values.mask(values.isin(options.missing if label in texts else codes))
     if options.decimal or options.dates:  # the user asks for the text to be parsed
         columns = {
-            label: Column(trimmed(pa.array(frame[label], pa.large_string()).fill_null(""))) for label in texts
+            label: Cells(trimmed(pa.array(frame[label], pa.large_string()).fill_null(""))) for label in texts
         }
         for label, values in typed_columns(columns, options, file.name).items():
             frame[label] = values

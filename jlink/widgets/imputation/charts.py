@@ -26,7 +26,7 @@ def _height(rows: int) -> int:
 
 def _emptiest(missingness: Missingness) -> np.ndarray:
     """The positions of the columns to draw, in the table's order."""
-    return np.sort(np.argsort(-missingness.holes.sum(axis=0), kind="stable")[:MOST_COLUMNS])
+    return np.sort(np.argsort(-missingness.missing.sum(axis=0), kind="stable")[:MOST_COLUMNS])
 
 
 def rates(missingness: Missingness) -> Chart:

@@ -1,4 +1,4 @@
-"""Views that only read their result: the pattern of holes, pooled figures and the study of methods."""
+"""Views that only read their result: the pattern of missing values, pooled figures and the study of methods."""
 
 from ipywidgets import HTML, Dropdown
 
@@ -12,7 +12,7 @@ class MissingnessView(View):
     def __init__(self, result: Missingness) -> None:
         super().__init__(result)
         plots = row(self.chart(charts.patterns(result)), self.chart(charts.rates(result)))
-        self.body(plots, HTML(text.note(result.verdict) if result.holes.any() else ""))
+        self.body(plots, HTML(text.note(result.verdict) if result.missing.any() else ""))
 
 
 class PooledView(View):

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from jlink.core.imputation import donors, logistic
-from jlink.core.imputation.columns import Column
+from jlink.core.imputation.columns import Variable
 from jlink.core.stats.newton import maximise
 
 _KNEE = 0.3  # how softly a straight mean bends into the floor, as a share of the column's mean
@@ -38,39 +38,39 @@ def _overdispersion(y: np.ndarray, means: np.ndarray, weights: np.ndarray) -> fl
     return max(weights @ ((y - means) ** 2 - means) / (weights @ means**2), 0)
 
 
-class Amounts:
+class NonNegativeModel:
     """One column's models in one chain. Each fit starts where the last one ended.
 
     Predictors have shape (predictors, rows), the intercept first; `shape` is that of their prior precision.
     """
 
-    def __init__(self, column: Column, two_part: bool, rng: np.random.Generator) -> None:
+    def __init__(self, column: Variable, two_part: bool, rng: np.random.Generator) -> None:
         self.column, self.two_part, self.rng = column, two_part, rng
         self.logit: np.ndarray | None = None
         self.starts: dict[Link, np.ndarray] = {}
 
-    def draw(self, givers: np.ndarray, takers: np.ndarray, shape: np.ndarray) -> np.ndarray:
+    def draw(self, x: np.ndarray, recipients: np.ndarray, shape: np.ndarray) -> np.ndarray:
         column, y, prior = self.column, self.column.observed, logistic.penalty(2, shape, ordered=False)
         weights = self.rng.standard_exponential(len(y))  # one Bayesian bootstrap for all the steps
         floor = column.levels[0] if column.is_piled_at_floor else 0.0
         if not self.two_part:
-            return column.plausible(floor + self._sizes(givers, y - floor, weights, takers, prior))
+            return column.plausible(floor + self._sizes(x, y - floor, weights, recipients, prior))
         above = y > floor
-        self.logit, _ = logistic.fit_logit(givers, above, weights, prior, self.logit)
-        raised = logistic.draw_categories(self.logit @ takers, self.rng) > 0
+        self.logit, _ = logistic.fit_logit(x, above, weights, prior, self.logit)
+        raised = logistic.draw_categories(self.logit @ recipients, self.rng) > 0
         least = floor + column.is_count
-        sizes = self._sizes(givers[:, above], y[above] - least, weights[above], takers, prior)
+        sizes = self._sizes(x[:, above], y[above] - least, weights[above], recipients, prior)
         return np.where(raised, np.maximum(column.plausible(least + sizes), column.levels[1]), floor)
 
     def _sizes(
-        self, givers: np.ndarray, y: np.ndarray, weights: np.ndarray, takers: np.ndarray, prior: np.ndarray
+        self, x: np.ndarray, y: np.ndarray, weights: np.ndarray, recipients: np.ndarray, prior: np.ndarray
     ) -> np.ndarray:
-        """The value of a donor with a like mean, moved to the taker's own mean."""
+        """The value of a donor with a like mean, moved to the recipient's own mean."""
         unit, rng = y.mean(), self.rng
         # The bootstrap picks the shape too, so that doubt about it widens the intervals.
-        fits = {link: self._fit(link, givers, y / unit, weights, prior) for link in _LINKS}
+        fits = {link: self._fit(link, x, y / unit, weights, prior) for link in _LINKS}
         link = max(fits, key=lambda link: weights @ (y / unit * np.log(fits[link]) - fits[link]))
-        offered, wanted = unit * fits[link], unit * link(self.starts[link] @ takers)[0]
+        offered, wanted = unit * fits[link], unit * link(self.starts[link] @ recipients)[0]
         wanted = np.minimum(wanted, 2 * y.max())
         totals = weights.cumsum()
         pool = np.searchsorted(totals[:-1], (np.arange(len(y)) + rng.random()) * totals[-1] / len(y))

@@ -35,9 +35,9 @@ def cautions(source: Incomplete, settings: Settings) -> list[str]:
     found += _sentinels(source) + _skips(source)
     if settings.is_single:
         return found
-    if constant := [column.name for column in source.design.constants if len(column.holes)]:
+    if constant := [column.name for column in source.design.constants if len(column.missing_rows)]:
         found.append(
-            f"Only one value is observed in {names(constant)}, so it fills every hole; "
+            f"Only one value is observed in {names(constant)}, so it fills every missing value; "
             "if a blank there means no, recode it first."
         )
     if settings.in_order(source.design) and not source.design.is_monotone:
