@@ -4,6 +4,7 @@ import ast
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import lru_cache
 from math import prod
 from typing import TYPE_CHECKING, Any
 
@@ -143,7 +144,7 @@ def build_design(
     frame = _frame(formula, levels, variables)
     try:
         with np.errstate(all="ignore"):
-            found = formulaic.Formula(code, _ordering="none").get_model_matrix(
+            found = _terms(tuple(code)).get_model_matrix(
                 frame, context={}, na_action="ignore", output="sparse" if width > WIDE else "numpy"
             )
     except formulaic.errors.FactorEvaluationError as error:
@@ -163,6 +164,13 @@ def build_design(
     categories = {name: _present(v) for name, v in covariates.items() if isinstance(v, pd.Categorical)}
     design = Design(formula, levels, categories, parts, pd.Index(names), terms, found.model_spec)
     return design, _checked(found, terms, variables.index, sparse)
+
+
+@lru_cache(maxsize=64)
+def _terms(code: tuple[str, ...]) -> Any:
+    import formulaic
+
+    return formulaic.Formula(list(code), _ordering="none")
 
 
 def _frame(formula: Formula, levels: dict[Expression, pd.Index], variables: Variables) -> pd.DataFrame:
