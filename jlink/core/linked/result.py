@@ -1,5 +1,6 @@
 """A regression that allows for false links."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Self
 
@@ -84,10 +85,12 @@ class LinkedRegression(Coefficients):
         share = self._estimate.linkage_share
         return super().table() if share is None else super().table().assign(linkage_share=share)
 
-    def compare(self) -> pd.DataFrame:
-        """Every method that has an answer, by term."""
+    def compare(self, methods: Collection[str] | None = None) -> pd.DataFrame:
+        """Each of these methods, by default of all, that has an answer, by term."""
+        for method in methods or ():
+            require_choice("method", method, self.study.methods)
         tables = {}
-        for method in progress(self.study.methods, "Methods"):
+        for method in progress([m for m in self.study.methods if methods is None or m in methods], "Methods"):
             with suppress(JlinkError):
                 tables[method] = self.using(method).table()[["estimate", "se", "low", "high"]]
         return pd.concat(tables, names=["method", "term"])

@@ -19,7 +19,7 @@ from jlink.widgets.sensitivity import move_cutoff
 
 PAUSE = 1.0  # seconds without a verdict before the methods are run again
 LIVE_PAIRS = 20_000  # with more, the naive fit waits for a drag to pause
-MANY_PAIRS = 200_000  # with more, the curve has fewer cutoffs, for each is a refit
+MANY_PAIRS = 200_000  # with more, the curve has fewer cutoffs, and the other methods wait to be asked for
 
 
 class LinkedRegressionView(View):
@@ -38,11 +38,15 @@ class LinkedRegressionView(View):
         )
         self.table, self.notes = ipywidgets.HTML(), ipywidgets.HTML()
         self.watch(self.method, self._choose, slow=True)
+        self.all_methods = ipywidgets.Checkbox(
+            self._pairs <= MANY_PAIRS, description="All methods", indent=False
+        )
+        self.watch(self.all_methods, self.refresh, slow=True)
         self.watch(self.term, self.refresh)
         self.tab = self.tabs({"Methods": self._methods, "Residuals": self._residuals})
         turned = self.guard(self.refresh)
         self.tab.observe(lambda _: turned(), "selected_index")
-        self.body(self.table, row(self.method, self.term), self.tab, self.notes)
+        self.body(self.table, row(self.method, self.term, self.all_methods), self.tab, self.notes)
         self.refresh()
         if self.linkage is not None:
             self.on_close(self.linkage.observe(self.guard(self._changed)))
@@ -90,7 +94,7 @@ class LinkedRegressionView(View):
     def _draw_methods(self) -> None:
         result = self.result
         term = self.term.value if self.term.value in result.params.index else result.term
-        methods = of_term(result.compare(), term)
+        methods = of_term(result.compare(None if self.all_methods.value else [result.method, "naive"]), term)
         self.compared.draw(methods_chart(methods, result.method, term))
         self.numbers.value = text.table(methods)
         if self.linkage is None:
