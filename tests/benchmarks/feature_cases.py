@@ -90,6 +90,19 @@ CASES = [
     _regress("logistic, 5 terms", f"ill ~ {FORMULA}", family="binomial"),
     _regress("one term, with curves", "y ~ x1"),
     _regress("linkage", "income ~ age", setup="table = linkage(n)", unit="rows a list"),
+    _regress(
+        "900 levels",
+        "y ~ x1 + C(g)",
+        setup="table = survey(n).assign(g=lambda t: t.index % 900)",
+        sizes=(50_000, 500_000),
+    ),
+    Case(
+        "survival on a linkage",
+        "table = jlink.link(*jlink.datasets.cohort(n), id='id')",
+        "jlink.survival('smoker + age', table, 'enrolled', 'died', '2024-12-31')",
+        '%survival "smoker + age" table --entry enrolled --event died --end 2024-12-31',
+        sizes=(1000, 100_000),
+    ),
     _regress("imputation, m = 5", f"y ~ {FORMULA}", setup="table = imputation(n)", sizes=(1000, 100_000)),
     Case(
         "likelihood binomial",

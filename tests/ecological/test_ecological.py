@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from playwright.sync_api import expect
 from pytest import approx
-from support.strategies import tables
+from support.strategies import tables, tidy_tables
 
 import jlink
 from jlink import JlinkError, ecological
@@ -67,11 +67,12 @@ def test_bad_input_is_named(changes, message):
         ecological(jlink.datasets.table("ecological_9").assign(**changes), "x", "y", "z")
 
 
-@given(tables(columns=["x", "y", "z"]))
+@given(tables(columns=["x", "y", "z"]) | tidy_tables(["x", "y", "z"]))
 def test_any_table_gives_a_result_or_a_clear_error(table):
     try:
         result = ecological(table, "x", "y", "z")
     except JlinkError:
+        assert not table.attrs.get("tidy")
         return
     between, within, total = result.identity.term
     assert between + within == approx(total) and abs(total) <= 1 + 1e-12

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 from scipy import stats
-from support.strategies import tables
+from support.strategies import tables, tidy_tables
 
 import jlink
 from jlink import JlinkError, likelihood
@@ -183,11 +183,12 @@ def test_bad_input_is_named(model, options, message):
     ("model", "scale"),
     [("bernoulli", None), ("poisson", None), ("normal", None), ("cauchy", 1), ("cauchy", "free")],
 )
-@given(tables(columns=["x", "y"]), st.sampled_from([None, "y"]))
+@given(tables(columns=["x", "y"]) | tidy_tables(["x", "y"]), st.sampled_from([None, "y"]))
 def test_any_table_gives_a_result_or_a_clear_error(model, scale, table, by):
     try:
         result = likelihood(model, table, column="x", by=by, scale=scale)
     except JlinkError:
+        assert not (table.attrs.get("tidy") and by is None and model in ("normal", "cauchy"))
         return
     figures = result.table()
     assert ((figures.low <= figures.estimate) & (figures.estimate <= figures.high)).all()

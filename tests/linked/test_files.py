@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 from scipy.special import expit
-from support.strategies import tables
+from support.strategies import tables, tidy_tables
 
 import jlink
 from jlink import JlinkError
@@ -89,7 +89,7 @@ def test_bad_options_are_named(linked, options, message):
 
 @settings(max_examples=60)
 @given(
-    tables(columns=["x", "y"]),
+    tables(columns=["x", "y"]) | tidy_tables(["x", "y"]),
     st.sampled_from(["gaussian", "binomial", "poisson"]),
     st.sampled_from([{"method": "mixture"}, {"correct": 0.8}, {"correct": 0.5, "by": "x"}, {"correct": "x"}]),
 )
@@ -97,5 +97,10 @@ def test_any_table_gives_numbers_or_a_message(table, family, options):
     try:
         fit = jlink.regress("y ~ x", table, family, **options)
     except JlinkError:
+        assert not (
+            table.attrs.get("tidy")
+            and family == "gaussian"
+            and options in ({"method": "mixture"}, {"correct": 0.8})
+        )
         return
     assert np.isfinite(fit.table()[["estimate", "se"]]).all(axis=None) and fit.reading in repr(fit)

@@ -9,15 +9,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from linked.designs import confusable, weak
 from pytest import approx
-from support.strategies import tables
+from support.strategies import tables, tidy_tables
 
 import jlink
 from jlink import JlinkError
 from jlink.core.linkage.posterior import PossibleLinks
 from jlink.core.linkage.schema.inputs import Inputs
 from jlink.core.linked import adjusting, joint
-from jlink.core.linked.paired import Paired
-from jlink.core.linked.variables import Placed
+from jlink.core.linked.paired import PairRegression
+from jlink.core.linked.variables import LinkedVariables
 from jlink.core.regression.result import Options
 from jlink.core.stats.families import GAUSSIAN
 
@@ -47,8 +47,10 @@ def test_confusable_couples_give_the_reference_means():
     slopes, options = [], Options(GAUSSIAN)
     for seed in range(12):
         x, y = confusable(seed)
-        placed = Placed.of("y ~ x", Inputs.of([pd.DataFrame({"x": x}), pd.DataFrame({"y": y})], None))
-        paired = Paired(placed, candidates, GAUSSIAN)
+        placed = LinkedVariables.of(
+            "y ~ x", Inputs.of([pd.DataFrame({"x": x}), pd.DataFrame({"y": y})], None)
+        )
+        paired = PairRegression(placed, candidates, GAUSSIAN)
         fits = (
             joint.refitted(paired, options, 0),
             adjusting.lahiri_larsen(paired),
@@ -173,7 +175,10 @@ def tiny():
 
 
 @settings(max_examples=20)
-@given(tables(columns=["x", "y", "z"], min_rows=1), st.sampled_from(["gaussian", "binomial", "poisson"]))
+@given(
+    tables(columns=["x", "y", "z"], min_rows=1) | tidy_tables(["x", "y", "z"]),
+    st.sampled_from(["gaussian", "binomial", "poisson"]),
+)
 def test_any_columns_give_numbers_or_a_message(tiny, table, family):
     table, (first, second) = table.iloc[np.arange(40) % len(table)].reset_index(drop=True), tiny.inputs.tables
     tiny.inputs = replace(tiny.inputs, tables=[first.assign(x=table.x), second.assign(y=table.y, z=table.z)])
@@ -185,5 +190,6 @@ def test_any_columns_give_numbers_or_a_message(tiny, table, family):
         try:
             found = attempt()
         except JlinkError:
+            assert not (table.attrs.get("tidy") and family == "gaussian")
             continue
         assert np.isfinite(found[["estimate", "se", "low", "high"]]).all(axis=None)

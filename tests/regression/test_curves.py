@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from support.strategies import tables
+from support.strategies import tables, tidy_tables
 
 from jlink import JlinkError, datasets, regress
 
@@ -81,7 +81,7 @@ def test_messages(formula, options, message):
 
 @settings(max_examples=200)
 @given(
-    tables(["x", "y"], min_rows=3),
+    tables(["x", "y"], min_rows=3) | tidy_tables(["x", "y"]),
     st.sampled_from(["line", "polynomial", *TRUTHS]),
     st.sampled_from(["auto", "direct"]),
 )
@@ -90,6 +90,7 @@ def test_any_table_gives_a_curve_or_a_message(table, shape, method):
     try:
         curve = regress("y ~ x", table, curve=shape, method=method)
     except JlinkError:
+        assert not table.attrs.get("tidy")
         return
     assert curve.table().notna().all().all()
     assert curve.statistics().notna().all()

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from support.strategies import tables
+from support.strategies import tables, tidy_tables
 
 from jlink import JlinkError, regress
 
@@ -204,7 +204,7 @@ def test_doubtful_fits_say_so():
 
 @settings(max_examples=300)
 @given(
-    tables(["x", "y", "z"], min_rows=2),
+    tables(["x", "y", "z"], min_rows=2) | tidy_tables(["x", "y", "z"]),
     st.sampled_from(
         ["y ~ x", "y ~ 1", "y ~ x * z", "y ~ C(x) - 1", "log(y) ~ x + x^2", "y > 0 ~ x", "y ~ offset(x)"]
     ),
@@ -218,6 +218,11 @@ def test_any_table_gives_a_fit_or_a_message(table, formula, options):
     try:
         fit = regress(formula, table, **options)
     except JlinkError:
+        assert not (
+            table.attrs.get("tidy")
+            and "family" not in options
+            and formula not in ("y ~ C(x) - 1", "y > 0 ~ x")
+        )
         return
     finally:
         pd.testing.assert_frame_equal(table, before)

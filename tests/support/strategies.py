@@ -1,5 +1,6 @@
 """Hypothesis strategies for the untidy things that users pass in."""
 
+import numpy as np
 import pandas as pd
 from hypothesis import strategies as st
 
@@ -57,6 +58,18 @@ def tables(draw, columns=None, min_rows=0, max_rows=12):
         [row // 2 for row in range(rows)],
     ]
     return frame.set_axis(draw(st.sampled_from(labels)))
+
+
+@st.composite
+def tidy_tables(draw, columns):
+    """Tables that no analysis of numbers may refuse: `y` rises with `x`, and `z` has five groups."""
+    rng, rows = np.random.default_rng(draw(st.integers(0, 1000))), draw(st.integers(30, 60))
+    x = rng.uniform(1, 3, rows)
+    table = pd.DataFrame({"x": x, "y": 0.2 * x + rng.uniform(0.1, 0.2, rows), "z": np.arange(rows) % 5})[
+        columns
+    ]
+    table.attrs["tidy"] = True
+    return table
 
 
 def magic_lines(*words):

@@ -1,4 +1,9 @@
-"""A correlation taken apart: among individuals, between groups and within them."""
+"""A correlation taken apart: among individuals, between groups and within them.
+
+table: a table or the path of a file, with a row for each individual.
+x, y: its two columns of numbers.
+by: the column whose equal values form the groups. Rows that lack any of the three are left out.
+"""
 
 from typing import Any
 

@@ -39,8 +39,15 @@ def likelihood(
     >>> likelihood("cauchy", [12, 3, -3])
     >>> likelihood(lambda rate, waits: np.log(rate) - rate * waits, waits, bounds=(0, None))
 
-    The named models are bernoulli, binomial, poisson, normal, cauchy and hypergeometric.
-    `data` is a list of values, a dict of such lists, or a table with `column` and perhaps `by`.
+    model: "bernoulli", "binomial", "poisson", "normal", "cauchy" or "hypergeometric"; a fitted regression; or
+        a function of the parameters, and then of the data, that returns the log-likelihood.
+    data: a list of values, a dict of such lists, or a table.
+    column, by: in a table, the column of values, and one whose groups each get a curve.
+    successes, events, n: totals in place of data: the successes in n trials, or the events in n units of exposure.
+    n1, n2, m: for the hypergeometric model, the sizes of two lists and of their overlap.
+    scale: of the normal or Cauchy model, if it is known; "free" estimates it.
+    start, bounds: for a function, where the search begins, and each parameter's (lowest, highest) value.
+    level: of the intervals.
     """
     drop_for(level)
     options = {"data": data, "column": column, "by": by, "scale": scale, "start": start, "bounds": bounds}

@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 from jlink.core.errors import JlinkError
 from jlink.core.linkage.posterior import marginals, odds_behind
 from jlink.core.linked.estimate import Estimate, solve
-from jlink.core.linked.paired import Paired
+from jlink.core.linked.paired import PairRegression
 from jlink.core.linked.response import ResponseEvidence, fitted_alone
 from jlink.core.linked.sampling import STRONGEST
 from jlink.core.stats.families import GAUSSIAN
@@ -16,16 +16,16 @@ from jlink.core.stats.sandwich import sandwich
 RELINKINGS = 4
 
 
-def lahiri_larsen(paired: Paired) -> Estimate:
+def lahiri_larsen(paired: PairRegression) -> Estimate:
     """Each response is regressed on its expected partner."""
     return _on_expected_partners(paired, paired.probability).in_terms_of(paired.root)
 
 
-def scheuren_winkler(paired: Paired) -> Estimate:
+def scheuren_winkler(paired: PairRegression) -> Estimate:
     return _less_its_bias(paired, paired.probability).in_terms_of(paired.root)
 
 
-def scheuren_winkler_iterated(paired: Paired, seed: int) -> Estimate:
+def scheuren_winkler_iterated(paired: PairRegression, seed: int) -> Estimate:
     """Link again with the fit's predictions as one more key, adjust again, and so on."""
     candidates, model, rng = paired.candidates, ResponseEvidence(paired), np.random.default_rng(seed)
     share, probability = candidates.probability[: candidates.doubtful], paired.probability.copy()
@@ -39,19 +39,19 @@ def scheuren_winkler_iterated(paired: Paired, seed: int) -> Estimate:
     return _less_its_bias(paired, probability).in_terms_of(paired.root)
 
 
-def _records(paired: Paired) -> np.ndarray:
+def _records(paired: PairRegression) -> np.ndarray:
     """For each pair, its record in the table of the response."""
     if not paired.placed.is_own(paired.placed.formula.response.columns):
         raise JlinkError("this method needs a response from one table; the joint model takes any")
     return paired.candidates.rows[paired.places, paired.placed.side]
 
 
-def _without_partner(paired: Paired) -> np.ndarray:
+def _without_partner(paired: PairRegression) -> np.ndarray:
     """The mean response of a record that is not linked to its own partner, if it has one."""
     return paired.problem.family.mean(fitted_alone(paired.unlinked, paired.probability))
 
 
-def _on_expected_partners(paired: Paired, probability: np.ndarray) -> Estimate:
+def _on_expected_partners(paired: PairRegression, probability: np.ndarray) -> Estimate:
     pairs = np.flatnonzero(probability)
     _, first, record = np.unique(_records(paired)[pairs], return_index=True, return_inverse=True)
     chances = csr_array((probability[pairs], (record, np.arange(len(pairs)))))
@@ -69,7 +69,7 @@ def _on_expected_partners(paired: Paired, probability: np.ndarray) -> Estimate:
     return _with_robust_errors(problem, coefficients, influence, equation(coefficients)[1], linked.sum())
 
 
-def _less_its_bias(paired: Paired, probability: np.ndarray) -> Estimate:
+def _less_its_bias(paired: PairRegression, probability: np.ndarray) -> Estimate:
     """The fit to the likely links, less the bias that each one's two best candidates imply."""
     records, whole = _records(paired), paired.problem
     others = paired.candidates.rows[paired.places, 1 - paired.placed.side]

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from jlink.core.linkage.posterior import PossibleLinks, evenly
-from jlink.core.linked.sampling import believed
+from jlink.core.linked.sampling import shrinkage_factor
 
 MOST_CERTAIN = 3000  # more would cost time at every step, and add little
 LEAST_VARIANCE = 0.01  # in any direction, so that columns which repeat each other do no harm
@@ -24,7 +24,7 @@ class Association:
         self.seen = ~np.isnan(scores)
         self.scores = np.nan_to_num(scores)
         self.doubtful, self.certain = doubtful, np.arange(doubtful, doubtful + len(certain))
-        self.likeness = candidates.likeness[used]
+        self.pairwise = candidates.pairwise[used]
         in_first = np.arange(scores.shape[1]) < first.shape[1]
         self.across = in_first[:, None] != in_first
         patterns, pattern = np.unique(self.seen[:doubtful], axis=0, return_inverse=True)
@@ -33,14 +33,14 @@ class Association:
 
     def learn(self, share: np.ndarray) -> None:
         """Look-alikes agree on their keys, and so may be alike in whatever goes with the keys."""
-        weights = self.likeness.copy()
+        weights = self.pairwise.copy()
         weights[: self.doubtful] *= 1 - share
         weights[self.certain] = 0
         self.baseline: np.ndarray | float = 0.0
         if weights.sum() > 1:
             moments = self._moments(np.arange(len(weights)), weights)
             across, pairs = moments[2][self.across], weights.sum() ** 2 / (weights @ weights)
-            kept = believed(pairs * (across @ across) / 2, len(across) // 2)
+            kept = shrinkage_factor(pairs * (across @ across) / 2, len(across) // 2)
             self.baseline = self._information(*moments, kept) if kept else 0.0
 
     def log_ratios(self, linked: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -56,14 +56,14 @@ class Association:
         weighted = seen * weights[:, None]
         counts = weighted.T @ seen + 1e-9
         means = scores.T @ weighted / counts
-        spreads = np.sqrt(np.maximum((scores**2).T @ weighted / counts - means**2, LEAST_VARIANCE))
+        sds = np.sqrt(np.maximum((scores**2).T @ weighted / counts - means**2, LEAST_VARIANCE))
         products = (scores * weighted).T @ scores / counts - means * means.T
-        correlation = products / spreads / spreads.T
+        correlation = products / sds / sds.T
         np.fill_diagonal(correlation, 1)
-        return means.diagonal(), spreads.diagonal(), correlation
+        return means.diagonal(), sds.diagonal(), correlation
 
     def _information(
-        self, means: np.ndarray, spreads: np.ndarray, correlation: np.ndarray, kept: float
+        self, means: np.ndarray, sds: np.ndarray, correlation: np.ndarray, kept: float
     ) -> np.ndarray:
         """The log of each doubtful pair's density, over its density if the tables were independent."""
         sizes, directions = np.linalg.eigh(correlation * np.where(self.across, kept, 1))
@@ -71,7 +71,7 @@ class Association:
         both = np.where(self.masks, np.stack([joint, joint * ~self.across])[:, None], np.eye(len(means)))
         constants = np.diff(np.linalg.slogdet(both)[1], axis=0)[0]
         forms = np.diff(np.linalg.inv(both), axis=0)[0]
-        values = ((self.scores[: self.doubtful] - means) / spreads).clip(-4, 4) * self.seen[: self.doubtful]
+        values = ((self.scores[: self.doubtful] - means) / sds).clip(-4, 4) * self.seen[: self.doubtful]
         logs = np.empty(self.doubtful)
         for group, form, constant in zip(self.groups, forms, constants, strict=True):
             chosen = values if len(group) == len(values) else values[group]

@@ -12,7 +12,7 @@ from jlink.core.linked.being_linked import MatchStudy, formula_of_links
 from jlink.core.linked.exchangeable import WEIGHTINGS
 from jlink.core.linked.result import LinkedRegression
 from jlink.core.linked.studies import FileStudy, LinkageStudy
-from jlink.core.linked.variables import Placed, gaps, homes_of
+from jlink.core.linked.variables import LinkedVariables, gaps, homes_of
 from jlink.core.regression.methods import FILE_METHODS, LINKAGE_METHODS
 from jlink.core.regression.result import Options, Regression
 from jlink.core.stats.design import formula_variables
@@ -59,7 +59,7 @@ def _of_linkage(
     options = options.among(tuple(homes_of(linkage.inputs)))
     if (formula := formula_of_links(text, linkage)) is not None:
         return LinkedRegression(MatchStudy(formula, linkage, options, seed), method)
-    placed = Placed.of(text, linkage.inputs, options.survey)
+    placed = LinkedVariables.of(text, linkage.inputs, options.survey)
     if len(placed.tables) == 2:
         return LinkedRegression(LinkageStudy(placed, linkage, options, seed), method)
     inputs = linkage.inputs

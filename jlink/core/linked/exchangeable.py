@@ -81,8 +81,8 @@ def chambers(naive: Regression, errors: Errors, weighting: str) -> Estimate:
     covariance = sandwich(influence * sizes[:, None])
     if errors.audited:
         rate = (errors.correct * errors.audited + 1) / (errors.audited + 2)  # no error seen is not no error
-        means, spread = family.mean(eta), np.sqrt(rate * (1 - rate) / errors.audited)
-        pulls = totals(influence * ((means - errors.of_others(means)) * spread)[:, None], errors.block)
+        means, sd = family.mean(eta), np.sqrt(rate * (1 - rate) / errors.audited)
+        pulls = totals(influence * ((means - errors.of_others(means)) * sd)[:, None], errors.block)
         covariance = covariance + sandwich(pulls)
     df = naive.df_resid if family is GAUSSIAN else np.inf
     return Estimate(coefficients, covariance, df).in_terms_of(root)

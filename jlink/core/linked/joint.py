@@ -5,7 +5,7 @@ import numpy as np
 from jlink.core.linkage.posterior import effective_size
 from jlink.core.linked.association import Association
 from jlink.core.linked.estimate import Estimate, pooled
-from jlink.core.linked.paired import Paired
+from jlink.core.linked.paired import PairRegression
 from jlink.core.linked.response import ResponseEvidence
 from jlink.core.linked.sampling import Evidence, link_draws
 from jlink.core.regression.result import Options, Regression
@@ -18,25 +18,25 @@ MANY = 10_000  # doubtful pairs, beyond which fewer draws are made
 ROBUST_FITS, WEIGHTED_FITS = 5, 25
 
 
-class Unheeded(ResponseEvidence):
+class KeysOnly(ResponseEvidence):
     """Fits each draw, and has no say in the next."""
 
     def log_ratios(self, linked: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         return 0 * super().log_ratios(linked, rng)
 
 
-def joint(paired: Paired, options: Options, seed: int) -> Estimate:
+def joint(paired: PairRegression, options: Options, seed: int) -> Estimate:
     evidence: list[Evidence] = []
     if paired.own.size and paired.other.size and paired.doubtful:
         # If the covariates of the two tables go together, false links blur that too, and bias the rest.
         evidence.append(
-            Association(paired.candidates, paired.spread(paired.own), paired.spread(paired.other))
+            Association(paired.candidates, paired.on_all_pairs(paired.own), paired.on_all_pairs(paired.other))
         )
     return _pooled(ResponseEvidence(paired), evidence, options, seed)
 
 
-def refitted(paired: Paired, options: Options, seed: int) -> Estimate:
-    return _pooled(Unheeded(paired), [], options, seed)
+def refitted(paired: PairRegression, options: Options, seed: int) -> Estimate:
+    return _pooled(KeysOnly(paired), [], options, seed)
 
 
 def _pooled(model: ResponseEvidence, others: list[Evidence], options: Options, seed: int) -> Estimate:
@@ -59,7 +59,7 @@ def _pooled(model: ResponseEvidence, others: list[Evidence], options: Options, s
         if _may_need_sandwich(paired, options) and number % (count // ROBUST_FITS) == 0:
             robust.append(fitted(linked))
     df = model.df
-    # One draw's false links can look like unequal spread, so for a linear fit most draws must show it.
+    # One draw's false links can look like unequal variance, so for a linear fit most draws must show it.
     usual = options.family is GAUSSIAN and 2 * sum(fit.errors == "classical" for fit in robust) > len(robust)
     if robust and not usual:
         within = np.mean([fit.cov_params() for fit in robust], axis=0)
@@ -71,7 +71,7 @@ def _pooled(model: ResponseEvidence, others: list[Evidence], options: Options, s
     return Estimate(rules.estimate, covariance, rules.df.clip(1), rules.riv / (1 + rules.riv), share)
 
 
-def _may_need_sandwich(paired: Paired, options: Options) -> bool:
+def _may_need_sandwich(paired: PairRegression, options: Options) -> bool:
     """Or whatever errors the ordinary regression would choose, which but for a yes or no depends on the data."""
     asked = options.errors not in ("auto", "classical") or bool(options.survey)
     return asked or paired.problem.holds_counts or (options.family is GAUSSIAN and options.errors == "auto")

@@ -18,9 +18,9 @@ def mixture(naive: Regression) -> Estimate:
     problem, root = naive.problem, naive.solution.root
     if problem.family is not GAUSSIAN:
         raise JlinkError("the mixture model is for linear regression; give `correct`, for Chambers' method")
-    spread, matrix = problem.response.values.std(ddof=1), problem.matrix @ root
-    y = (problem.response.values - problem.offset) / spread
-    margin = -(((problem.response.values - problem.response.values.mean()) / spread) ** 2) / 2
+    sd, matrix = problem.response.values.std(ddof=1), problem.matrix @ root
+    y = (problem.response.values - problem.offset) / sd
+    margin = -(((problem.response.values - problem.response.values.mean()) / sd) ** 2) / 2
     right, correct, fitted = np.ones(len(y)), 0.9, np.zeros(len(y))
     for _ in range(STEPS):
         coefficients = np.linalg.lstsq(matrix.T * right @ matrix, matrix.T @ (right * y))[0]
@@ -38,7 +38,7 @@ def mixture(naive: Regression) -> Estimate:
             break
     width = len(coefficients)
     covariance = sandwich(_influence(matrix, residuals, variance, right, correct)[:, :width])
-    root = root * spread
+    root = root * sd
     return Estimate(root @ coefficients, root @ covariance @ root.T, naive.df_resid, None, right, correct)
 
 

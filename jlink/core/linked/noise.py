@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jlink.core.linked.sampling import believed
+from jlink.core.linked.sampling import shrinkage_factor
 from jlink.core.stats.families import GAUSSIAN
 from jlink.core.stats.glm import Problem
 
@@ -16,16 +16,18 @@ LogDensity = Callable[[np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
-class Noise:
-    """A residual is its row's shift, plus its row's stretch × scale × a variable of this shape."""
+class ResidualDensity:
+    """A residual is its row's shift, plus its row's relative scale × scale × a variable of this shape."""
 
     shape: LogDensity
     scale: float = 1.0
     shift: np.ndarray | float = 0.0
-    stretch: np.ndarray | float = 1.0
+    relative_scale: np.ndarray | float = 1.0
 
     @classmethod
-    def of(cls, problem: Problem, eta: np.ndarray, weights: np.ndarray, smooth: bool, rows: int) -> "Noise":
+    def of(
+        cls, problem: Problem, eta: np.ndarray, weights: np.ndarray, smooth: bool, rows: int
+    ) -> "ResidualDensity":
         """For use on the first `rows` of the problem. Only a `smooth` response gets a shape of its own."""
         if not has_scale(problem):
             return cls(_normal)
@@ -35,17 +37,15 @@ class Noise:
             return cls(_normal, scale)
         shift = _by_band(eta, residuals, weights)
         sizes = np.abs(residuals - shift) + 1e-3 * scale
-        stretch = _by_band(eta, sizes, weights)
-        stretch *= np.sqrt(np.average((sizes / stretch) ** 2, weights=weights)) / scale
-        shape = _kernel_density((residuals - shift) / stretch / scale, weights)
-        return cls(shape, scale, shift[:rows], stretch[:rows])
+        relative_scale = _by_band(eta, sizes, weights)
+        relative_scale *= np.sqrt(np.average((sizes / relative_scale) ** 2, weights=weights)) / scale
+        shape = _kernel_density((residuals - shift) / relative_scale / scale, weights)
+        return cls(shape, scale, shift[:rows], relative_scale[:rows])
 
     def log_density(self, problem: Problem, eta: np.ndarray, scale: float | None = None) -> np.ndarray:
         """But for a term in the response alone. For counts, it is the extended quasi-likelihood."""
-        spread = self.stretch * (scale or self.scale)
-        return self.shape(np.clip((_residuals(problem, eta) - self.shift) / spread, -1e6, 1e6)) - np.log(
-            spread
-        )
+        sd = self.relative_scale * (scale or self.scale)
+        return self.shape(np.clip((_residuals(problem, eta) - self.shift) / sd, -1e6, 1e6)) - np.log(sd)
 
 
 def has_scale(problem: Problem) -> bool:
@@ -70,7 +70,7 @@ def _by_band(eta: np.ndarray, values: np.ndarray, weights: np.ndarray) -> np.nda
         np.bincount(band, (weights * part)[order]) for part in (1, eta, values - overall)
     )
     variance = np.average((values - overall) ** 2, weights=weights) + 1e-300
-    kept = believed(size * (means**2 / totals).sum() / totals.sum() / variance, 2 * len(totals))
+    kept = shrinkage_factor(size * (means**2 / totals).sum() / totals.sum() / variance, 2 * len(totals))
     return overall + kept * np.interp(eta, centres / totals, means / totals)
 
 

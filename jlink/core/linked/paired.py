@@ -7,7 +7,7 @@ import numpy as np
 
 from jlink.core.errors import JlinkError
 from jlink.core.linkage.posterior import PossibleLinks
-from jlink.core.linked.variables import Placed
+from jlink.core.linked.variables import LinkedVariables
 from jlink.core.stats.design import build_design
 from jlink.core.stats.families import Family
 from jlink.core.stats.glm import Problem, fit_model, with_dispersion
@@ -17,14 +17,14 @@ UNLIKELY = 0.01  # such pairs have no say in the first fit
 SPARE_LINKS = 3  # needed beyond one for each coefficient
 
 
-class Paired:
+class PairRegression:
     """`problem` has a row for each candidate with no missing value; `places` says which those are.
 
     Its columns are orthonormal among the expected links, so that a tiny ridge means the same for any data.
     `root` turns coefficients of those columns into the formula's.
     """
 
-    def __init__(self, placed: Placed, candidates: PossibleLinks, family: Family) -> None:
+    def __init__(self, placed: LinkedVariables, candidates: PossibleLinks, family: Family) -> None:
         self.placed, self.candidates = placed, candidates
         variables = placed.on(candidates.rows)
         usable = variables.complete()
@@ -74,11 +74,11 @@ class Paired:
         matrix /= np.maximum(np.linalg.norm(matrix, axis=0), 1e-300)
         return replace(self.problem, matrix=matrix, offset=self.problem.offset * self.placed.is_own(offsets))
 
-    def spread(self, values: np.ndarray) -> np.ndarray:
+    def on_all_pairs(self, values: np.ndarray) -> np.ndarray:
         """A row for each candidate, NaN where `problem` has none."""
-        spread = np.full((len(self.candidates.rows), values.shape[1]), np.nan)
-        spread[self.places] = values
-        return spread
+        filled = np.full((len(self.candidates.rows), values.shape[1]), np.nan)
+        filled[self.places] = values
+        return filled
 
 
 def _in_linked_categories(variables: Variables, probability: np.ndarray) -> np.ndarray:

@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from jlink.core.linkage.posterior import evenly
-from jlink.core.linked.noise import Noise, has_scale
-from jlink.core.linked.paired import Paired
-from jlink.core.linked.sampling import believed
+from jlink.core.linked.noise import ResidualDensity, has_scale
+from jlink.core.linked.paired import PairRegression
+from jlink.core.linked.sampling import shrinkage_factor
 from jlink.core.stats.families import GAUSSIAN
-from jlink.core.stats.glm import Problem, climb
+from jlink.core.stats.glm import Problem, fit_from
 
 RIDGE = 1e-7
-MOST_TEACHERS = 10_000  # settled pairs from which the shape of the residuals is learned
+MOST_TRAINING = 10_000  # settled pairs from which the shape of the residuals is learned
 FEW_VALUES = 20
 
 
@@ -23,17 +23,17 @@ class ResponseEvidence:
     The last fit stays in `estimate`, `covariance` and `df`.
     """
 
-    def __init__(self, paired: Paired) -> None:
+    def __init__(self, paired: PairRegression) -> None:
         self.paired, self.anchor = paired, paired.start
         self.scaled = has_scale(paired.problem)
         self.places = paired.places[: paired.doubtful]
         self.doubtful = paired.problem.take(slice(paired.doubtful))
         self.certain = paired.problem.take(paired.doubtful + np.flatnonzero(self._settled))
-        settled = evenly(np.arange(paired.doubtful, len(paired.places)), MOST_TEACHERS)
-        self.teachers = np.append(np.arange(paired.doubtful), settled)
-        self.stands_for = np.ones(len(self.teachers))
+        settled = evenly(np.arange(paired.doubtful, len(paired.places)), MOST_TRAINING)
+        self.training = np.append(np.arange(paired.doubtful), settled)
+        self.stands_for = np.ones(len(self.training))
         self.stands_for[paired.doubtful :] = len(self._settled) / max(len(settled), 1)
-        counts = np.unique(paired.problem.response.values[self.teachers], return_counts=True)[1]
+        counts = np.unique(paired.problem.response.values[self.training], return_counts=True)[1]
         self.smooth = len(counts) > FEW_VALUES and counts.max() < 0.2 * counts.sum()
 
     @property
@@ -42,11 +42,11 @@ class ResponseEvidence:
 
     def learn(self, share: np.ndarray) -> None:
         paired = self.paired
-        true = np.append(share[self.places], self._settled)[self.teachers]
-        problem = paired.problem.take(self.teachers)
+        true = np.append(share[self.places], self._settled)[self.training]
+        problem = paired.problem.take(self.training)
         self.anchor = _refitted(problem.weighted(true * self.stands_for), self.anchor, 3)
         eta = problem.predictor(self.anchor)
-        self.noise = Noise.of(problem, eta, true * self.stands_for, self.smooth, len(self.places))
+        self.noise = ResidualDensity.of(problem, eta, true * self.stands_for, self.smooth, len(self.places))
         self.terms = _terms(self.doubtful, self.anchor)
         self.sums = _sums(_terms(self.certain, self.anchor))
         self.baseline = self._among_lookalikes(problem, true)
@@ -54,10 +54,10 @@ class ResponseEvidence:
     def _among_lookalikes(self, problem: Problem, true: np.ndarray) -> np.ndarray:
         """Look-alikes agree on their keys. If those go with the covariates, as a year of birth does with
         age, even a false link predicts the response, and a good prediction is that much less evidence."""
-        likeness = self.paired.candidates.likeness[self.paired.places[self.teachers]] * self.stands_for
-        likeness = np.maximum(likeness, true * self.stands_for)
-        own, false = self.paired.unlinked.take(self.teachers), likeness * (1 - true)
-        eta, kept = fitted_alone(own, likeness), 0.0
+        pairwise = self.paired.candidates.pairwise[self.paired.places[self.training]] * self.stands_for
+        pairwise = np.maximum(pairwise, true * self.stands_for)
+        own, false = self.paired.unlinked.take(self.training), pairwise * (1 - true)
+        eta, kept = fitted_alone(own, pairwise), 0.0
         if (width := problem.matrix.shape[1]) < false.sum():
             wide = replace(problem, offset=eta).weighted(false)
             change = problem.matrix @ _refitted(
@@ -65,11 +65,11 @@ class ResponseEvidence:
             )
             before, after = (wide.family.deviance(wide.response, at) for at in (eta, eta + change))
             scale = max(before, 1e-300) / false.sum() if has_scale(problem) else 1
-            kept = believed((before - after) / scale * false.sum() / (false @ false), width)
+            kept = shrinkage_factor((before - after) / scale * false.sum() / (false @ false), width)
             eta = eta + kept * change
         # Matches may help only while eta ignores their partners, or its bands would learn the regression.
-        weights = false if kept else false + likeness * true
-        noise = Noise.of(problem, eta, weights, self.smooth, len(self.places))
+        weights = false if kept else false + pairwise * true
+        noise = ResidualDensity.of(problem, eta, weights, self.smooth, len(self.places))
         return noise.log_density(self.doubtful, eta[: len(self.places)])
 
     def log_ratios(self, linked: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -113,5 +113,5 @@ def _sums(terms: np.ndarray) -> np.ndarray:
 def _refitted(problem: Problem, start: np.ndarray, steps: int, ridge: float = 1e-9) -> np.ndarray:
     """A few bounded steps, which stay finite even where the maximum is not."""
     if problem.family is GAUSSIAN:
-        return climb(problem, start, ridge, steps=1, tolerance=np.inf, longest=1e300)[0]
-    return climb(problem, start, ridge, steps=steps, longest=4)[0]
+        return fit_from(problem, start, ridge, steps=1, tolerance=np.inf, longest=1e300)[0]
+    return fit_from(problem, start, ridge, steps=steps, longest=4)[0]

@@ -38,7 +38,11 @@ CAVEATS = {
 
 
 class LinkedRegression(Coefficients):
-    """One method's answer. The others are a call away, and share its work."""
+    """One method's answer. The others are a call away, and share its work.
+
+    It has the `table()`, `params`, `bse`, `conf_int()` and `predict()` of an ordinary fit. `method` names the
+    correction, `naive` is the fit that takes the links as true, and `compare()` sets the methods side by side.
+    """
 
     def __init__(self, study: Study, method: str) -> None:
         require_choice("method", method, ("auto", *study.methods))
@@ -65,6 +69,7 @@ class LinkedRegression(Coefficients):
         )
 
     def using(self, method: str) -> Self:
+        """The same regression by another of the methods that `compare` lists."""
         return type(self)(self.study, method)
 
     def updated(self) -> Self:

@@ -12,7 +12,7 @@ from jlink.core.linkage.posterior import Matching, PossibleLinks
 from jlink.core.work import progress
 
 WARM_UP = 40
-LESSONS = (0, 10, 20, 30)  # the steps of the warm-up at which the evidence is set up anew
+ADAPTATIONS = (0, 10, 20, 30)  # the steps of the warm-up at which the evidence is set up anew
 STRONGEST = 12.0  # the most that the variables may add to a pair's log odds, or take from them
 
 
@@ -41,7 +41,7 @@ def link_draws(
     odds = drawn_odds(np.ones(len(share)))
     matching.sweep(odds, rng, 5)
     for step in progress(range(WARM_UP + count * spacing), "Drawing links"):
-        if step in LESSONS:
+        if step in ADAPTATIONS:
             share, recent = np.mean(recent, axis=0), []
             for part in evidence:
                 part.learn(share)
@@ -56,6 +56,6 @@ def link_draws(
         matching.sweep(odds * ratios, rng)
 
 
-def believed(statistic: float, df: int) -> float:
+def shrinkage_factor(statistic: float, df: int) -> float:
     """The share of an estimated effect to keep, given its chi-square: none of one that chance explains."""
     return max(1 - (df + 2) / statistic, 0) if statistic > 0 else 0

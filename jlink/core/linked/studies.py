@@ -16,8 +16,8 @@ from jlink.core.linked import adjusting, joint
 from jlink.core.linked.estimate import Estimate
 from jlink.core.linked.exchangeable import WEIGHTINGS, Errors, chambers
 from jlink.core.linked.mixture import mixture
-from jlink.core.linked.paired import Paired
-from jlink.core.linked.variables import Placed, gaps, most_repeated
+from jlink.core.linked.paired import PairRegression
+from jlink.core.linked.variables import LinkedVariables, gaps, most_repeated
 from jlink.core.regression.methods import FILE_METHODS, LINKAGE_METHODS
 from jlink.core.regression.result import Options, Regression
 from jlink.core.stats.design import Design
@@ -109,7 +109,7 @@ class LinkageStudy(CutoffStudy):
 
     methods = LINKAGE_METHODS
 
-    def __init__(self, placed: Placed, linkage: Linkage, options: Options, seed: int) -> None:
+    def __init__(self, placed: LinkedVariables, linkage: Linkage, options: Options, seed: int) -> None:
         first, second = placed.tables
         self._asked, self._gaps = (placed, options), gaps(linkage.inputs, placed.tables)
         sides = Sides(linkage, (first, second), self._gaps, most_repeated(linkage, (first, second)))
@@ -117,19 +117,19 @@ class LinkageStudy(CutoffStudy):
             placed, person = placed.with_people(1 - sides.many)
             options = replace(options, survey=replace(options.survey, cluster=person))
         super().__init__(sides, options, seed)
-        self.placed, self.paired = placed, Paired(placed, PossibleLinks.of(sides), options.family)
+        self.placed, self.paired = placed, PairRegression(placed, PossibleLinks.of(sides), options.family)
 
     def again(self) -> "LinkageStudy":
         return LinkageStudy(self._asked[0], self.linkage, self._asked[1], self.seed)
 
-    def _paired_for(self, method: str) -> Paired:
+    def _paired_for(self, method: str) -> PairRegression:
         return self.paired if method in ("joint", "draws") or self.sides.many is None else self._one_to_one
 
     @cached_property
-    def _one_to_one(self) -> Paired:
+    def _one_to_one(self) -> PairRegression:
         """The classical corrections take one record of each person."""
         sides = Sides(self.linkage, self.sides.sources, self._gaps)
-        return Paired(self.placed, PossibleLinks.of(sides), self.options.family)
+        return PairRegression(self.placed, PossibleLinks.of(sides), self.options.family)
 
     def _estimate(self, method: str) -> Estimate:
         paired = self._paired_for(method)

@@ -64,6 +64,8 @@ class Hazards:
         self.events[owner] = self.pair_events[draw.pairs]
         if len(lost := np.flatnonzero(draw.lost == DURING)):
             self.events[lost] = self._times(lost, rng)
+        if not np.any((self.events >= cohort.entry) & (self.events <= cohort.end)):
+            raise JlinkError("too few of the cohort are linked to an event between their entry and their end")
         self._fit(rng)
         kinds = np.bincount(
             np.append(np.asarray(self.kind)[draw.pairs], draw.lost[draw.lost >= 0]), minlength=3

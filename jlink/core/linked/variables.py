@@ -62,7 +62,7 @@ def most_repeated(linkage: Linkage, sources: tuple[int, int]) -> int | None:
 
 
 @dataclass(frozen=True)
-class Placed:
+class LinkedVariables:
     """A formula, and its variables on all the rows of the tables that hold them."""
 
     formula: Formula
@@ -71,7 +71,7 @@ class Placed:
     notes: list[str]
 
     @classmethod
-    def of(cls, text: str, inputs: Inputs, survey: SurveyDesign | None = None) -> "Placed":
+    def of(cls, text: str, inputs: Inputs, survey: SurveyDesign | None = None) -> "LinkedVariables":
         homes = homes_of(inputs)
         formula = parse_formula(text, tuple(homes))
         if not formula.response.columns:
@@ -85,7 +85,7 @@ class Placed:
             tables[source] = Variables({name: columns[name] for name in own}, inputs.ids[source])
         return cls(formula, tables, chosen[formula.response.columns[0]][0], notes)
 
-    def with_people(self, side: int) -> tuple["Placed", str]:
+    def with_people(self, side: int) -> tuple["LinkedVariables", str]:
         """With a variable that tells the records of one side apart, and its name."""
         source, name = list(self.tables)[side], "person"
         while any(name in variables.columns for variables in self.tables.values()):

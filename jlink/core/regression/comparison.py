@@ -152,9 +152,9 @@ def _test(fit: "Regression", within: np.ndarray, deviance: Callable[[], float]) 
     if fit.errors == "classical":
         ratio = float(sizes @ sizes) / df / max(fit.scale, 1e-300)
     else:
-        spread = beyond.T @ triangle @ fit.uncertainty.root
-        if np.linalg.matrix_rank(spread, rtol=1e-6) < df:  # more coefficients than the clusters can test
+        root = beyond.T @ triangle @ fit.uncertainty.root
+        if np.linalg.matrix_rank(root, rtol=1e-6) < df:  # more coefficients than the clusters can test
             return {}
-        ratio = sizes @ np.linalg.solve(spread @ spread.T, sizes) / df
+        ratio = sizes @ np.linalg.solve(root @ root.T, sizes) / df
     factor, df_error = fit.uncertainty.joint(beyond.T @ triangle)
     return {"F": factor * ratio, "p": fdtrc(df, df_error, factor * ratio)}

@@ -15,7 +15,7 @@ from jlink.core.stats.survey import SurveyDesign
 from jlink.core.work import spans
 
 ERRORS = ("auto", "classical", "robust", "HC0", "HC1", "HC2", "HC3")
-WEIGHTY_ROWS = 50  # for each coefficient; all the others have a leverage under 1/50
+LEVERAGE_ROWS = 50  # for each coefficient; all the others have a leverage under 1/50
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Uncertainty:
     root: np.ndarray  # root @ root.T is the covariance
     most_df: float
     bread: np.ndarray  # the solution's root
-    weighty: Any = None  # rows of the weighted design, over the fourth root of their slack
+    high_leverage: Any = None  # rows of the weighted design, over the fourth root of their slack
     units: Units | None = None
 
     @property
@@ -40,22 +40,22 @@ class Uncertainty:
 
     def df_of(self, contrasts: np.ndarray) -> float | np.ndarray:
         """Satterthwaite's, for each row's combination of the coefficients."""
-        if self.weighty is None:
+        if self.high_leverage is None:
             return self.most_df
         directions = contrasts @ self.bread
         directions /= np.maximum(np.linalg.norm(directions, axis=1), 1e-300)[:, None]
         directions, concentration = self.bread @ directions.T, np.zeros(len(directions))
-        for rows in spans(self.weighty.shape[0], 1 + 100_000 // max(len(concentration), 1)):
-            shares = np.square(self.weighty[rows] @ directions)
+        for rows in spans(self.high_leverage.shape[0], 1 + 100_000 // max(len(concentration), 1)):
+            shares = np.square(self.high_leverage[rows] @ directions)
             concentration += np.einsum("ij,ij->j", shares, shares)
         return 1 / concentration.clip(1 / self.most_df, 1)
 
     def joint(self, contrasts: np.ndarray) -> tuple[float, float]:
         """For Wald's F test of these together: a factor for the statistic, and its df, as in Hotelling's T²."""
-        if self.weighty is None:
+        if self.high_leverage is None:
             return 1.0, self.most_df
         count, directions = len(contrasts), np.linalg.qr((contrasts @ self.bread).T)[0]
-        concentration = np.sum(np.sum((self.weighty @ (self.bread @ directions)) ** 2, axis=1) ** 2)
+        concentration = np.sum(np.sum((self.high_leverage @ (self.bread @ directions)) ** 2, axis=1) ** 2)
         df = count * (count + 1) / 2 / max(concentration, 1e-300) - count + 1
         df = float(np.clip(df, 1, self.most_df))
         return df / (df + count - 1), df
@@ -78,7 +78,7 @@ def uncertainty(fit: Fitted, kind: str) -> Uncertainty:
         meat = sum(sandwich(basis * residuals[rows, None]) for rows, basis in fit.chunks())
     meat *= fit.nobs / fit.df_resid if kind == "HC1" else 1
     found = Uncertainty(kind, _root(bread, meat), fit.df_resid, bread)
-    return replace(found, weighty=_weighty(fit)) if kind == "robust" else found
+    return replace(found, high_leverage=_high_leverage(fit)) if kind == "robust" else found
 
 
 def design_based(fit: Fitted, kind: str, survey: SurveyDesign, units: Units) -> Uncertainty:
@@ -112,8 +112,8 @@ def _root(bread: np.ndarray, meat: Any) -> np.ndarray:
     return bread @ directions * np.sqrt(np.maximum(sizes, 0))
 
 
-def _weighty(fit: Fitted) -> Any:
+def _high_leverage(fit: Fitted) -> Any:
     slack = np.nan_to_num(fit.slack, nan=np.inf)
-    count = min(WEIGHTY_ROWS * len(fit.solution.root), fit.nobs)
+    count = min(LEVERAGE_ROWS * len(fit.solution.root), fit.nobs)
     rows = np.argpartition(slack, count - 1)[:count]
     return scaled_rows(fit.problem.matrix[rows], np.sqrt(fit.weights[rows]) / slack[rows] ** 0.25)

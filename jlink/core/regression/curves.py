@@ -12,7 +12,7 @@ from jlink.core.errors import JlinkError, require_choice
 from jlink.core.regression.covariance import uncertainty
 from jlink.core.regression.diagnostics import about_errors
 from jlink.core.regression.fitted import Fitted
-from jlink.core.regression.heteroscedasticity import Noise
+from jlink.core.regression.heteroscedasticity import ResidualScale
 from jlink.core.regression.shapes import SHAPES
 from jlink.core.stats.coefficients import Coefficients, critical_value, figure
 from jlink.core.stats.expressions import Expression, quote
@@ -204,12 +204,14 @@ class Curve(Coefficients):
 
     def bands(self, variables: Variables, level: float) -> dict[str, np.ndarray]:
         matrix, found = self.design.matrix(variables), self._uncertainty
-        eta, spread = matrix @ self._linear, np.linalg.norm(matrix @ found.root, axis=1)
+        eta, se_of_eta = matrix @ self._linear, np.linalg.norm(matrix @ found.root, axis=1)
         quantile = critical_value(level, found.df_of(matrix))
         slope = self._top * self._shape.slope(eta)
         tangent = matrix * slope[:, None] if self.method == "direct" else matrix
-        noise = critical_value(level, found.most_df) * Noise(self._fit, found.kind != "robust").at(tangent)
-        mean, se = self._back(eta), spread * np.abs(slope)
+        noise = critical_value(level, found.most_df) * ResidualScale(self._fit, found.kind != "robust").at(
+            tangent
+        )
+        mean, se = self._back(eta), se_of_eta * np.abs(slope)
 
         def band(margin: np.ndarray) -> np.ndarray:
             ends = np.sort([self._back(eta - margin), self._back(eta + margin)], axis=0)
@@ -220,9 +222,9 @@ class Curve(Coefficients):
             margin = np.hypot(quantile * se, noise)
             single = np.array([mean - margin, mean + margin])
         else:
-            single = band(np.hypot(quantile * spread, noise))
+            single = band(np.hypot(quantile * se_of_eta, noise))
         names = ["mean", "se", "low", "high", "prediction_low", "prediction_high"]
-        return dict(zip(names, [mean, se, *band(quantile * spread), *single], strict=True))
+        return dict(zip(names, [mean, se, *band(quantile * se_of_eta), *single], strict=True))
 
     @property
     def _title(self) -> str:

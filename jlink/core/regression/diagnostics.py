@@ -141,14 +141,14 @@ def about_errors(fit: Fitted, found: "Uncertainty", options: "Options") -> list[
         if not (linear and unchecked and heteroscedasticity.is_unequal(fit)):
             return []
         return [
-            "The spread of the residuals is unequal, so these intervals may be too narrow; "
+            "The variance of the residuals is unequal, so these intervals may be too narrow; "
             "use errors='robust', or transform the response."
         ]
     if options.errors != "auto":
         return [f"Errors are robust ({found.kind.replace('robust', 'HC3')})."]
     cause = f"The counts vary {figure(fit.dispersion)} times as much as the model allows"
     return [
-        f"{'The spread of the residuals seems unequal' if linear else cause}, so the errors are "
+        f"{'The variance of the residuals seems unequal' if linear else cause}, so the errors are "
         "robust (HC3); errors='classical' gives the model's own."
     ]
 

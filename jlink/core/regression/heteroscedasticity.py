@@ -9,7 +9,7 @@ from jlink.core.regression.fitted import Fitted
 from jlink.core.stats.sparse import dense
 
 FEW_RESIDUALS = 10  # degrees of freedom, too few to estimate more than one variance from
-MOST_ROWS, MOST_CELLS = 100_000, 20_000_000  # enough to learn a pattern of spread from
+MOST_ROWS, MOST_CELLS = 100_000, 20_000_000  # enough to learn a pattern of variance from
 LEAST_NOISE = 0.3  # as a share of the mean, where a straight line would fall to nothing
 
 
@@ -41,7 +41,7 @@ def trend(fit: Fitted) -> tuple[float, float]:
 
 
 def _understatement(fit: Fitted) -> tuple[np.ndarray, np.ndarray]:
-    """Each coefficient's HC2 variance over its classical one, and the chance of as much under equal spread."""
+    """Each coefficient's HC2 variance over its classical one, and the chance of as much under equal variance."""
     root, alone = fit.solution.root, np.isnan(fit.slack)
     directions = root / np.linalg.norm(root, axis=1)[:, None]
     inflation = np.where(alone, 0, 1 / fit.slack)
@@ -56,7 +56,7 @@ def _understatement(fit: Fitted) -> tuple[np.ndarray, np.ndarray]:
     return ratios, np.where(rest < 1, 1, betaincc(df / 2, np.maximum(rest, 1) / 2, part))
 
 
-class Noise:
+class ResidualScale:
     """The standard deviation of a new row, which may rise along each term or away from its mean."""
 
     def __init__(self, fit: Fitted, equal: bool) -> None:

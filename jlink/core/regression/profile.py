@@ -6,7 +6,7 @@ import numpy as np
 
 from jlink.core.regression.fitted import Fitted
 from jlink.core.stats.families import CHUNK
-from jlink.core.stats.glm import Problem, Solution, climb
+from jlink.core.stats.glm import Problem, Solution, fit_from
 from jlink.core.stats.sparse import dense
 from jlink.core.work import in_threads, spans
 
@@ -76,7 +76,7 @@ def _refit(problem: Problem, root: np.ndarray, at: int, start: np.ndarray) -> np
                 return coefficients
     offset = problem.offset + dense(problem.matrix[:, [at]])[:, 0] * start[at]
     others = replace(problem, matrix=problem.matrix[:, np.arange(len(start)) != at], offset=offset)
-    return np.insert(climb(others, np.delete(start, at), tolerance=1e-3)[0], at, start[at])
+    return np.insert(fit_from(others, np.delete(start, at), tolerance=1e-3)[0], at, start[at])
 
 
 def _search(

@@ -14,7 +14,7 @@ from jlink.core.regression import comparison, diagnostics
 from jlink.core.regression.covariance import ERRORS, design_based, uncertainty
 from jlink.core.regression.curves import Curve, fit_curves, ranking
 from jlink.core.regression.fitted import Fitted
-from jlink.core.regression.heteroscedasticity import Noise
+from jlink.core.regression.heteroscedasticity import ResidualScale
 from jlink.core.regression.profile import profile_limits
 from jlink.core.stats.coefficients import Coefficients, critical_value, figure
 from jlink.core.stats.design import WIDE, build_design, formula_variables
@@ -55,7 +55,12 @@ def fit_table(text: str, data: Any, options: Options, exclude: Any = None) -> "R
 
 
 class Regression(Fitted, Coefficients):
-    """A generalised linear model of one table. All but the estimates and their covariance is computed on demand."""
+    """A generalised linear model of one table. All but the estimates and their covariance is computed on demand.
+
+    `table()` has the coefficients, and `params`, `bse`, `pvalues` and `conf_int()` its columns. `errors` says which
+    standard errors they are, and `notes` what a reader must know. `predict`, `statistics`, `tests`, `checks` and
+    `diagnostics` look further, and `refit` leaves out rows or terms.
+    """
 
     def __init__(self, formula: Formula, sample: EstimationSample, options: Options) -> None:
         family, variables = options.family, sample.variables
@@ -199,8 +204,8 @@ class Regression(Fitted, Coefficients):
         return diagnostics.by_row(self)
 
     @cached_property
-    def _noise(self) -> Noise:
-        return Noise(self, equal=self.errors != "robust")
+    def _noise(self) -> ResidualScale:
+        return ResidualScale(self, equal=self.errors != "robust")
 
     def _limits(self, level: float, which: list[int] | None = None) -> np.ndarray:
         if not self._family.is_profiled or self.errors != "classical":

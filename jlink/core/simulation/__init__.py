@@ -33,6 +33,8 @@ def simulate(
 
     design: called with `seed=`, it returns lists with their truth, as `jlink.datasets.people` does.
     formula: whose first term has the design's `slope`; None for no regression.
+    runs: how many times.
+    family, level: as in `regress`.
     methods: those of `regress` to try.
     population: whether to estimate the population size too.
     link: options for `jlink.link`.

@@ -12,7 +12,7 @@ from jlink.core.errors import JlinkError
 from jlink.core.linkage import Linkage, link
 from jlink.core.linked import regress_linked
 from jlink.core.linked.population import linked_population_size
-from jlink.core.linked.variables import Placed
+from jlink.core.linked.variables import LinkedVariables
 from jlink.core.population import Options as SizeOptions
 from jlink.core.population import population_size
 from jlink.core.regression import Coefficients, Regression
@@ -68,13 +68,15 @@ def run_once(plan: Plan, seed: int) -> list[Row]:
             rows.append(Row(seed, quantity, method, truth, *map(float, answer())))  # type: ignore[arg-type]
         except JlinkError as error:
             rows.append(Row(seed, quantity, method, truth, failure=str(error)))
-    term = Placed.of(plan.formula, linkage.inputs).formula.labels[0] if plan.formula is not None else ""
+    term = (
+        LinkedVariables.of(plan.formula, linkage.inputs).formula.labels[0] if plan.formula is not None else ""
+    )
     return [row._replace(term=term) if row.quantity == "slope" else row for row in rows]
 
 
 def _slopes(plan: Plan, made: People, linkage: Linkage) -> Iterator[Answer]:
     formula = str(plan.formula)
-    placed = Placed.of(formula, linkage.inputs)
+    placed = LinkedVariables.of(formula, linkage.inputs)
     if len(placed.tables) != 2:
         raise JlinkError(f"all the variables of {formula!r} are in one list, so the links do not matter")
     options = Options(family_named(plan.family), level=plan.level)

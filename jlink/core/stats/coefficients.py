@@ -167,7 +167,7 @@ class Coefficients:
         """The columns of `prediction`, for complete rows that are already typed."""
         matrix = self.design.matrix(variables)
         eta = matrix @ self.params.to_numpy() + self.design.offset(variables)
-        spread, mean = self._standard_errors(matrix), self._family.mean
-        margin = critical_value(level, self._df_at(matrix)) * spread
-        se = spread * self._family.slope(eta)
+        se_of_eta, mean = self._standard_errors(matrix), self._family.mean
+        margin = critical_value(level, self._df_at(matrix)) * se_of_eta
+        se = se_of_eta * self._family.slope(eta)
         return {"mean": mean(eta), "se": se, "low": mean(eta - margin), "high": mean(eta + margin)}

@@ -62,7 +62,7 @@ class Problem:
     def deviance_of(self, matrix: np.ndarray, start: np.ndarray) -> float:
         """The least deviance that another design reaches, from a `start` that is exact for a linear model."""
         other = replace(self, matrix=matrix)
-        coefficients = start if self.family is GAUSSIAN else climb(other, start, tolerance=0.02)[0]
+        coefficients = start if self.family is GAUSSIAN else fit_from(other, start, tolerance=0.02)[0]
         return self.family.deviance(self.response, other.predictor(coefficients))
 
     def loglike(self, deviance: float) -> float:
@@ -120,7 +120,7 @@ def fit_model(problem: Problem, names: Sequence[str]) -> Solution:
         )
     if problem.family is GAUSSIAN:
         return first
-    coefficients, step = climb(problem, first.coefficients)
+    coefficients, step = fit_from(problem, first.coefficients)
     eta = problem.predictor(
         coefficients
     )  # where the link is not canonical, errors are from the expected information
@@ -155,7 +155,7 @@ def with_dispersion(problem: Problem, names: Sequence[str]) -> Problem:
         mean = problem.family.mean(problem.predictor(coefficients))
         best = minimize_scalar(misfit, args=(mean,), bounds=(-14, 10), options={"xatol": 1e-7}).x
         problem = replace(problem, family=NegativeBinomial(np.exp(best)))
-        coefficients = climb(problem, coefficients)[0]
+        coefficients = fit_from(problem, coefficients)[0]
         if (
             abs(best - last) < 1e-4 or best < -10
         ):  # alpha and the coefficients are orthogonal, so this is quick
@@ -164,7 +164,7 @@ def with_dispersion(problem: Problem, names: Sequence[str]) -> Problem:
     return problem
 
 
-def climb(
+def fit_from(
     problem: Problem, start: np.ndarray, ridge: float = 0, **stopping: Any
 ) -> tuple[np.ndarray, np.ndarray]:
     """`maximise` for a generalised linear model. A `ridge` damps the steps, and lets columns repeat."""

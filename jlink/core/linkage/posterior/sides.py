@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from jlink.core.linkage import Cutoffs, Linkage
 
 SURE = 1e-4  # a probability this near to 0 or 1 is not sampled
-LEAST_LIKENESS = 0.02
+LEAST_PAIRWISE = 0.02
 MOST_LOOKALIKES = 10_000
 
 
@@ -113,7 +113,7 @@ class PossibleLinks:
     rows: np.ndarray  # (pairs, 2) in the two tables
     ends: np.ndarray  # (doubtful, 2) slots
     probability: np.ndarray
-    likeness: np.ndarray  # what the probability would be if the pair had no rivals
+    pairwise: np.ndarray  # what the probability would be if no other pair competed
     doubtful: int
     certain: int
     odds: OddsSampler  # of the doubtful pairs, as the linkage model's parameters are drawn again and again
@@ -126,8 +126,8 @@ class PossibleLinks:
             pairs, rows = sides.rows(np.append(doubtful, certain))
         else:
             pairs, rows, doubtful, odds = _of_people(sides)
-        likeness, count = posterior.pairwise_probability, len(doubtful)
-        alike = (likeness > LEAST_LIKENESS) & (posterior.probability < LEAST_LIKENESS)
+        pairwise, count = posterior.pairwise_probability, len(doubtful)
+        alike = (pairwise > LEAST_PAIRWISE) & (posterior.probability < LEAST_PAIRWISE)
         alike[pairs] = False
         lookalikes, their_rows = sides.rows(evenly(np.flatnonzero(alike), MOST_LOOKALIKES))
         if not posterior.one_to_one:  # other records of the same two people may be a match
@@ -139,9 +139,9 @@ class PossibleLinks:
             np.ones(len(pairs) - count),
             0 * lookalikes,
         ]
-        likeness = np.append(likeness[pairs], likeness[lookalikes] * max(alike.sum() / MOST_LOOKALIKES, 1))
+        pairwise = np.append(pairwise[pairs], pairwise[lookalikes] * max(alike.sum() / MOST_LOOKALIKES, 1))
         every = np.append(pairs, lookalikes), np.concatenate([rows, their_rows])
-        return cls(*every, ends, np.concatenate(probability), likeness, count, len(pairs) - count, odds)
+        return cls(*every, ends, np.concatenate(probability), pairwise, count, len(pairs) - count, odds)
 
     def matched(self, linked: np.ndarray) -> np.ndarray:
         """A mask of all the pairs, from one of the doubtful ones."""
