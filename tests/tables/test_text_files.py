@@ -158,9 +158,9 @@ def test_quotes_and_quoted_line_breaks(read_text):
         ('a,b\n"say \\"hi, you\\"",1\n"5\\"",2\n', "a.csv", {"a": ['say "hi, you"', '5"'], "b": [1, 2]}),
         ('a,b\n"C:\\data\\",1\n"x",2\n', "a.csv", {"a": ["C:\\data\\", "x"], "b": [1, 2]}),
         (
-            "firm,n\nAcme,1\nBolt,2\nTotal SA,9\n",
+            "firm,n\nAcme,1\nTotal SA,9\nBolt,2\n",
             "a.csv",
-            {"firm": ["Acme", "Bolt", "Total SA"], "n": [1, 2, 9]},
+            {"firm": ["Acme", "Total SA", "Bolt"], "n": [1, 9, 2]},
         ),
         ("k,n\na,1\nb,1\nc,1\nd,3\n", "a.csv", {"k": list("abcd"), "n": [1, 1, 1, 3]}),
         (
@@ -168,6 +168,7 @@ def test_quotes_and_quoted_line_breaks(read_text):
             "a.csv",
             {"Forename": ["Anna", "Bo"], "Town": ["Rome", "Lund"]},
         ),
+        ("Wave  1\n\na,   b\nx,   1\ny,   2\n", "a.txt", {"a": ["x", "y"], "b": [1, 2]}),
         ("1,2\n0,1\n1,1\n", "a.csv", {"1": [0, 1], "2": [1, 1]}),
         ("area,2019,2020\nN,5,6\nS,7,8\n", "a.csv", {"area": ["N", "S"], "2019": [5, 7], "2020": [6, 8]}),
         ("a,b,\nx,y,\nz,w,late\n", "a.csv", {"a": ["x", "z"], "b": ["y", "w"], "column_3": [np.nan, "late"]}),
@@ -188,6 +189,8 @@ def test_layouts(read_text, content, name, expected):
         ('a,b\n1,2\n3,4\nx,"y', "line 4 .* never closed", {"skip": [4]}),
         ("a,b\n1,2\na,b\n3,4\n", "line 3 .* repeats the header", {"skip": [3]}),
         ("a,b\nx,2\ny,4\nTotal,6\n", "line 4 .* totals", {"skip": [4]}),
+        ("a,b\n1,2\n2,4\n,6\n", "line 4 .* totals", {"skip": [4]}),
+        ("a,b\nx,2.5\ny,4.5\nTotal Italy,3.1\n", "line 4 .* totals", {"skip": [4]}),
         ("a,b\nx,2\ny,4\n,6\n", "line 4 .* totals", {"skip": [4]}),
         ("a,b\nx,200\ny,400\nTotal Italy,601\n", "line 4 .* totals", {"skip": [4]}),
         ("a,b\nTotal Italy,6\nx,2\ny,4\n", "line 2 .* totals", {"skip": [2]}),
@@ -210,6 +213,9 @@ def test_doubtful_files_are_refused_with_a_remedy_that_works(read_text, content,
 @pytest.mark.parametrize(
     ("content", "message"),
     [
+        ('id,name,age\n1,"Bo,3\n2,Al,5\n3,Cy",4\n', "line 2 .* stray quotation mark"),
+        ('id,says\n1,"a \\"b\\" c"\n2,"a ""b"" c"\n', "line 2 .* quotation mark"),
+        ("n,t\nИван,a\n".encode() + "Müller,c\n".encode("cp1252"), "mixes encodings"),
         ("", "list.csv is empty"),
         ("a,b\n", "list.csv is empty"),
         ("a,b\n,\n", "list.csv is empty"),

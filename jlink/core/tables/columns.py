@@ -184,10 +184,8 @@ def _read_numbers(typed: _Typed, column: Cells, present: np.ndarray, decimal: st
     odd = ~np.isfinite(parsed)
     if odd.any() and not matches(texts.filter(odd), "(?i)^[+-]?inf(inity)?$").all():  # 12E345 is a code
         return
-    rounded = np.abs(parsed) >= 2**53
-    if (
-        rounded.any() and matches(texts.filter(rounded), r"^[^eEiI]*$").any()
-    ):  # long ids, as 9007199254740993.0
+    rounded = (np.abs(parsed) >= 2**53) & ~odd
+    if rounded.any() and _are_long_ids(texts.filter(rounded), parsed[rounded]):
         typed.values = pd.array(
             blanked(pc.replace_substring_regex(column.texts, r"[.,]00?$", ""), absent), TEXT
         )
@@ -197,6 +195,11 @@ def _read_numbers(typed: _Typed, column: Cells, present: np.ndarray, decimal: st
         typed.open_number = texts[int(marked.argmax())].as_py()
         typed.all_marked = bool((marked | (parsed == 0)).all())
     typed.values = whole_as_integers(numbers)
+
+
+def _are_long_ids(texts: pa.Array, floats: np.ndarray) -> bool:
+    """Written out in full, as 9007199254740993.0 is, or with more digits than the floats keep apart."""
+    return bool(matches(texts, r"^[^eE]*$").any()) or len(np.unique(floats)) < len(pc.unique(texts))
 
 
 def whole_as_integers(numbers: np.ndarray) -> np.ndarray:

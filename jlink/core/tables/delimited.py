@@ -133,7 +133,8 @@ def _unpacked(file: Path) -> bytes:
 def _doubling_quotes(data: bytes, separator: str) -> bytes:
     r"""With "" for \", where only that makes sense of the quotes, as in what MySQL and R's write.table write."""
     if (
-        b'\\"' not in data
+        b"\\" not in data
+        or b'\\"' not in data
         or _is_quoted(data, separator, '[^"]|""')
         or not _is_quoted(data, separator, r'[^"\\]|\\[\s\S]')
     ):
@@ -159,7 +160,12 @@ def _sniff(data: bytes, spaces: bool) -> str:
     lines = [line[:1000] for line in data[: 4 * _SAMPLE].splitlines() if line.strip()]
     sample = b"\n".join(lines[:40]).decode(errors="ignore")
     padded = [line for line in sample.splitlines() if re.search(r"\S  +\S", line)]
-    if spaces and len(padded) > max(1, len(lines[:40]) / 3) and not re.search(r"[,;\t|]", padded[0]):
+    is_padded = len(padded) > max(1, len(lines[:40]) / 3)
+    if (
+        spaces
+        and is_padded
+        and not (re.search("[,;|]", padded[0]) or re.search(r"\t|[,;|]  | [,;|]", sample))
+    ):
         return " "
     if "," in sample and re.fullmatch(_ONE_COLUMN, sample):
         return _NO_SEPARATOR
@@ -182,20 +188,15 @@ def _rows(data: bytes, separator: str, skip: Collection[int], name: str) -> Iter
         yield "\n"
 
     reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True)
-    ditto = re.compile(rf'(^|{re.escape(separator)}) *" *({re.escape(separator)}|$)').search
     line = 1
     try:
         for cells in reader:
-            if (
-                len(source) > 1
-                and ditto(source[0])
-                and source[0].count(separator) == source[1].count(separator)
-            ):
+            if len(source) > 1 and _swallows_rows(source, separator, len(cells)):
                 raise JlinkError(
-                    f"line {line} of {name} has a quotation mark for a cell, which would swallow the lines "
-                    "below it; if it is a ditto mark, write out the value"
+                    f"line {line} of {name} has a stray quotation mark, which would swallow the lines below "
+                    "it; remove it or, if it is a ditto mark, write out the value"
                 )
-            if len(source) > 1:  # a quoted line break, or a stray quote that swallows the rows below it
+            if len(source) > 1 or '\\"' in source[0]:  # where a misread quote does harm, it must be sound
                 tight = [re.sub(f'" +(?=[{re.escape(separator)}\n])', '"', text) for text in source]
                 list(csv.reader(tight, delimiter=separator, skipinitialspace=True, strict=True))
             source.clear()
@@ -209,6 +210,13 @@ def _rows(data: bytes, separator: str, skip: Collection[int], name: str) -> Iter
             f"line {line} of {name} has {long}a quotation mark that is never closed; "
             f"mend it, or use jlink.read(path, skip=[{line}])"
         ) from error
+
+
+def _swallows_rows(lines: list[str], separator: str, width: int) -> bool:
+    """Whether the lines of one quoted row are rather whole rows, between two quotes that do not belong together."""
+    counts, mark = [line.count(separator) for line in lines], re.escape(separator)
+    is_ditto = re.search(rf'(^|{mark}) *" *({mark}|$)', lines[0]) and counts[0] == counts[1]
+    return bool(is_ditto) or (min(len(lines), width) > 2 and set(counts) == {width - 1})
 
 
 def _plain_body(

@@ -127,10 +127,10 @@ def _require_one_encoding(lines: list[bytes], name: str) -> None:
         if not line.isascii():
             text = line.decode(errors="replace")
             valid = "\ufffd" not in text
-            # Short runs of a double-byte code page pass for UTF-8 by chance, but seldom as Latin letters.
-            latin = valid and re.search("[A-Za-z][\xc0-\u017f]|[\xc0-\u017f][a-z]", text)
+            # A few bytes of a double-byte code page pass for UTF-8 by chance, but seldom as a word.
+            is_word = valid and re.search("[A-Za-z][\xc0-\u017f]|[\xc0-\u017f][a-z]|[^\x00-\x7f]{4}", text)
             first.setdefault(valid, number)
-            counts[valid] += 100 if latin else 1
+            counts[valid] += 100 if is_word else 1
             if counts[False] > 1000:
                 break
     if counts[True] > counts[False]:

@@ -19,6 +19,7 @@ from jlink.core.tables.numbers import matches, parse_numbers
 from jlink.core.tables.records import DITTOS, TOTAL, lacks_header, row_of_totals
 
 TOP = 100  # rows searched for the header
+_TYPED = 10_000  # rows searched for ditto marks, which only people type
 Rows = list[tuple[int, list[str]]]  # line numbers with their cells
 
 _NOTE = r"(?i)^(#|\*|(source|notes?|fonte|nota|källa|anm|quelle)\b.{0,2}:|\(\d+ rows)"
@@ -164,15 +165,19 @@ def _check_records(grid: Grid, frame: pd.DataFrame) -> None:
     if lacks_header(frame):
         raise _headerless(grid)
     if found := row_of_totals(frame):
-        row, label = found
-        problem = f"holds totals (its {label!r} is the sum of the other rows), not a record"
+        row, evidence = found
+        problem = f"holds totals ({evidence}), not a record"
         raise JlinkError(f"{grid.refuse(row, problem)}; if it is a record, give header={grid.header_line}")
 
 
 def _check_dittos(grid: Grid, labels: list[str], options: ReadOptions) -> None:
     marks = set(DITTOS) - set(options.missing or ())
     for label, column in zip(labels, grid.columns, strict=True):
-        if label not in options.text and (found := missing.among(column.texts, marks)).any() and not found[0]:
+        if (
+            label not in options.text
+            and (found := missing.among(column.texts[:_TYPED], marks)).any()
+            and not found[0]
+        ):
             raise JlinkError(
                 f"{grid.unit} {grid.lines[found.argmax()]} of {grid.name} has a ditto mark in column {label!r}; "
                 f"write out the values, or use jlink.read(path, text=[{label!r}]) if it is one"

@@ -16,24 +16,30 @@ _HEADINGS = re.compile(
 )
 
 
-def row_of_totals(frame: pd.DataFrame) -> tuple[int, object] | None:
-    """The last or first row, if it is the sum of the others, with a column in which it is."""
+def row_of_totals(frame: pd.DataFrame) -> tuple[int, str] | None:
+    """The last or first row, if it seems to sum the others up, and the evidence."""
     measures = [label for label, kind in frame.dtypes.items() if kind.kind in "if"]
     if len(frame) < 3 or not measures:
         return None
     numbers, others = frame[measures], frame.drop(columns=measures)
     sums, terms = numbers.sum().to_numpy(float), (numbers.fillna(0) != 0).sum().to_numpy() - 1
+    filled = (others if others.shape[1] else frame).iloc[:, 0].count()
     for row in (len(frame) - 1, 0):
         own, words = numbers.iloc[row].to_numpy(float), others.iloc[row].dropna()
         named = any(re.search(rf"(?i)\b({TOTAL})\b", str(word)) for word in words)
-        unnamed = words.empty and others.shape[1] and others.count().max() == len(frame) - 1
+        unnamed = ((words.empty and others.shape[1]) or pd.isna(frame.iloc[row, 0])) and filled == len(
+            frame
+        ) - 1
         with np.errstate(invalid="ignore"):
             # A row that calls itself a total may add up rounded or suppressed cells.
             adds_up = (np.abs(sums - 2 * own) < (0.02 if named else 1e-9) * np.abs(own)) & (terms >= 2)
         if not (named or unnamed):  # small counts add up by chance
             adds_up &= (terms >= 3) & ((np.abs(own) >= 1000) | ((np.abs(own) >= 20) & (adds_up.sum() > 1)))
         if adds_up.any():
-            return row, measures[adds_up.argmax()]
+            return row, f"its {measures[adds_up.argmax()]!r} is the sum of the other rows"
+        alone = row and len(words) == 1 and (others[words.index[0]] == words.iloc[0]).sum() == 1
+        if alone and re.match(rf"(?i)({TOTAL}) ", str(words.iloc[0])):
+            return row, repr(words.iloc[0])
     return None
 
 
