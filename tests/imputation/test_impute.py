@@ -173,7 +173,7 @@ def test_collinear_columns_are_pruned_and_still_imputed(method):
     imputation = jlink.impute(table, method, m=12)
     assert_faithful(table, imputation)
     assert not imputation.table()["empty"].any()
-    assert any("collinear" in note and "w, z" in note for note in imputation.notes)
+    assert any("collinear" in note and "twice" in note for note in imputation.notes)
     assert abs(imputation.mean("y").params.item() - 1) < 0.3
 
 

@@ -119,14 +119,15 @@ def test_values_missing_at_random_are_no_skip():
         assert not any(column.skips for column in jlink.impute(table, "complete").source.columns)
 
 
-def test_spelling_and_the_order_of_columns_change_nothing(rng):
+def test_spelling_and_the_names_and_order_of_columns_change_nothing(rng):
     table = with_column(rng, "smoker", rng.choice(["yes", "no"], ROWS)).assign(
         y=lambda t: t["x"].mask(t["x"] > 1)
     )
     clean = jlink.impute(table, m=1).datasets[0]
     first = table["smoker"].first_valid_index()
     table.loc[first, "smoker"] = table["smoker"][first].upper() + "."
-    other = jlink.impute(table[table.columns[::-1]], m=1).datasets[0]
+    other = jlink.impute(table[table.columns[::-1]].rename(columns={"x": "a"}), m=1).datasets[0]
+    other = other.rename(columns={"a": "x"})
     pd.testing.assert_frame_equal(other[clean.columns].drop(first), clean.drop(first))
     genes = with_column(rng, "gene", rng.choice(["AA", "Aa", "aa"], ROWS))
     assert jlink.impute(genes, m=1).imputed("gene")[0].nunique() == 3

@@ -112,6 +112,11 @@ def independent(products: np.ndarray, rows: int) -> tuple[np.ndarray, np.ndarray
     return kept, root
 
 
+def _by_content(column: Variable) -> tuple[int, int, list[int]]:
+    """An order under which neither the names of the columns nor their places change a draw."""
+    return len(column.missing_rows), len(column.levels), column.codes[:100].tolist()
+
+
 @dataclass(frozen=True, eq=False)
 class Incomplete:
     """A user's table, the columns of it that take part, and why the others do not."""
@@ -166,10 +171,7 @@ class Incomplete:
 
     @cached_property
     def design(self) -> ModelMatrix:
-        named = sorted(
-            self.columns, key=lambda column: str(column.name)
-        )  # so that their order changes no draw
-        return ModelMatrix([*named, *self.auxiliary])
+        return ModelMatrix([*sorted(self.columns, key=_by_content), *self.auxiliary])
 
     def completed(self, fills: dict[Variable, np.ndarray]) -> pd.DataFrame:
         frame = own_copy(self.frame)
