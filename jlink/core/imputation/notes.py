@@ -65,8 +65,8 @@ def _skips(source: Incomplete) -> list[str]:
             answers = " or ".join(map(str, source.frame[question.name].iloc[rows]))
             skipping[f"{question.name} is {answers}"].append(column.name)
     return [
-        f"Where {condition}, {names(columns)} is never given, so it was taken not to apply and stays empty; "
-        "estimates that use it leave those rows out. fill_skipped=True fills them."
+        f"Where {condition}, {names(columns)} {'stay' if columns[1:] else 'stays'} empty, as a question that was "
+        "not asked; estimates leave those rows out. fill_skipped=True fills them."
         for condition, columns in skipping.items()
     ]
 
