@@ -96,6 +96,9 @@ def test_the_variables_follow_pins_and_models_and_the_lines_reproduce_them(shell
     view.pins.release.click()
     assert u_of("model") == approx(estimate, rel=0.01) and view.is_pending
     assert_reproduced()
+    assert not view.caution.value
+    people.refit()
+    assert "Out of date" in view.caution.value
 
 
 def test_any_pair_is_shown():

@@ -16,6 +16,7 @@ from jlink.widgets.fsfit.pins import Pins
 from jlink.widgets.lines import MagicLine, as_words
 
 OWN = "as fitted"
+REFITTED = "Out of date: the linkage has been fitted again since. Run this cell again to see its model."
 METHODS = {"default": "default", "textbook": "textbook", "log-linear": "loglinear"}  # of the menu's models
 LIVE_PAIRS, LIVE_PATTERNS = 200_000, 15_000  # with more, a pin waits for the slider's release
 
@@ -32,11 +33,12 @@ class ModelView(View):
             linked and len(source.fit.pairs) > LIVE_PAIRS
         )
         self._first, self.linkage, self._relinked = result, result.linkage, False
-        self._chosen = OWN
+        self._chosen, self._fitted = OWN, self.linkage and self.linkage.base_fit
         self.model = ipywidgets.Dropdown(
             options=[OWN, *STANDARD[not linked :]], description="Model", layout={"width": "190px"}
         )
         self.verdict, self.figures, self.pins = ipywidgets.HTML(), ipywidgets.HTML(), Pins(self)
+        self.caution = ipywidgets.HTML()
         self.pins.refresh()
         self._show_summary()
         kinds = [
@@ -51,8 +53,10 @@ class ModelView(View):
         self._drawn: dict[str, object] = {}
         self.book = self.tabs({kind.__name__: partial(self._open, kind) for kind in kinds})
         self.book.observe(lambda _: self.guard(self._draw_open_page, slow=True)(), "selected_index")
+        if self.linkage:
+            self.on_close(self.linkage.observe(self.guard(self._check_linkage)))
         self.watch(self.model, self._change_model, slow=True)
-        self.body(self.verdict, row(self.model, self.figures), self.pins.widget, self.book)
+        self.body(self.caution, self.verdict, row(self.model, self.figures), self.pins.widget, self.book)
 
     def adopt(self, result: PairModel) -> None:
         self.result = result
@@ -64,10 +68,15 @@ class ModelView(View):
         m, u = source.named(self.result.pins)
         self.linkage.refit(m=m or None, u=u or None)
         self._first = DefaultModel(Source.of(self.linkage, source.level, source.seed, source.training))
-        self._relinked, self._chosen = True, OWN
+        self._relinked, self._chosen, self._fitted = True, OWN, self.linkage.base_fit
+        self._check_linkage()
         with self.quietly():
             self.model.value = OWN
         self.adopt(self._first)
+
+    def _check_linkage(self) -> None:
+        refitted = self.linkage and self.linkage.base_fit is not self._fitted
+        self.caution.value = text.note(REFITTED, warning=True) if refitted else ""
 
     @property
     def is_pending(self) -> bool:
