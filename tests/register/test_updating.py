@@ -112,6 +112,9 @@ def test_what_an_update_refuses(reviewed):
     a, b, old = reviewed
     with pytest.raises(JlinkError, match="give all of a, b"):
         old.update(b)
+    jlink.link(a, b, id="id", recode={"sex": {"M": "male"}}).save("recoded.jlink")
+    with pytest.raises(JlinkError, match="`recode`; give that option again"):
+        jlink.load("recoded.jlink").update(a, b)
     with pytest.raises(JlinkError, match="none of the earlier records of b"):
         old.update(a, jlink.datasets.people(20, seed=9).lists[1].assign(id=lambda t: "N" + t.id))
 

@@ -97,7 +97,7 @@ class Garbling:
                 pairs.levels[hit, field], pairs.term_frequency[hit, field] = strangers, usual[strangers]
         ratios, blocks = fit.model.ratios(pairs), fit.blocks[rows]
         odds = ratios * fit.model.odds.take(blocks)
-        noticed = (odds > 1) & (disagreeing(pairs.levels) & mask == mask)
+        noticed = odds / (1 + odds) * (odds > 1) * (disagreeing(pairs.levels) & mask == mask)
         implausible = ratios <= fit.scope.least_ratio(fit.model.odds).take(blocks)
         noticed, missed, implausible = (
             part.reshape(-1, SIMULATED).mean(axis=1) for part in (noticed, 1 / (1 + odds), implausible)

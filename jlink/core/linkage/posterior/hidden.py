@@ -19,9 +19,10 @@ from jlink.core.linkage.posterior.disjoint import ROUGH, Garbling
 from jlink.core.linkage.posterior.unlinked import Excess, Unlinked
 
 # A mechanism garbles any group of fields with one of these chances; or given groups; or those, and others by a spill.
-AT_RANDOM, SPILL = (0.25, 0.5, 0.75), 0.5
-RATES = np.geomspace(1e-3, 8, 48)  # as multiples of a mechanism's scale
-LOG_PRIOR = np.log(RATES) / 2 - RATES  # gamma with shape 1/2: Jeffreys's for a count, tapered at the scale
+AT_RANDOM, SPILL = (0.25, 0.5, 0.75), (0.25, 0.5)
+RATES = np.geomspace(1e-3, 50, 56)  # as multiples of a mechanism's scale
+# Jeffreys's prior for a count, tapered at the scale; but only by a power, so that evidence can overrule the scale.
+LOG_PRIOR = np.log(RATES) / 2 - 3 * np.log1p(RATES)
 GROUPS = 16  # of pairs, each four times as likely to be a garbled match as the last
 # Where like people are listed alike, look-alikes are free together. The log odds ratios tried, and their prior:
 UNEVEN, UNEVEN_PRIOR = np.array([0.03, 0.1, 0.3, 1]), np.array([0.4, 0.3, 0.2, 0.1])
@@ -31,32 +32,35 @@ TIMES, TIMES_PRIOR = (0, 1, 4), (0.3, 0.5, 0.2)  # and what one group may show, 
 def hidden_matches(fit: Fit, unlinked: Unlinked | None, audit: np.ndarray, count: int) -> np.ndarray:
     """`count` evenly spaced quantiles of their number, since a few random draws would miss its long tail.
 
-    Each is the larger of two. By one, the evidence may count for a mechanism or against it. By the other it counts
-    only against, since a harmless mechanism that shows must not rule out one that leaves no trace.
-    `audit` is 1, -1 or 0 for each of the fit's pairs.
+    Two mechanisms are drawn and added. One explains whatever excess the pairs show. The other stands for what they
+    cannot show, and they count only against it. `audit` is 1, -1 or 0 for each of the fit's pairs.
     """
     if (garbled := Garbling.of(fit)) is None:
         return np.zeros(count)
     groups, subsets, matches = garbled.groups, garbled.subsets, fit.probability.sum() / fit.seen_share
     chances, prior = _mechanisms(subsets)
     exactly = np.where(subsets, chances[:, None], 1 - chances[:, None]).prod(axis=2)
-    rates = np.outer(_scales(garbled, chances), RATES)
+    rates = np.minimum(np.outer(_scales(garbled, chances), RATES), 1)
     counts = matches * rates * (exactly @ garbled.missed)[:, None]
 
     support = _audited(fit, groups, chances, rates, audit)
     support += garbled.support(rates[:, :, None] * exactly[:, None]) - garbled.support(0 * exactly[0])
+    support = np.array([support, support])  # if like people are listed alike, and if they are not
     if unlinked is not None:
         unnoticed = matches / fit.scope.pairs.sum() / (1 + unlinked.odds)
         outside = matches * rates * (exactly @ garbled.implausible)[:, None]
         for index, ratios in enumerate(_ratios(fit, unlinked.pairs, groups, chances)):
             among, excess = _grouped(unlinked, unnoticed * ratios, rates[index])
             counts[index] = np.maximum(counts[index], outside[index] + among.sum(axis=1) / unlinked.share)
-            support[index] += _support(among, excess) - _support(0 * among[:1], excess)
+            support[:, index] += _support(among, excess) - _support(0 * among[:1], excess)
         free = fit.scope.sizes.min() - fit.probability.sum()
-        support[counts > max(free, counts.min())] = -np.inf
+        support[:, counts > max(free, counts.min())] = -np.inf
     logs = np.log(prior)[:, None] + LOG_PRIOR
-    first, second = (_quantiles(counts, logs + part, count) for part in (support, np.minimum(support, 0)))
-    return np.maximum(first, second)
+    uneven, even, unseen = (
+        _quantiles(counts, logs + part, count) for part in (*support, np.minimum(support[0], 0))
+    )
+    shown = np.append(uneven, even)  # the pairs cannot tell which, so each gets half
+    return np.quantile(np.add.outer(shown, unseen), (np.arange(count) + 0.5) / count)
 
 
 def _quantiles(counts: np.ndarray, logs: np.ndarray, steps: int) -> np.ndarray:
@@ -71,7 +75,7 @@ def _mechanisms(subsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     kinds = [
         np.outer(AT_RANDOM, np.ones(groups)),
         subsets[size >= min(groups, 2)],  # errors in one group alone are the linkage model's own
-        np.maximum(subsets[size > 0], SPILL),
+        np.concatenate([np.maximum(subsets[size > 0], spill) for spill in SPILL]),
     ]
     return np.concatenate(kinds), np.concatenate([np.full(len(kind), 1 / len(kind)) for kind in kinds])
 
@@ -116,11 +120,14 @@ def _grouped(unlinked: Unlinked, odds: np.ndarray, rates: np.ndarray) -> tuple[n
 
 
 def _support(implied: np.ndarray, excess: Excess) -> np.ndarray:
-    """The log-likelihood of each row of matches. The square root of a Poisson count is about normal."""
+    """The log-likelihood of each row of matches: if like people may be listed alike, and if they are not.
+
+    The square root of a Poisson count is about normal.
+    """
     uneven = np.outer(UNEVEN, TIMES)[:, :, None, None] * excess.by_chance
     mean = excess.noise + uneven + implied + 3 / 8
     variance = (1 + (uneven**2 + (ROUGH * implied) ** 2) / mean) / 4
     gap = np.sqrt(np.maximum(excess.noise + excess.matches, 0) + 3 / 8) - np.sqrt(mean)
     by_group = np.exp(-np.minimum(gap**2 / variance, 200) / 2) / np.sqrt(variance)
     logs = np.log(np.average(by_group, axis=1, weights=TIMES_PRIOR)).sum(axis=2)
-    return np.logaddexp.reduce(logs + np.log(UNEVEN_PRIOR)[:, None], axis=0)
+    return np.array([np.logaddexp.reduce(logs + np.log(UNEVEN_PRIOR)[:, None], axis=0), logs[0]])

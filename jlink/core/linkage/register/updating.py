@@ -11,6 +11,7 @@ import pandas as pd
 from jlink.core.errors import JlinkError
 from jlink.core.linkage.api import link
 from jlink.core.linkage.io.identities import IdsOnly, with_tables
+from jlink.core.linkage.io.values import Omitted
 from jlink.core.linkage.register.digests import Digests
 from jlink.core.linkage.register.drift import reason_to_refit
 from jlink.core.linkage.register.matching import Found, find_again
@@ -79,6 +80,11 @@ def _options(old: Linkage, tables: int, given: Mapping[str, Any]) -> dict[str, A
             "the linkage was blocked by a table of pairs; give today's as `block`, or block=None"
         )
     merged = (old.options | dict(given)).items()
+    for name, value in merged:
+        if isinstance(value, Mapping) and any(isinstance(one, Omitted) for one in value.values()):
+            raise JlinkError(
+                f"a saved linkage does not hold the code or values in `{name}`; give that option again"
+            )
     return {name: value for name, value in merged if value is not None and name not in CUTOFFS}
 
 
