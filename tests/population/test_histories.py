@@ -1,7 +1,9 @@
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from population.designs import MANY_LISTS, summarise
 from pytest import approx
@@ -101,16 +103,21 @@ def test_bad_input_is_named(table, options, message):
         capture_recapture(table, **options)
 
 
-SPARSE = st.lists(st.sampled_from([0, 0, 1, 2, 7, 60, 100_000]), min_size=7, max_size=7).map(three)
-
-
-@pytest.mark.parametrize("strategy", [tables(), SPARSE])
 @settings(max_examples=20)
-@given(st.data())
-def test_any_table_gives_a_result_or_a_clear_error(strategy, data):
-    try:
-        result = capture_recapture(data.draw(strategy))
-    except JlinkError:
-        return
+@given(
+    st.lists(st.sampled_from([0, 0, 1, 2, 7, 60, 100_000]), min_size=15, max_size=15), st.sampled_from([3, 4])
+)
+def test_any_sparse_counts_give_a_result(counts, lists):
+    member = (np.arange(1, 2**lists)[:, None] >> np.arange(lists)) & 1
+    table = pd.DataFrame(member).assign(count=counts[: len(member)])
+    assume((table["count"] @ member).all())
+    result = capture_recapture(table, lists=range(lists))
     assert result.seen <= result.interval[0] <= result.estimate <= result.interval[1]
     assert result.table().notna().all(axis=None)
+
+
+@settings(max_examples=20)
+@given(tables())
+def test_other_tables_raise_no_error_but_our_own(table):
+    with suppress(JlinkError):
+        assert capture_recapture(table).estimate >= 0

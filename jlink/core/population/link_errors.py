@@ -8,7 +8,7 @@ import numpy as np
 from jlink.core.errors import JlinkError, require_choice
 from jlink.core.likelihood.curve import drop_for
 from jlink.core.population.estimators import Estimate
-from jlink.core.population.posterior import Posterior, is_proper, posterior
+from jlink.core.population.posterior import SizePosterior, is_proper, posterior
 
 MOST_OVERLAPS = 201
 
@@ -64,7 +64,7 @@ class LinkErrors:
         variance = self._variance(n1, n2, overlap)
         return ((overlap - self._solved(n1, n2, links)) ** 2 / variance + np.log(variance)) / 2
 
-    def posterior(self, n1: int, n2: int, links: int, prior: str) -> Posterior:
+    def posterior(self, n1: int, n2: int, links: int, prior: str) -> SizePosterior:
         """The posterior of N, averaged over the overlaps that could have given these links."""
         best = self.overlap(n1, n2, links)
         reach = 5 * np.sqrt(self._variance(n1, n2, best)) + 5 / self.links_per_match

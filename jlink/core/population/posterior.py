@@ -25,7 +25,7 @@ def is_proper(m: float, prior: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Posterior:
+class SizePosterior:
     """A mixture with a row for each overlap. `below[i, j]` is its chance of a size under `edges[i, j]`."""
 
     weights: np.ndarray
@@ -68,7 +68,7 @@ def posterior(
     overlaps: ArrayLike,
     prior: str = DEFAULT_PRIOR,
     weights: ArrayLike | None = None,
-) -> Posterior:
+) -> SizePosterior:
     """The average of the posteriors given each overlap, such as those of a set of link draws.
 
     The lists' sizes may differ from draw to draw too. Sizes of the population are summed one by one
@@ -95,7 +95,7 @@ def posterior(
     masses /= masses.sum(axis=(0, 2), keepdims=True)
     means = (masses * nodes).sum(axis=(0, 2))
     variances = (masses * (nodes - means[:, None]) ** 2).sum(axis=(0, 2))
-    return Posterior(
+    return SizePosterior(
         weights=shares / shares.sum(),
         edges=edges,
         below=np.pad(masses.sum(axis=0).cumsum(axis=1), [(0, 0), (1, 0)]),

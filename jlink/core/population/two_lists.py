@@ -13,7 +13,7 @@ from jlink.core.population import estimators
 from jlink.core.population.estimators import Estimate
 from jlink.core.population.histories import Histories
 from jlink.core.population.link_errors import LinkErrors
-from jlink.core.population.posterior import DEFAULT_PRIOR, PRIORS, Posterior, is_proper, posterior
+from jlink.core.population.posterior import DEFAULT_PRIOR, PRIORS, SizePosterior, is_proper, posterior
 from jlink.core.population.result import PopulationSize
 from jlink.core.population.sensitivity import dependence_note, require_odds_ratio, under_dependence
 
@@ -96,7 +96,7 @@ class TwoLists(PopulationSize):
         return self.n1 + self.n2 - self.overlap
 
     @cached_property
-    def posterior(self) -> Posterior:
+    def posterior(self) -> SizePosterior:
         if self.errors:
             return self.errors.posterior(self.n1, self.n2, self.m, self.prior)
         return posterior(self.n1, self.n2, self.m, self.prior)

@@ -23,6 +23,7 @@ AT_RANDOM, SPILL = (0.25, 0.5, 0.75), (0.25, 0.5)
 RATES = np.geomspace(1e-3, 50, 56)  # as multiples of a mechanism's scale
 # Jeffreys's prior for a count, tapered at the scale; but only by a power, so that evidence can overrule the scale.
 LOG_PRIOR = np.log(RATES) / 2 - 3 * np.log1p(RATES)
+WIDEST = 0.05  # a judgement: the scale where the keys are too weak to measure one
 GROUPS = 16  # of pairs, each four times as likely to be a garbled match as the last
 # Where like people are listed alike, look-alikes are free together. The log odds ratios tried, and their prior:
 UNEVEN, UNEVEN_PRIOR = np.array([0.03, 0.1, 0.3, 1]), np.array([0.4, 0.3, 0.2, 0.1])
@@ -89,7 +90,9 @@ def _scales(garbled: Garbling, chances: np.ndarray) -> np.ndarray:
     brings = np.where(subsets, chances[:, None], 1).prod(axis=2)
     bounding = (brings == 1) | ((subsets.sum(axis=1) == 1) & (brings > 0))
     further = always.sum(axis=1)[:, None] - always @ subsets.T
-    return np.where(bounding, garbled.rate / np.maximum(brings, 1e-9) / 2.0**further, 1).min(axis=1)
+    return np.where(bounding, garbled.rate / np.maximum(brings, 1e-9) / 2.0**further, 1).min(
+        axis=1, initial=WIDEST
+    )
 
 
 def _ratios(fit: Fit, pairs: Compared, groups: list[list[int]], chances: np.ndarray) -> Iterator[np.ndarray]:

@@ -22,8 +22,8 @@ class Misfit:
     def __init__(self, fit: Fit, audit: np.ndarray | None = None) -> None:
         self.fit, self.audit = fit, np.zeros(len(fit.pairs), np.int8) if audit is None else audit
         self.unlinked = Unlinked.of(fit) if fit.scope.one_to_one else None
-        shift = 0.0 if self.unlinked is None else _fewer_rivals(fit, self.unlinked)
-        variance = LEAST_OFF**2 + shift**2 + _stray(fit) ** 2
+        shift = 0.0 if self.unlinked is None else _log_odds_shift(fit, self.unlinked)
+        variance = LEAST_OFF**2 + shift**2 + _overdispersion(fit) ** 2
         # One Newton step of the logistic regression of the audit's verdicts on the log odds' error.
         judged = np.flatnonzero(self.audit)
         probability = fit.probability[judged]
@@ -39,7 +39,7 @@ class Misfit:
         return hidden_matches(self.fit, self.unlinked, self.audit, count)
 
 
-def _fewer_rivals(fit: Fit, unlinked: Unlinked) -> float:
+def _log_odds_shift(fit: Fit, unlinked: Unlinked) -> float:
     """The log of how much rarer it is for both records of a look-alike to be free than the model supposes.
 
     That happens where part of a list resembles nobody on the other, and two free look-alikes then mean more.
@@ -51,7 +51,7 @@ def _fewer_rivals(fit: Fit, unlinked: Unlinked) -> float:
     return float(np.log(free[0] / free[1]).sum())
 
 
-def _stray(fit: Fit) -> float:
+def _overdispersion(fit: Fit) -> float:
     """By what share the matches found in a pattern stray from the model's count, beyond chance."""
     if not fit.fields:
         return 0.0

@@ -17,6 +17,11 @@ LEAST_EFFECTIVE = 100
 
 @dataclass(frozen=True, repr=False)
 class Posterior:
+    """The chains of a Bayesian linkage: `draws` of the links, and the `traces` of some `quantities`.
+
+    `table()` summarises them, and `converged` says whether the chains agree.
+    """
+
     draws: LinkDraws
     quantities: tuple[str, ...]  # the number of matches comes first
     traces: np.ndarray  # (quantities, chains, sweeps), without the warm-up

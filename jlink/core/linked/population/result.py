@@ -16,7 +16,7 @@ from jlink.core.population import ManyLists, Options, PopulationSize, TwoLists, 
 from jlink.core.population.estimators import Estimate
 from jlink.core.population.histories import Histories, Regrouping
 from jlink.core.population.loglinear import LogLinearFit
-from jlink.core.population.posterior import Posterior, posterior
+from jlink.core.population.posterior import SizePosterior, posterior
 from jlink.core.population.result import headcount
 from jlink.core.population.sensitivity import sensitivity_table, under_dependence
 from jlink.core.work import progress
@@ -125,7 +125,7 @@ class LinkedLists(PopulationSize):
         return self.options.estimate(self.average)
 
     @cached_property
-    def posterior(self) -> Posterior:
+    def posterior(self) -> SizePosterior:
         """Of N, if the two lists are independent."""
         if not isinstance(self.central, TwoLists):
             raise JlinkError("only two lists give a posterior; see `models()` for more lists")
