@@ -1,4 +1,4 @@
-"""Kernels load without the compiler, and run where the package's folder cannot be written to."""
+"""Kernels are compiled once, and run where the package's folder cannot be written to."""
 
 import os
 import shutil
@@ -12,7 +12,7 @@ import jlink
 
 HASH_TWO_TEXTS = """
 import pyarrow
-from jlink.core.linkage.schema.text import Texts
+from jlink.core.linkage.values.texts import Texts
 print(len(set(Texts.of(pyarrow.array(["a", "b", "a"])).hashes())), "hashes")
 """
 
@@ -37,11 +37,11 @@ def test_a_package_folder_that_takes_no_cache(tmp_path, has_cache):
     assert any(tmp_path.rglob("*.nbi")) == has_cache
 
 
-def test_a_kernel_from_the_cache_needs_no_compiler(tmp_path):
-    script = HASH_TWO_TEXTS + "import sys; print('numba.np.linalg' in sys.modules)"
+def test_a_kernel_is_compiled_once(tmp_path):
     variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     first, second = (
-        subprocess.check_output([sys.executable, "-c", script], env=variables, text=True) for _ in range(2)
+        subprocess.check_output([sys.executable, "-c", HASH_TWO_TEXTS], env=variables, text=True)
+        for _ in range(2)
     )
-    assert "compiling" in first and first.split()[-1] == "True"
-    assert second.split() == ["2", "hashes", "False"]
+    assert "compiling" in first
+    assert second.split() == ["2", "hashes"]

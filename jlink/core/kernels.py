@@ -9,16 +9,6 @@ from typing import Any
 
 from numba import njit
 from numba.core import event
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
-
-
-class Cache(FunctionCache):
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        """Numba's own first imports all that it can compile, which takes as long as a small linkage."""
-        rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
 
 
 class Notice(event.Listener):
@@ -49,7 +39,7 @@ def kernel(function: Callable[..., Any], **options: Any) -> Any:
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     compiled: Any = njit(**options)(function)
     with suppress(RuntimeError):  # neither the package's folder nor the user's cache can be written to
-        compiled._cache = Cache(function)
+        compiled.enable_caching()
     return compiled
 
 

@@ -41,7 +41,7 @@ magic = Magic(
     Option("--id", "the column that identifies rows, or one for each table", COLUMN, many=True),
     Option(
         "--on",
-        "the columns to compare, if not all in common; pair them as cognome=surname",
+        "the columns to compare, if jlink is not to choose; pair them as cognome=surname",
         COLUMN,
         many=True,
     ),
@@ -61,6 +61,8 @@ magic = Magic(
     Option("--missed-rate", "set the lower cutoff for this share of missed matches", float),
     Option("--compare", "how fields are compared, as in postcode=code", COLUMN, many=True),
     Option("--recode", "a dictionary of values to replace, by field", VARIABLE),
+    Option("--roles", "what fields stand for, as in imie=given", COLUMN, many=True),
+    Option("--require", 'conditions that every link must meet, such as "seen <= died"', FORMULA, many=True),
     Option("--m", "pin the chance that matches agree, as in surname=0.9", COLUMN, many=True),
     Option("--u", "pin the chance that non-matches agree, as in sex=0.5", COLUMN, many=True),
     Option("--labels", "a table of known pairs: left, right and match", TABLE),

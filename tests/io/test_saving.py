@@ -229,7 +229,7 @@ def test_a_newer_or_absent_file(tmp_path, linked):
 def test_a_file_outlives_the_numbers_and_names_of_levels(tmp_path, linked, monkeypatch):
     linked.save(tmp_path / "kept.jlink")
     edited(tmp_path / "kept.jlink", "fields.json", lambda text: text.replace(b"one typo", b"retired"))
-    monkeypatch.setattr(lv, "TYPOS", 20)
+    monkeypatch.setattr("jlink.core.linkage.comparators.name.TYPOS", 20)
     monkeypatch.setattr(models, "STATES", models.STATES | {"same": lv.FAR, "far": lv.SAME})
     loaded = jlink.load(tmp_path / "kept.jlink")
     assert (loaded.fit.pairs.levels == 20).sum() > (linked.fit.pairs.levels == 20).sum()

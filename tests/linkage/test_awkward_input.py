@@ -124,11 +124,11 @@ def test_dates_that_could_be_either_order_follow_the_other_table():
 @pytest.mark.parametrize(
     ("frames", "message"),
     [
-        ([FOUR, FOUR.add_prefix("b_")], "a has no column in common"),
+        ([FOUR, pd.DataFrame({"town": ["Rome", "Oslo"]})], "a has no column in common"),
         ([FOUR, FOUR.head(0)], "b is empty"),
         ([FOUR[["name"]].assign(name=None)] * 2, "no column can tell the records apart"),
         ([FOUR] * 27, "the limit is 26"),
-        ([pd.DataFrame(np.eye(201))], "the limit is 200"),
+        ([pd.DataFrame(np.random.default_rng(0).random((5, 201)))], "the limit is 200"),
         ([FOUR.assign(name=["x" * 500_000, "a", "b", "c"])], "column 'name' of a has a cell of over"),
     ],
 )

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from support.records import records_of
 
 import jlink
 from jlink import JlinkError
@@ -11,9 +12,6 @@ from jlink.core.linkage.blocking.keys import Keys
 from jlink.core.linkage.blocking.rules import parse_rules
 from jlink.core.linkage.blocking.scope import Scope
 from jlink.core.linkage.review.evidence import Values
-from jlink.core.linkage.schema.columns import choose_columns
-from jlink.core.linkage.schema.inputs import Inputs
-from jlink.core.linkage.schema.prepare import prepare
 from jlink.datasets import people
 
 distributed = pytest.importorskip("distributed")
@@ -35,9 +33,9 @@ def parts_of(monkeypatch):
     """Make small tables fall into several parts."""
 
     def parts_of(rows):
-        monkeypatch.setattr("jlink.core.linkage.store.cluster.MOST_ROWS", rows)
-        monkeypatch.setattr("jlink.core.linkage.store.cluster.Cluster.chunk", 100_000)
-        monkeypatch.setattr("jlink.core.linkage.store.cluster.Cluster.bucket", 10 * rows)
+        monkeypatch.setattr("jlink.core.linkage.store.distributed.cluster.MOST_ROWS", rows)
+        monkeypatch.setattr("jlink.core.linkage.store.distributed.cluster.Cluster.chunk", 100_000)
+        monkeypatch.setattr("jlink.core.linkage.store.distributed.cluster.Cluster.bucket", 10 * rows)
 
     return parts_of
 
@@ -86,8 +84,7 @@ def test_blocks_are_split_as_in_memory(client, parts_of):
     parts_of(200)
     found = []
     for executor in (client, None):
-        inputs = Inputs.of([dd.from_pandas(table, npartitions=1) for table in tables], None, None, executor)
-        keys = Keys(prepare(inputs, choose_columns(inputs.samples, inputs.labels, None), {}, {}, False, 0)[0])
+        keys = Keys(records_of([dd.from_pandas(table, npartitions=1) for table in tables], executor))
         scope, rules = (
             Scope.of(keys.records.sizes, np.array([True, False, True])),
             parse_rules(keys, "sex, town, surname"),
@@ -121,7 +118,7 @@ def test_what_is_learned_of_a_column_holds_in_every_part(client, parts_of):
     expected = jlink.link(a, b, **options)
     notes = {field.name: " ".join(field.notes) for field in expected.fit.fields}
     assert "recoded" in notes["sex"] and "shifted" in notes["started"] and "without" in notes["name"]
-    assert expected.left_out["line"] == "is a row number"
+    assert "line" in expected.left_out
     parts_of(250)
     linkage = jlink.link(a, dd.from_pandas(b, npartitions=4), executor=client, **options)
     assert_same(linkage, expected)

@@ -6,15 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from rapidfuzz.distance import OSA
+from support.records import records_of
 
-from jlink.core.linkage.comparators.compare import compare
+from jlink.core.linkage.comparators.kinds import kind_of
 from jlink.core.linkage.comparators.levels import MISSING
 from jlink.core.linkage.comparators.strings import edits
-from jlink.core.linkage.schema.columns import choose_columns
-from jlink.core.linkage.schema.distinct import distinct
-from jlink.core.linkage.schema.inputs import Inputs
-from jlink.core.linkage.schema.kinds import kind_of
-from jlink.core.linkage.schema.prepare import prepare
+from jlink.core.linkage.values.distinct import distinct
 
 STREETS = [
     f"via {name}, {number} - 40{number}1 Bologna"
@@ -22,19 +19,16 @@ STREETS = [
 ]
 
 
-def level(first, second, kind=None, others=()):
+def level(first, second, kind=None, others=(), role="other"):
     """Of two values, each the first of its table."""
-    inputs = Inputs.of(
-        [pd.DataFrame({"field": pd.Series([value, *others])}) for value in (first, second)], None
-    )
-    columns, kinds = choose_columns(inputs.tables, "ab", None), {"field": kind} if kind else {}
-    records, _ = prepare(inputs, columns, kinds, {}, True, 0, reused=True)
+    tables = [pd.DataFrame({"field": pd.Series([value, *others])}) for value in (first, second)]
+    records = records_of(tables, compare={"field": kind} if kind else {}, roles={"field": role})
     left, right = np.sort([np.flatnonzero(records.rows == row) for row in (0, len(others) + 1)], axis=0)
-    code = compare(records, left, right).levels[0, 0]
+    code = records.compare(left, right).levels[0, 0]
     return (
         "missing"
         if code == MISSING
-        else records.ladders[0].levels[code].label.removesuffix(", higher").removesuffix(", lower")
+        else records.levels[0].levels[code].label.removesuffix(", higher").removesuffix(", lower")
     )
 
 

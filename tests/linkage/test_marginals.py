@@ -7,16 +7,15 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.records import records_of
 
-from jlink.core.linkage.blocking.candidates import block, unpack
+from jlink.core.linkage.blocking.candidates import block
 from jlink.core.linkage.blocking.coverage import guessed_agreement
 from jlink.core.linkage.blocking.keys import Keys
 from jlink.core.linkage.blocking.rules import Budget, Counter, choose_rules, parse_rules
 from jlink.core.linkage.blocking.scope import Scope
 from jlink.core.linkage.model.marginals import Graph
-from jlink.core.linkage.schema.columns import choose_columns
-from jlink.core.linkage.schema.inputs import Inputs
-from jlink.core.linkage.schema.prepare import prepare
+from jlink.core.linkage.store.pairs import unpack
 
 
 def probabilities(pairs, odds, size, unique=(True, True)):
@@ -58,8 +57,7 @@ def test_a_table_with_duplicates_may_give_a_record_two_partners():
 
 
 def keys_of(*tables):
-    inputs = Inputs.of(tables, None)
-    return Keys(prepare(inputs, choose_columns(tables, inputs.labels, None), {}, {}, True, 0)[0])
+    return Keys(records_of(tables))
 
 
 @pytest.mark.parametrize(

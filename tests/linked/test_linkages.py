@@ -14,7 +14,7 @@ from support.strategies import tables, tidy_tables
 import jlink
 from jlink import JlinkError
 from jlink.core.linkage.posterior import PossibleLinks
-from jlink.core.linkage.schema.inputs import Inputs
+from jlink.core.linkage.store.inputs import Inputs
 from jlink.core.linked import adjusting, joint
 from jlink.core.linked.paired import PairRegression
 from jlink.core.linked.variables import LinkedVariables

@@ -110,7 +110,9 @@ class LatentModel(PairModel):
     def candidate_links(self) -> Scored:
         codes, ones = self.source.fit.pairs.levels[self.source.assigned], np.ones(len(self.source.assigned))
         links = Classes(
-            Patterns(self.source.patterns.ladders, codes, ones, ones), self.classes.count, self.classes.terms
+            Patterns(self.source.patterns.comparisons, codes, ones, ones),
+            self.classes.count,
+            self.classes.terms,
         )
         weights = checks.weights(links.log_densities(self.solution.point), self.solution.point.shares)
         true = expit((weights - self.even) * np.log(2))

@@ -53,8 +53,8 @@ def read_patterns(table: pd.DataFrame, count: str | None) -> Patterns | None:
     fields = {
         str(name): _field(name, column[counts > 0]) for name, column in ranks.items() if column is not None
     }
-    ladders = {name: ladder for name, (ladder, _) in fields.items()}
-    return _tallied(ladders, np.column_stack([codes for _, codes in fields.values()]), counts[counts > 0])
+    comparisons = {name: comparison for name, (comparison, _) in fields.items()}
+    return _tallied(comparisons, np.column_stack([codes for _, codes in fields.values()]), counts[counts > 0])
 
 
 def _count_column(table: pd.DataFrame, count: str | None) -> object:
@@ -105,10 +105,10 @@ def _field(name: object, ranks: np.ndarray) -> tuple[lv.ComparisonLevels, np.nda
     )
 
 
-def _tallied(ladders: dict[str, lv.ComparisonLevels], codes: np.ndarray, counts: np.ndarray) -> Patterns:
-    if math.prod(len(ladder.levels) for ladder in ladders.values()) <= SMALL_GRID:
-        grid = np.array(list(product(*(ladder.levels for ladder in ladders.values()))), np.uint8)
+def _tallied(comparisons: dict[str, lv.ComparisonLevels], codes: np.ndarray, counts: np.ndarray) -> Patterns:
+    if math.prod(len(comparison.levels) for comparison in comparisons.values()) <= SMALL_GRID:
+        grid = np.array(list(product(*(comparison.levels for comparison in comparisons.values()))), np.uint8)
         codes, counts = np.vstack([grid, codes]), np.append(np.zeros(len(grid)), counts)
     pattern = alike(codes)
     counts = np.bincount(pattern, counts)
-    return Patterns(ladders, codes[np.unique(pattern, return_index=True)[1]], counts, counts)
+    return Patterns(comparisons, codes[np.unique(pattern, return_index=True)[1]], counts, counts)

@@ -16,24 +16,24 @@ from jlink.core.linkage.model.fit import Fit
 class Patterns:
     """The levels of all the fields stand in one row, field by field and from best agreement to worst."""
 
-    ladders: dict[str, lv.ComparisonLevels]
-    codes: np.ndarray  # (patterns, fields) keys of each ladder's levels, or MISSING
+    comparisons: dict[str, lv.ComparisonLevels]
+    codes: np.ndarray  # (patterns, fields) keys of each comparison's levels, or MISSING
     counts: np.ndarray  # (patterns,)
     squares: np.ndarray  # (patterns,) the sum of squared sampling weights; `counts`, if all were counted
 
     @classmethod
     def of(cls, fit: Fit) -> "Patterns":
         codes, counts = fit.patterns.levels, fit.patterns.counts
-        ladders = {}
+        comparisons = {}
         for field, column in zip(fit.fields, codes.T, strict=True):
             shown = {lv.EXACT, lv.DIFFERENT, *np.unique(column).tolist()}
-            levels = {code: level for code, level in field.ladder.levels.items() if code in shown}
-            ladders[field.name] = replace(field.ladder, levels=levels)
-        return cls(ladders, codes, counts[:, 0], counts[:, 1])
+            levels = {code: level for code, level in field.comparison.levels.items() if code in shown}
+            comparisons[field.name] = replace(field.comparison, levels=levels)
+        return cls(comparisons, codes, counts[:, 0], counts[:, 1])
 
     @property
     def fields(self) -> list[str]:
-        return list(self.ladders)
+        return list(self.comparisons)
 
     @cached_property
     def sampled(self) -> bool:
@@ -41,8 +41,12 @@ class Patterns:
 
     @cached_property
     def _levels(self) -> list[tuple[int, int, lv.Level]]:
-        ladders = enumerate(self.ladders.values())
-        return [(field, code, level) for field, ladder in ladders for code, level in ladder.levels.items()]
+        comparisons = enumerate(self.comparisons.values())
+        return [
+            (field, code, level)
+            for field, comparison in comparisons
+            for code, level in comparison.levels.items()
+        ]
 
     @cached_property
     def index(self) -> pd.MultiIndex:
@@ -65,13 +69,13 @@ class Patterns:
     @cached_property
     def places(self) -> np.ndarray:
         """(fields, MAX_LEVELS): each code's place in the row of levels, or -1."""
-        places = np.full((len(self.ladders), lv.MAX_LEVELS), -1)
+        places = np.full((len(self.comparisons), lv.MAX_LEVELS), -1)
         places[self.field_of, self.code_of] = np.arange(len(self.field_of))
         return places
 
     @cached_property
     def _place(self) -> np.ndarray:
-        return self.places[np.arange(len(self.ladders)), self.codes]
+        return self.places[np.arange(len(self.comparisons)), self.codes]
 
     @cached_property
     def present(self) -> np.ndarray:
@@ -98,7 +102,7 @@ class Patterns:
 
     def levels_of(self, field: str) -> list[str]:
         require_choice("field", field, self.fields)
-        return [level.label for level in self.ladders[field].levels.values()]
+        return [level.label for level in self.comparisons[field].levels.values()]
 
     def place_of(self, field: str, level: str) -> int:
         require_choice(f"level of {field!r} called", level, self.levels_of(field))

@@ -3,6 +3,6 @@
 from jlink.core.linkage.api import link
 from jlink.core.linkage.results.cutoffs import Cutoffs
 from jlink.core.linkage.results.linkage import Linkage
-from jlink.core.linkage.schema.inputs import Inputs
+from jlink.core.linkage.store.inputs import Inputs
 
 __all__ = ["Cutoffs", "Inputs", "Linkage", "link"]

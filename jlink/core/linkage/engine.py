@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from jlink.core.errors import JlinkError
-from jlink.core.linkage.blocking.candidates import Candidates, Rule, block, is_among, pack, union, unpack
+from jlink.core.linkage.blocking.candidates import Candidates, Rule, block
 from jlink.core.linkage.blocking.coverage import agreement, guessed_agreement
 from jlink.core.linkage.blocking.rules import (
     Budget,
@@ -19,21 +18,23 @@ from jlink.core.linkage.blocking.rules import (
     parse_rules,
 )
 from jlink.core.linkage.blocking.scope import Scope
-from jlink.core.linkage.comparators.compare import Compared, compare
+from jlink.core.linkage.comparators.compare import Compared
 from jlink.core.linkage.model.clusters import in_clusters
-from jlink.core.linkage.model.em import EM
+from jlink.core.linkage.model.em import Trained
+from jlink.core.linkage.model.estimate import Fixed
 from jlink.core.linkage.model.fit import FieldFacts, Fit, RuleFacts
 from jlink.core.linkage.model.known import Known, settled
 from jlink.core.linkage.model.marginals import Graph
 from jlink.core.linkage.model.model import Model
-from jlink.core.linkage.schema.records import Records
+from jlink.core.linkage.store.pairs import NO_PAIRS, is_among, pack, union, unpack
+from jlink.core.linkage.store.records import LocalRecords, Records
 from jlink.core.memory import require_memory
-from jlink.core.work import in_threads, on_cluster
 
 MAX_CANDIDATES = 500_000_000
 PAIR_BYTES = 24  # of a candidate, while the rules' pairs are merged
 FEW = 100  # matches vouched for, below which the prior odds stay as the sample gave them
-IMAGINED = 30_000
+SIMULATED = 30_000
+NEIGHBOURS = "nearest neighbours"
 
 Rules = str | Iterable[str | Sequence[str]]
 Block = Rules | np.ndarray | None  # an array holds packed pairs
@@ -42,30 +43,29 @@ Block = Rules | np.ndarray | None  # an array holds packed pairs
 class Blocked(NamedTuple):
     candidates: Candidates
     rules: list[RuleFacts]
-    reached: np.ndarray  # which of the imagined matches would be candidates
+    reached: np.ndarray  # which of the simulated matches would be candidates
     kept: float  # the share of such matches that really are
 
 
 def search(
-    em: EM, counter: Counter, blocking: Block, budget: float | None, known: Known, executor: Any = None
+    trained: Trained, blocking: Block, budget: float | None, fixed: Fixed, executor: Any = None
 ) -> Fit:
-    """Find and score the plausible pairs of the whole tables, with the model that `em` fitted on a sample."""
-    records = em.keys.records
-    scope = Scope.of(records.sizes, em.scope.unique)
-    sampled = scope.pairs.sum() > em.scope.pairs.sum()
-    found = (
-        em.scope.total(em.blocks, em.credited(em.probability)) * scope.pairs / np.maximum(em.scope.pairs, 1)
+    """Find and score the plausible pairs of the whole tables, with the model that was fitted on a sample."""
+    records, known = trained.keys.records, fixed.known
+    scope = Scope.of(records.sizes, trained.scope.unique)
+    sampled = scope.pairs.sum() > trained.scope.pairs.sum()
+    found = trained.matches * scope.pairs / np.maximum(trained.scope.pairs, 1)
+    model = replace(
+        trained.model, odds=scope.prior_odds(found, trained.seen_share) if sampled else trained.model.odds
     )
-    model = replace(em.model, odds=scope.prior_odds(found, em.seen_share) if sampled else em.model.odds)
-    levels, ratios = model.simulate(IMAGINED, 1)
+    levels, ratios = model.simulate(SIMULATED, 1)
     least = scope.mean(scope.least_ratio(model.odds))
 
     if isinstance(blocking, np.ndarray):
-        blocked = _given_pairs(em, scope, blocking, known)
+        blocked = _given_pairs(trained, scope, blocking, known)
     else:
         blocked = _by_rules(
-            em,
-            counter,
+            trained,
             scope,
             blocking,
             _budget(scope, budget)._replace(matches=found.sum()),
@@ -74,19 +74,25 @@ def search(
             known,
         )
     pairs, pair_ratios = _score(records, Scorer(scope, model, known), blocked.candidates, executor)
+    if fixed.barred:
+        allowed = fixed.allowed(pairs.left, pairs.right)
+        pairs, pair_ratios = pairs[allowed], pair_ratios[allowed]
     seen_share = max(blocked.kept * (blocked.reached & (ratios > least)).mean(), 0.01)
     # A large sample has settled the prior odds, unless so few records are left free that they matter.
-    plenty_free = (found / em.seen_share < 0.8 * np.minimum.outer(scope.sizes, scope.sizes)).all()
-    settled_odds = em.probability.sum() > 3_000 and plenty_free
-    refit = em.most_taught > FEW and not settled_odds
+    plenty_free = (found / trained.seen_share < 0.8 * np.minimum.outer(scope.sizes, scope.sizes)).all()
+    settled_odds = trained.probability.sum() > 3_000 and plenty_free
+    refit = trained.most_taught > FEW and not settled_odds
     model, probability = _weigh_rivals(scope, model, pairs, pair_ratios, seen_share, known, refit)
     if scope.one_to_one:  # there cannot be more matches than records
         seen_share = max(seen_share, min(probability.sum() / scope.sizes.min(), 1))
 
-    described = zip(records.fields, records.ladders, strict=True)
+    described = zip(records.fields, records.levels, strict=True)
     fit = Fit(
         fields=[
-            FieldFacts(field.name, field.kind, ladder, tuple(field.notes)) for field, ladder in described
+            FieldFacts(
+                field.name, field.kind, comparison, field.spec.notes, field.spec.role, field.spec.columns
+            )
+            for field, comparison in described
         ],
         sources=records.sources,
         rows=records.rows,
@@ -99,46 +105,51 @@ def search(
         blocking_recall=float(blocked.kept * blocked.reached.mean()),
         rules=blocked.rules,
         candidates=len(blocked.candidates),
-        fitted_on=float(em.probability.sum()),
-        trace=em.trace,
-        converged=em.converged,
-        patterns=em.everything,
-        pattern_matches=em.pattern_matches,
+        fitted_on=float(trained.probability.sum()),
+        trace=trained.trace,
+        converged=trained.converged,
+        patterns=trained.patterns,
+        pattern_matches=trained.pattern_matches,
     )
-    return fit if scope.one_to_one else in_clusters(records, fit, known)
+    return fit if scope.one_to_one else in_clusters(records, fit, fixed)
 
 
-def _given_pairs(em: EM, scope: Scope, pairs: np.ndarray, known: Known) -> Blocked:
+def _given_pairs(trained: Trained, scope: Scope, pairs: np.ndarray, known: Known) -> Blocked:
     given, also = (union([some[scope.holds(*unpack(some))]]) for some in (pairs, known.pairs))
-    kept = _share(em, is_among(pack(em.pairs.left, em.pairs.right), given))
+    kept = _share(trained, is_among(pack(trained.pairs.left, trained.pairs.right), given))
     facts = [RuleFacts("given pairs", len(given), kept)]
-    return Blocked(Candidates(union([given, also])), facts, np.ones(IMAGINED, bool), kept)
+    return Blocked(Candidates(union([given, also])), facts, np.ones(SIMULATED, bool), kept)
 
 
 def _by_rules(
-    em: EM,
-    counter: Counter,
+    trained: Trained,
     scope: Scope,
     given: Rules | None,
     budget: Budget,
-    imagined: np.ndarray,
+    simulated: np.ndarray,
     wanted: np.ndarray,
     known: Known,
 ) -> Blocked:
-    """Rules are chosen to reach the `wanted` ones of the `imagined` matches, and then errors not yet seen."""
-    keys = em.keys
+    """Rules are chosen to reach the `wanted` ones of the `simulated` matches, and then errors not yet seen."""
+    keys, counter = trained.keys, trained.counter
     if given is None:
-        targets = [em.coverage.agreement(imagined[wanted]), guessed_agreement(keys)]
+        targets = [trained.coverage.agreement(simulated[wanted]), guessed_agreement(keys)]
         rules = choose_rules(counter, scope, targets, budget)
     else:
         rules, budget = parse_rules(keys, given), budget._replace(block=len(keys.records))
         _require_affordable(counter, scope, rules)
-    candidates = block(keys, scope, rules, budget.block, known.pairs)
+    near = keys.records.neighbours if given is None else NO_PAIRS
+    near = near[scope.holds(*unpack(near))]
+    candidates = block(keys, scope, rules, budget.block, union([known.pairs, near]))
     keys.make(set())
-    found = em.coverage.found(imagined, rules)
+    found = trained.coverage.found(simulated, rules)
     facts = zip(rules, candidates.counts, found.mean(axis=1).tolist(), strict=True)
     described = [RuleFacts(describe_rule(keys, rule), count, recall) for rule, count, recall in facts]
-    return Blocked(candidates, described, np.any(found, axis=0), _kept_in_split_blocks(em, rules, candidates))
+    reached = np.any(found, axis=0)
+    if len(near) and () not in rules:
+        reached |= (neighbours := trained.coverage.near(simulated))
+        described.append(RuleFacts(NEIGHBOURS, len(near), float(neighbours.mean())))
+    return Blocked(candidates, described, reached, _kept_in_split_blocks(trained, rules, candidates))
 
 
 @dataclass(frozen=True)
@@ -147,9 +158,9 @@ class Scorer:
     model: Model
     known: Known
 
-    def plausible(self, records: Records, candidates: np.ndarray) -> tuple[Compared, np.ndarray]:
+    def plausible(self, records: LocalRecords, candidates: np.ndarray) -> tuple[Compared, np.ndarray]:
         """The candidates worth keeping, and their likelihood ratios."""
-        pairs = compare(records, *unpack(candidates))
+        pairs = records.compare_here(*unpack(candidates))
         ratios, least = self.model.ratios(pairs), self.scope.least_ratio(self.model.odds)
         kept = ratios > least.take(self.scope.blocks(pairs.left, pairs.right))
         kept |= self.known.verdicts(pairs.left, pairs.right) != 0
@@ -159,13 +170,7 @@ class Scorer:
 def _score(
     records: Records, scorer: Scorer, candidates: Candidates, executor: Any
 ) -> tuple[Compared, np.ndarray]:
-    chunks, task = candidates.chunks(records), partial(scorer.plausible, records)
-    if records.remote:
-        parts = records.remote.on_pairs(records, scorer.plausible, chunks)
-    elif executor is None:
-        parts = in_threads(task, chunks, "Comparing")
-    else:
-        parts = on_cluster(executor, task, chunks, "Comparing")
+    parts = records.map(scorer.plausible, candidates.chunks(records), executor)
     return Compared.join([pairs for pairs, _ in parts]), np.concatenate([ratios for _, ratios in parts])
 
 
@@ -191,16 +196,18 @@ def _require_affordable(counter: Counter, scope: Scope, rules: Sequence[Rule]) -
     )
 
 
-def _share(em: EM, chosen: np.ndarray) -> float:
+def _share(trained: Trained, chosen: np.ndarray) -> float:
     """Of the sample's matches."""
-    return float((em.probability[chosen].sum() + 1e-9) / (em.probability.sum() + 1e-9))
+    return float((trained.probability[chosen].sum() + 1e-9) / (trained.probability.sum() + 1e-9))
 
 
-def _kept_in_split_blocks(em: EM, rules: Sequence[Rule], candidates: Candidates) -> float:
+def _kept_in_split_blocks(trained: Trained, rules: Sequence[Rule], candidates: Candidates) -> float:
     """Of the sample's matches that agree on a rule, the share that became candidates."""
-    lost = ~candidates.hold(pack(em.pairs.left, em.pairs.right)) & (em.probability > 0.01)
-    lost[lost] = covered(agreement(em.keys, em.pairs.left[lost], em.pairs.right[lost]).T, rules).any(axis=0)
-    return _share(em, ~lost)
+    lost = ~candidates.hold(pack(trained.pairs.left, trained.pairs.right)) & (trained.probability > 0.01)
+    lost[lost] = covered(
+        agreement(trained.keys, trained.pairs.left[lost], trained.pairs.right[lost]).T, rules
+    ).any(axis=0)
+    return _share(trained, ~lost)
 
 
 def _weigh_rivals(

@@ -1,6 +1,7 @@
 """Check the options of `link`, and put them in the engine's terms."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
 from typing import Any
 
@@ -8,13 +9,17 @@ import numpy as np
 import pandas as pd
 
 from jlink.core.errors import JlinkError, require_choice, require_seed
-from jlink.core.linkage.blocking.candidates import pack, union
+from jlink.core.linkage.comparators.kinds import KINDS
 from jlink.core.linkage.comparators.levels import ComparisonLevels
 from jlink.core.linkage.engine import MAX_CANDIDATES
 from jlink.core.linkage.model.estimate import Pins
 from jlink.core.linkage.model.known import Known
-from jlink.core.linkage.schema.inputs import Inputs
-from jlink.core.linkage.schema.records import Records
+from jlink.core.linkage.schema.infer import Choices
+from jlink.core.linkage.schema.spec import ROLES
+from jlink.core.linkage.store.inputs import Inputs
+from jlink.core.linkage.store.pairs import pack, union
+from jlink.core.linkage.store.records import Records
+from jlink.core.tables import is_dask, is_folder
 from jlink.core.work import require_executor
 
 Pin = Mapping[str, float | Mapping[str, float]] | None  # by field: for exact agreement, or by level
@@ -26,6 +31,7 @@ METHODS = {
     "hierarchical": ("sweeps", "chains"),
     "rules": ("agree", "points"),
 }
+EXAMPLES = {"compare": "'code'", "recode": "{'M': 'male'}", "roles": "'sex'", "m": 0.9, "u": 0.01}
 
 
 def check_options(given: Mapping[str, Any], executor: Any) -> None:
@@ -39,7 +45,7 @@ def check_options(given: Mapping[str, Any], executor: Any) -> None:
     require_seed(given.get("seed"))
     if not isinstance(budget := given.get("budget", 1), Real) or not 0 < float(budget) <= MAX_CANDIDATES:
         raise JlinkError(f"`budget` is {budget!r}; it must be above 0 and at most {MAX_CANDIDATES:,} pairs")
-    for name, example in (("compare", "'code'"), ("recode", "{'M': 'male'}"), ("m", 0.9), ("u", 0.01)):
+    for name, example in EXAMPLES.items():
         values = given.get(name, {})
         if not isinstance(values, Mapping) or (
             name == "recode" and not all(isinstance(v, Mapping) for v in values.values())
@@ -47,7 +53,42 @@ def check_options(given: Mapping[str, Any], executor: Any) -> None:
             raise JlinkError(
                 f"`{name}` must be a dictionary; give it by field, as in {name}={{'sex': {example}}}"
             )
+    for role in given.get("roles", {}).values():
+        require_choice("role", role, ROLES)
+    for comparison in given.get("compare", {}).values():
+        if not callable(comparison):
+            require_choice("comparison", comparison, KINDS)
     require_executor(executor)
+
+
+def open_tables(
+    sources: Sequence[object], id: str | Sequence[str] | None, names: Sequence[str] | None, executor: Any
+) -> Inputs:
+    """In memory; or on the cluster, if there is one and some table is in parts."""
+    if executor is None or not any(is_dask(source) or is_folder(source) for source in sources):
+        return Inputs.of(sources, id, names)
+    from jlink.core.linkage.blocking import distributed  # noqa: F401  (it registers itself)
+    from jlink.core.linkage.store.distributed.inputs import DistributedInputs
+
+    return DistributedInputs.on(executor, sources, id, names)
+
+
+def choices_of(given: Mapping[str, Any], inputs: Inputs) -> Choices:
+    block = given.get("block")
+    rules = (
+        []
+        if isinstance(block, pd.DataFrame) or not isinstance(block, Iterable)
+        else [str(block if isinstance(block, str) else list(block))]
+    )
+    return Choices(
+        on=given.get("on"),
+        compare=given.get("compare", {}),
+        recode=given.get("recode", {}),
+        roles=given.get("roles", {}),
+        mentioned=[*given.get("m", {}), *given.get("u", {}), *re.split(r"""[][+,()'"]""", "".join(rules))],
+        literal=given["method"] == "rules",
+        titles=inputs.in_memory and given["method"] != "hierarchical",
+    )
 
 
 def unique_tables(unique: bool | Sequence[bool] | None, records: Records) -> np.ndarray | None:
@@ -65,11 +106,11 @@ def unique_tables(unique: bool | Sequence[bool] | None, records: Records) -> np.
     return flags[records.sources]
 
 
-def pins_of(m: Pin, u: Pin, ladders: Mapping[str, ComparisonLevels]) -> Pins:
+def pins_of(m: Pin, u: Pin, comparisons: Mapping[str, ComparisonLevels]) -> Pins:
     def levels(pins: Pin, name: str) -> dict[int, float]:
         given = (pins or {}).get(name, {})
         given = given if isinstance(given, Mapping) else {"equal": given}
-        codes = {level.label: code for code, level in ladders[name].levels.items()}
+        codes = {level.label: code for code, level in comparisons[name].levels.items()}
         for label, value in given.items():
             require_choice(f"level of {name!r} called", label, codes)
             if not isinstance(value, Real) or not 0 < float(value) < 1:
@@ -81,8 +122,8 @@ def pins_of(m: Pin, u: Pin, ladders: Mapping[str, ComparisonLevels]) -> Pins:
         return {codes[label]: value for label, value in given.items()}
 
     for name in [*(m or {}), *(u or {})]:
-        require_choice("field", name, ladders)
-    return {name: (levels(m, name), levels(u, name)) for name in ladders}
+        require_choice("field", name, comparisons)
+    return {name: (levels(m, name), levels(u, name)) for name in comparisons}
 
 
 def packed_pairs(pairs: pd.DataFrame, inputs: Inputs, rows: np.ndarray, option: str) -> np.ndarray:

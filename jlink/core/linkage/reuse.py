@@ -1,62 +1,114 @@
 """Fit new records to the fields of an earlier linkage, so that its model can score them."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from jlink.core.errors import JlinkError
 from jlink.core.linkage.comparators import levels as lv
-from jlink.core.linkage.model.fit import Fit
+from jlink.core.linkage.model.fit import FieldFacts, Fit
 from jlink.core.linkage.model.model import Factor
-from jlink.core.linkage.schema.records import Records
+from jlink.core.linkage.schema.columns import On, named_pairings, plain
+from jlink.core.linkage.schema.infer import Choices
+from jlink.core.linkage.schema.spec import FieldSpec
+from jlink.core.linkage.store.records import Records
+
+LEARNED = (
+    "shifted",
+    "recoded",
+    "split from",
+    "cut to",
+    "of the date",
+)  # in the notes that a model depends on
 
 
-def require_fields(earlier: Fit, names: Collection[str], left_out: Mapping[str, str]) -> None:
+def pairing_of(fields: Sequence[FieldFacts], on: On, tables: Sequence[pd.DataFrame]) -> dict[str, Any]:
+    """As `on`, for these tables, which need not be in the order or even the number of those first linked."""
+    given = {} if on is None else dict(named_pairings(on, tables))
+
+    def columns(field: FieldFacts, at: int, table: pd.DataFrame) -> Any:
+        held = {plain(name): name for name in table.columns} | {name: name for name in table.columns}
+        for own in (*field.columns[at : at + 1], *field.columns, (field.name,)):
+            found = [held.get(name, held.get(plain(name))) for name in own]
+            if found and None not in found:
+                return found[0] if len(found) == 1 else tuple(found)
+        return None
+
+    return {
+        field.name: given.get(field.name) or [columns(field, at, table) for at, table in enumerate(tables)]
+        for field in fields
+    }
+
+
+def as_before(
+    choices: Choices, earlier: Fit, options: Mapping[str, Any], tables: Sequence[pd.DataFrame]
+) -> Choices:
+    """With the fields, kinds and roles of the earlier linkage, which had these `options`."""
+    on = pairing_of(earlier.fields, choices.on or options.get("on"), tables)
+    for name, own in on.items():
+        if isinstance(own, list) and sum(one is not None for one in own) < min(2, len(tables)):
+            raise _lacking(name, "is not in the new tables")
+
+    def among(by_field: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in by_field.items() if name in on}
+
+    kinds = {field.name: field.kind for field in earlier.fields}
+    roles = {field.name: field.role for field in earlier.fields if field.columns}
+    return choices._replace(
+        on=on,
+        compare=among(kinds | dict(options.get("compare", {})) | dict(choices.compare)),
+        recode=among(choices.recode or options.get("recode", {})),
+        roles=among(roles | dict(choices.roles)),
+        reused=True,
+    )
+
+
+def in_order(specs: Sequence[FieldSpec], earlier: Fit) -> list[FieldSpec]:
+    """The model's, once it is sure that the new tables were brought into line as the old ones were."""
+    by_name = {spec.name: spec for spec in specs}
     for field in earlier.fields:
-        if field.name not in names:
-            why = left_out.get(field.name, "is not in the new tables")
-            raise JlinkError(
-                f"the model compares {field.name!r}, which {why}; supply it, or link without `model`"
-            )
+        for word in LEARNED:
+            before = [note for note in field.notes if word in note]
+            if len(before) > sum(word in note for note in by_name[field.name].notes):
+                raise JlinkError(
+                    f"the model had {field.name!r} {before[-1]}, which the new tables do not bear out; "
+                    "bring the column into line with `recode` or `on` and fit again"
+                )
+    return [by_name[field.name] for field in earlier.fields]
 
 
-def conformed(records: Records, earlier: Fit, left_out: dict[str, str]) -> tuple[Records, list[Factor]]:
-    """The records with their fields in the model's order, and its factors for these tables."""
-    place = {field.name: index for index, field in enumerate(records.fields)}
-    require_fields(earlier, place, left_out)
-    order = [place[field.name] for field in earlier.fields]
-    fields = [records.fields[index] for index in order]
-    signed = bool(earlier.scope.unique.all())
-    records = replace(records, fields=fields, codes=records.codes.take(order, axis=1), signed=signed)
-    for field, ladder in zip(earlier.fields, records.ladders, strict=True):
-        if ladder.method != field.ladder.method:
+def conformed(records: Records, earlier: Fit, left_out: Mapping[str, str]) -> tuple[Records, list[Factor]]:
+    """The records as the model compared them, and its factors for these tables."""
+    for field in earlier.fields:
+        if field.name in left_out:
+            raise _lacking(field.name, left_out[field.name])
+    records = replace(records, signed=bool(earlier.scope.unique.all()))
+    for field, comparison in zip(earlier.fields, records.levels, strict=True):
+        if comparison.method != field.comparison.method:
             raise JlinkError(
                 f"the model compared {field.name!r} in another way than the new values allow; "
                 "give the same `compare` again, or link without `model`"
             )
     # Higher and lower are told from the smaller table, which may now be the other one.
     turned = (
-        signed
-        and len(records.sources) > 1
+        records.signed
+        and min(len(records.sources), len(earlier.sources)) > 1
         and (records.sources[0] < records.sources[1]) != (earlier.sources[0] < earlier.sources[1])
     )
     factors = [
         _turned(factor)
-        if turned and field.kind in ("date", "number") and field.ladder.method != lv.CUSTOM
+        if turned and field.kind in ("date", "number") and field.comparison.method != lv.CUSTOM
         else factor
         for field, factor in zip(earlier.fields, earlier.model.factors, strict=True)
     ]
     return records, factors
 
 
-def require_same_alignment(records: Records, earlier: Fit) -> None:
-    for field, before in zip(records.fields, earlier.fields, strict=True):
-        if len(field.notes) < len(before.notes):
-            raise JlinkError(
-                f"the model had {field.name!r} {before.notes[-1]}, which the new tables do not bear out; "
-                "bring the column into line with `recode` or `on` and fit again"
-            )
+def _lacking(name: str, why: str) -> JlinkError:
+    return JlinkError(f"the model compares {name!r}, which {why}; supply it, or link without `model`")
 
 
 def _turned(factor: Factor) -> Factor:

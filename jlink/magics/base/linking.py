@@ -16,10 +16,10 @@ def user_variables() -> dict[str, Any]:
 def link_options(typed: Mapping[str, Any]) -> dict[str, Any]:
     """From lists of words to the dictionaries, tables and single values that `jlink.link` takes."""
     options, variables = dict(typed), user_variables()
-    for name in ("compare", "m", "u", "points"):
+    for name in ("compare", "roles", "m", "u", "points"):
         if name in options:
             options[name] = _by_field(name, options[name], variables)
-    for name in ("id", "unique"):
+    for name in ("id", "unique", "require"):
         if len(options.get(name, ())) == 1:
             options[name] = options[name][0]
     on, block = (variables.get(" ".join(options.get(name, ()))) for name in ("on", "block"))
@@ -32,14 +32,19 @@ def link_options(typed: Mapping[str, Any]) -> dict[str, Any]:
 
 def _by_field(option: str, words: list[str], variables: Mapping[str, Any]) -> Mapping[str, Any]:
     """From words such as surname=0.9, or from one dictionary."""
-    from jlink.core.linkage.schema.kinds import KINDS
+    from jlink.core.linkage.comparators.kinds import KINDS
+    from jlink.core.linkage.schema.spec import ROLES
 
     def value(text: str) -> Any:
         try:
             return ast.literal_eval(text)
         except (ValueError, SyntaxError, TypeError):
             found = variables.get(text)
-            return found if isinstance(found, Mapping) or (callable(found) and text not in KINDS) else text
+            return (
+                found
+                if isinstance(found, Mapping) or (callable(found) and text not in (*KINDS, *ROLES))
+                else text
+            )
 
     if len(words) == 1 and isinstance(whole := value(words[0]), Mapping):
         return whole

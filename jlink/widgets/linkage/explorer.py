@@ -91,7 +91,9 @@ class LinkageView(Following):
         self.cutoffs.refresh()
         moved, self._cut = self._cut != linkage.cutoffs, linkage.cutoffs
         thorough = self._page and self._page.visits_every_pair and len(linkage.fit.pairs) > LIVE_PAIRS
-        if moved and (thorough or linkage.inputs.spread):  # records from a cluster are slow to come too
+        if moved and (
+            thorough or not linkage.inputs.in_memory
+        ):  # records from a cluster are slow to come too
             self.later(self._refresh_page)
         else:
             self._refresh_page()

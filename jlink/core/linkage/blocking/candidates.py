@@ -1,8 +1,8 @@
-"""The pairs that blocking rules make. A pair is one integer: left << 32 | right."""
+"""The pairs that blocking rules make."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from importlib import import_module
+from functools import singledispatch
 from typing import Any
 
 import numpy as np
@@ -10,38 +10,14 @@ import numpy as np
 from jlink.core.kernels import inner_kernel, tight_kernel
 from jlink.core.linkage.blocking.keys import Keys
 from jlink.core.linkage.blocking.scope import Scope
-from jlink.core.linkage.comparators.compare import CHUNK
-from jlink.core.linkage.schema.records import Records
-from jlink.core.work import in_threads, spans
+from jlink.core.linkage.store.pairs import NO_PAIRS, is_among, union, unpack
+from jlink.core.linkage.store.records import LocalRecords, Records
+from jlink.core.work import in_threads
 
 Rule = tuple[int, ...]  # keys that must all agree; with none, every pair is a candidate
 
 MAX_KEYS = 8  # in one rule
 NEIGHBOURS = 32  # an oversized block pairs each record with this fraction of the limit, on either side
-NO_PAIRS = np.zeros(0, np.int64)
-
-
-def pack(left: np.ndarray, right: np.ndarray | int) -> np.ndarray:
-    return left.astype(np.int64) << 32 | right
-
-
-def unpack(pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    return (pairs >> 32).astype(np.int32), pairs.astype(np.int32)
-
-
-def union(parts: Sequence[np.ndarray]) -> np.ndarray:
-    pairs = np.concatenate([NO_PAIRS, *parts])
-    half = len(pairs) // 2
-    if half > 100_000:
-        pairs.partition(half)
-        in_threads(np.ndarray.sort, [pairs[:half], pairs[half:]], "Sorting pairs")
-    else:
-        pairs.sort()
-    return pairs[np.append(True, pairs[1:] != pairs[:-1])[: len(pairs)]]
-
-
-def is_among(pairs: np.ndarray, ordered: np.ndarray) -> np.ndarray:
-    return np.append(ordered, -1)[np.searchsorted(ordered, pairs)] == pairs
 
 
 @dataclass(frozen=True)
@@ -57,16 +33,19 @@ class Candidates:
 
     def chunks(self, records: Records) -> list[Any]:
         """Of a size for one task."""
-        if records.remote:
-            return records.remote.chunks(self.pairs)
-        return [self.pairs[rows] for rows in spans(len(self), CHUNK)]
+        return records.chunks(self.pairs)
 
 
 def block(keys: Keys, scope: Scope, rules: Sequence[Rule], limit: int, also: np.ndarray = NO_PAIRS) -> Any:
     """The Candidates that any rule makes, and `also` those. Blocks above `limit` records are split."""
-    also = also[scope.holds(*unpack(also))]
-    if keys.records.remote:
-        return _spread().block(keys.records.remote, keys, scope, rules, limit, also)
+    return candidates_of(keys.records, keys, scope, rules, limit, also[scope.holds(*unpack(also))])
+
+
+@singledispatch
+def candidates_of(
+    records: Any, keys: Keys, scope: Scope, rules: Sequence[Rule], limit: int, also: np.ndarray
+) -> Any:
+    """In memory. distributed.py registers this and `over_blocks` for records on a cluster."""
     keys.make({key for rule in rules for key in rule})
     # Most matches meet most rules. Remembering a pair for each record spares the final sort those repeats, and
     # since it only ever skips a pair that is already listed, it does not matter how the threads interleave.
@@ -75,7 +54,7 @@ def block(keys: Keys, scope: Scope, rules: Sequence[Rule], limit: int, also: np.
     def pairs_of(rule: Rule) -> tuple[np.ndarray, int]:
         entries, mask = _blocks_of(keys, scope, rule), mask_of(scope)
         crowd = in_crowds(entries, mask, rule, limit)
-        orders = sort_keys(keys.records, open_fields(keys, rule), entries[crowd] & mask)
+        orders = sort_keys(records, open_fields(keys, rule), entries[crowd] & mask)
         entries[crowd] = by_likeness(entries[crowd], mask, orders)
         return pairs_in(entries, scope, rule, limit, len(crowd), listed)
 
@@ -83,12 +62,11 @@ def block(keys: Keys, scope: Scope, rules: Sequence[Rule], limit: int, also: np.
     return Candidates(union([also, *(pairs for pairs, _ in parts)]), [count for _, count in parts])
 
 
+@singledispatch
 def over_blocks(
-    keys: Keys, scope: Scope, rule: Rule, summary: Callable[[np.ndarray], Any]
+    records: Any, keys: Keys, scope: Scope, rule: Rule, summary: Callable[[np.ndarray], Any]
 ) -> Callable[[Callable[[Any], Any]], list[Any]]:
     """A way to run tasks on a `summary` of the rule's entries; on a cluster, on that of each bucket of blocks."""
-    if keys.records.remote:
-        return _spread().over_blocks(keys.records.remote, keys, scope, rule, summary)
     made = summary(_blocks_of(keys, scope, rule))
     return lambda task: [task(made)]
 
@@ -106,11 +84,6 @@ def _blocks_of(keys: Keys, scope: Scope, rule: Rule) -> np.ndarray:
     return entries
 
 
-def _spread() -> Any:
-    """It builds on this module, and needs Dask."""
-    return import_module("jlink.core.linkage.store.blocking")
-
-
 def mask_of(scope: Scope) -> int:
     return (1 << int(scope.starts[-1]).bit_length()) - 1
 
@@ -126,7 +99,7 @@ def labelled(
     keys: Keys, rule: Rule, stretches: Sequence[tuple[int, int, bool]], mask: int, seen: np.ndarray
 ) -> np.ndarray:
     """Entries for stretches of the records in memory: from, to, and whether they are anchors, which mark `seen`."""
-    count = len(keys.records.codes)
+    count = len(keys.local.codes)
     columns = [keys.column(key) for key in rule] or [np.ones(count, np.int32)]
     padded = tuple((columns * MAX_KEYS)[:MAX_KEYS])
     entries, scratch, kept = np.empty(count + 1, np.int64), np.empty(1024, np.int64), 0
@@ -164,9 +137,12 @@ def open_fields(keys: Keys, rule: Rule) -> list[int]:
     return [index for index in range(len(keys.records.fields)) if index not in settled][:2]
 
 
-def sort_keys(records: Records, fields: Sequence[int], rows: np.ndarray) -> list[np.ndarray]:
+def sort_keys(records: LocalRecords, fields: Sequence[int], rows: np.ndarray) -> list[np.ndarray]:
     codes = records.codes_of(rows)
-    return [records.fields[index].order(codes[:, index]) for index in fields]
+    return [
+        records.fields[index].comparator.order(records.vocabularies[index], codes[:, index])
+        for index in fields
+    ]
 
 
 def by_likeness(crowd: np.ndarray, mask: int, orders: Sequence[np.ndarray]) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Which matches the blocking rules would find, judged on imagined ones."""
+"""Which matches the blocking rules would find, judged on simulated ones."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ DONORS = 64
 
 
 class Coverage:
-    """Which keys agree in some real pairs of each field and level. Imagined matches borrow from them."""
+    """Which keys agree in some real pairs of each field and level. Simulated matches borrow from them."""
 
     def __init__(self, keys: Keys, pairs: Compared, probability: np.ndarray) -> None:
         self.keys = keys
@@ -31,7 +31,7 @@ class Coverage:
                     np.resize(np.flatnonzero(column == level)[:DONORS], DONORS)
                 ][:, own].T
         self.donors[lv.MISSING], self.donors[lv.DIFFERENT] = False, False
-        plain = np.array([field.usage.commonplace == np.inf for field in keys.records.fields])
+        plain = np.array([field.frequencies.commonplace == np.inf for field in keys.records.fields])
         self.donors[lv.EXACT] |= plain[keys.fields] & [key.part != "rare" for key in keys.all]
         self._bits = np.ascontiguousarray(self.donors.reshape(-1, len(keys.all)).T)
 
@@ -49,7 +49,7 @@ class Coverage:
         return agree
 
     def _levels_of(self, field: int, levels: np.ndarray) -> np.ndarray:
-        """The model imagines each name's errors apart, but names that change places take the keys of both."""
+        """The model simulates each name's errors apart, but names that change places take the keys of both."""
         swaps = self.keys.records.swaps
         other = swaps.get(field, field)
         if other < field and swaps.get(other) == field:
@@ -60,6 +60,14 @@ class Coverage:
         """Shape (rules, matches)."""
         agree = self.agreement(levels, sorted({key for rule in rules for key in rule}))
         return covered(agree, rules)
+
+    def near(self, levels: np.ndarray) -> np.ndarray:
+        """The matches whose titles are alike enough to be nearest neighbours."""
+        records = self.keys.records
+        titles = [index for index, field in enumerate(records.fields) if field.kind == "title"]
+        return np.any(
+            [np.isin(records.states[at, levels[:, at]], [lv.CLOSE, lv.FAR]) for at in titles], axis=0
+        )
 
 
 def agreement(keys: Keys, left: np.ndarray, right: np.ndarray) -> np.ndarray:
@@ -74,8 +82,12 @@ def guessed_agreement(keys: Keys, count: int = 3000) -> np.ndarray:
     fields = keys.records.fields
     care = rng.uniform(0.45, 0.9, (count, 1))
     fate = rng.random((count, len(fields)))
-    filled = rng.random(fate.shape) < [min(1, field.present / len(keys.records) + 0.05) for field in fields]
-    measured = np.array([ladder.method == lv.REAL for ladder in keys.records.ladders])
+    filled = rng.random(fate.shape) < [
+        min(1, field.frequencies.present / len(keys.records) + 0.05) for field in fields
+    ]
+    measured = np.array(
+        [field.kind in ("number", "place") and not field.frequencies.scale.whole for field in fields]
+    )
     exact, close = (
         (fate < np.where(measured, care / 3, care))[:, keys.fields],
         (fate < 0.4 + 0.6 * care)[:, keys.fields],

@@ -12,7 +12,7 @@ from jlink.core.linkage.blocking.candidates import MAX_KEYS, NEIGHBOURS, Rule
 from jlink.core.linkage.blocking.keys import Keys
 from jlink.core.linkage.blocking.scope import Scope
 from jlink.core.linkage.schema.columns import plain
-from jlink.core.linkage.schema.text import mix
+from jlink.core.linkage.values.texts import mix
 
 COUNTED = 8_000  # records on each side when a rule's pairs are counted
 BEAM = 12
@@ -101,7 +101,7 @@ class Counted:
 
 
 def choose_rules(counter: Counter, scope: Scope, targets: Sequence[np.ndarray], budget: Budget) -> list[Rule]:
-    """Greedy set cover. Each target (keys, matches) says which keys agree in some imagined matches.
+    """Greedy set cover. Each target (keys, matches) says which keys agree in some simulated matches.
 
     What is left of the budget after one target is spent on the next.
     """

@@ -1,1 +1,1 @@
-"""Levels of agreement between two records."""
+"""How values are compared: one file for each kind of field, on the base in base.py."""

@@ -13,9 +13,8 @@ import pandas as pd
 from jlink.core.errors import JlinkError, require_choice, suggest
 from jlink.core.linkage.blocking.keys import Key, Keys
 from jlink.core.linkage.comparators import levels as lv
-from jlink.core.linkage.comparators.compare import compare
 from jlink.core.linkage.schema.columns import plain
-from jlink.core.linkage.schema.records import Records
+from jlink.core.linkage.store.records import LocalRecords
 from jlink.core.work import in_threads, spans
 
 PARTS = ("initial", "sound", "start", "end", "year", "month", "birthday")
@@ -83,7 +82,7 @@ class Term:
 
 class Scheme:
     def __init__(self, keys: Keys, points: Mapping[str, Any] | None) -> None:
-        self.records = keys.records
+        self.records = keys.local
         names = [field.name for field in self.records.fields]
         points = dict.fromkeys(names, 1) if points is None else points
         if not isinstance(points, Mapping) or not points:
@@ -110,7 +109,7 @@ class Scheme:
 
     def _scores(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         graded = any(term.graded for term in self.terms)
-        levels = compare(self.records, left, right).levels if graded else np.zeros((0, 0))
+        levels = self.records.compare(left, right).levels if graded else np.zeros((0, 0))
         total = np.zeros(len(left))
         for term in self.terms:
             earned = _earned(term, left, right)
@@ -142,7 +141,7 @@ def _field(name: object, names: list[str]) -> int:
 
 
 def _term(keys: Keys, index: int, given: Any) -> Term:
-    records, field, ladder = keys.records, keys.records.fields[index], keys.records.ladders[index]
+    records, field, comparison = keys.local, keys.records.fields[index], keys.records.levels[index]
     parts = [part for part in PARTS if Key(index, part) in keys.all]
     measured = field.kind in ("number", "date")
     conditions = ["equal", "similar", "different", *parts, *measured * ["within 2"]]
@@ -167,21 +166,21 @@ def _term(keys: Keys, index: int, given: Any) -> Term:
         if condition == "different":
             different = points
         elif condition == "similar":
-            close = [code for code, level in ladder.levels.items() if level.state in (lv.SAME, lv.CLOSE)]
+            close = [code for code, level in comparison.levels.items() if level.state in (lv.SAME, lv.CLOSE)]
             graded.append(Graded(points, close))
         elif condition != "equal":
             keyed.append(Same(points, keys.column(keys.all.index(Key(index, condition)))))
-        elif ladder.method == lv.CUSTOM:
+        elif comparison.method == lv.CUSTOM:
             graded.append(Graded(points, [lv.EXACT]))
         else:
             keyed.append(Same(points, records.codes[:, index] + 1))
     return Term(index, keyed, graded, different)
 
 
-def _numbers(records: Records, index: int) -> np.ndarray:
+def _numbers(records: LocalRecords, index: int) -> np.ndarray:
     """Each record's value in the user's units, or in days; NaN where it is missing."""
-    field = records.fields[index]
-    numbers = field.numbers
-    if field.kind == "number" and not field.whole:
-        numbers = np.array([float(field.text(code)) for code in range(len(field.values))])
+    field, vocabulary = records.fields[index], records.vocabularies[index]
+    numbers = vocabulary.numbers
+    if field.kind == "number" and not field.frequencies.scale.whole:
+        numbers = np.array([float(vocabulary.text(code)) for code in range(len(vocabulary))])
     return np.append(numbers, np.nan).take(records.codes[:, index])

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jlink.core.linkage.blocking.candidates import pack, union
 from jlink.core.linkage.blocking.scope import Scope
 from jlink.core.linkage.deterministic.points import SLACK, Scheme
+from jlink.core.linkage.store.pairs import pack, union
 from jlink.core.work import in_threads
 
 SMALL = 3  # pairs per record, up to which a block is cheaper to compare than to split

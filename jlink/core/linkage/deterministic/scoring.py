@@ -9,18 +9,20 @@ from typing import Any
 import numpy as np
 
 from jlink.core.errors import JlinkError
-from jlink.core.linkage.blocking.candidates import block, is_among, pack, union, unpack
+from jlink.core.linkage.blocking.candidates import block
 from jlink.core.linkage.blocking.keys import Keys
 from jlink.core.linkage.blocking.rules import parse_rules
-from jlink.core.linkage.comparators.compare import Compared, compare_all
+from jlink.core.linkage.comparators.compare import Compared
 from jlink.core.linkage.deterministic.points import Scheme
 from jlink.core.linkage.deterministic.reaching import BATCH, Limits, pairs_reaching
 from jlink.core.linkage.engine import Block
 from jlink.core.linkage.model.clusters import in_clusters
+from jlink.core.linkage.model.estimate import Fixed
 from jlink.core.linkage.model.fit import Fit, RuleFacts
-from jlink.core.linkage.model.known import Known, settled
+from jlink.core.linkage.model.known import settled
 from jlink.core.linkage.model.marginals import Graph
-from jlink.core.linkage.schema.records import Records
+from jlink.core.linkage.store.pairs import is_among, pack, union, unpack
+from jlink.core.linkage.store.records import Records
 from jlink.core.work import in_threads, spans
 
 WHOLE_GRID = 50_000  # up to this many pairs, every one is kept
@@ -64,8 +66,8 @@ def score_by_rules(
     fit: Fit,
     agree: float | None,
     points: Mapping[str, Any] | None,
-    blocking: Block = None,
-    known: Known | None = None,
+    blocking: Block,
+    fixed: Fixed,
     left_out: Mapping[str, str] | None = None,
 ) -> tuple[RulesFit, float]:
     """The scored pairs, and a cutoff just under the score that suffices. `blocking` is the user's own."""
@@ -79,7 +81,7 @@ def score_by_rules(
     else:
         floor = _floors(scheme, fit, least)[0]
         reached = _among_candidates(keys, scheme, fit, blocking, floor)
-    fit = _with_pairs(keys.records, fit, reached, known or Known())
+    fit = _with_pairs(keys.records, fit, reached, fixed)
     pairs, scores = pack(fit.pairs.left, fit.pairs.right), scheme.scores(fit.pairs.left, fit.pairs.right)
     if blocking is None:
         recall = np.average(scores >= floor, weights=fit.probability + 1e-99) if len(scores) else 1
@@ -181,19 +183,22 @@ def _among_candidates(keys: Keys, scheme: Scheme, fit: Fit, blocking: Block, flo
     return np.concatenate(parts)
 
 
-def _with_pairs(records: Records, fit: Fit, wanted: np.ndarray, known: Known) -> Fit:
+def _with_pairs(records: Records, fit: Fit, wanted: np.ndarray, fixed: Fixed) -> Fit:
     """The model's fit, with these pairs too. Some may be likely matches that its blocking lost."""
     held = pack(fit.pairs.left, fit.pairs.right)
+    wanted = wanted[fixed.allowed(*unpack(wanted))]
     added = union([wanted[~is_among(wanted, held)]])
     if not len(added):
         return fit
-    pairs = Compared.join([fit.pairs, compare_all(records, *unpack(added))])
+    pairs = Compared.join([fit.pairs, records.compare(*unpack(added))])
     pairs = pairs[np.argsort(np.append(held, added), kind="stable")]
     wider = replace(fit, pairs=pairs, ratios=fit.model.ratios(pairs))
-    probability = wider.graph.probabilities(settled(wider.odds, known.verdicts(pairs.left, pairs.right)))
+    probability = wider.graph.probabilities(
+        settled(wider.odds, fixed.known.verdicts(pairs.left, pairs.right))
+    )
     wider = replace(wider, probability=probability)
     if not fit.scope.one_to_one:
-        wider = in_clusters(records, wider, known)
+        wider = in_clusters(records, wider, fixed)
     found = wider.probability.sum()
     expected = max(fit.probability.sum() / fit.seen_share, found)
     return replace(wider, seen_share=float(found / expected) if found else fit.seen_share)

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from jlink.core.linkage.blocking.candidates import pack
 from jlink.core.linkage.blocking.scope import Scope
 from jlink.core.linkage.comparators.compare import Compared
 from jlink.core.linkage.deterministic import RulesFit
@@ -15,6 +14,7 @@ from jlink.core.linkage.io.values import from_json, to_json
 from jlink.core.linkage.model.estimate import Tally
 from jlink.core.linkage.model.fit import FieldFacts, Fit, RuleFacts
 from jlink.core.linkage.posterior import Posterior, SampledFit
+from jlink.core.linkage.store.pairs import pack
 
 _COUNTS = ("pairs", "variance", "counted")
 

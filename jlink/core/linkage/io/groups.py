@@ -33,7 +33,7 @@ def who_was_linked(linkage: "Linkage", by: Any) -> Iterator[str]:
     yield heading("Who was linked")
     names = [] if by is None else list(by) if pd.api.types.is_list_like(by) else [by]
     try:
-        if linkage.inputs.spread and not names:
+        if not linkage.inputs.in_memory and not names:
             raise JlinkError("the tables are on a cluster; name the columns with report(by=)")
         columns = [list(table_of(linkage, source).columns) for source in (0, 1)]
     except JlinkError as error:

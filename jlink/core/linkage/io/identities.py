@@ -12,7 +12,7 @@ from jlink.core.errors import JlinkError, require_column
 from jlink.core.linkage.io.archive import Archive, column, require
 from jlink.core.linkage.io.values import from_json, to_json
 from jlink.core.linkage.register.digests import Digests, digest, digest_of
-from jlink.core.linkage.schema.inputs import Inputs
+from jlink.core.linkage.store.inputs import Inputs
 from jlink.core.tables.arrow import to_arrow
 from jlink.core.tables.frames import TEXT
 

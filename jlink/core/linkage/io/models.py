@@ -7,14 +7,12 @@ import numpy as np
 import pyarrow as pa
 
 from jlink.core.linkage.comparators import levels as lv
+from jlink.core.linkage.comparators.kinds import levels_of
 from jlink.core.linkage.io.archive import Archive, column, require
+from jlink.core.linkage.io.values import from_json, to_json
 from jlink.core.linkage.model.fit import FieldFacts
 from jlink.core.linkage.model.model import Factor, Model
 
-COMPARISONS = {
-    "name": lv.NAME, "text": lv.TEXT, "code": lv.CODE, "category": lv.CATEGORY,
-    "date": lv.DATE, "whole number": lv.WHOLE, "real number": lv.REAL, "custom": lv.CUSTOM,
-}  # fmt: skip
 STATES = {
     "absent": lv.ABSENT,
     "same": lv.SAME,
@@ -54,7 +52,7 @@ def read_model(archive: Archive, tables: int) -> tuple[list[FieldFacts], Model]:
         missing[contexts] = archive.array(f"model/{index}/missing.npy", float, len(contexts))
         overall[:, codes] = archive.array(f"model/{index}/overall.npy", float, 3, len(codes))
         factors.append(Factor(parents, m, u, overall[0], overall[1], missing, overall[2]))
-    states = np.array([field.ladder.column("state", np.uint8) for field in fields])
+    states = np.array([field.comparison.column("state", np.uint8) for field in fields])
     odds, twins = archive.array("model/odds.npy", float, tables, tables), archive.json("model/twins.json")
     require(set(twins["own_fields"]) <= set(range(len(fields))), "own_fields")
     return fields, Model(factors, states, odds, float(twins["share"]), tuple(twins["own_fields"]))
@@ -65,7 +63,7 @@ def level_columns(fields: Sequence[FieldFacts], levels: np.ndarray) -> dict[str,
     columns = {}
     for index, field in enumerate(fields):
         places = np.zeros(lv.MAX_LEVELS, np.uint8)
-        places[_codes(field)] = range(1 + len(field.ladder.levels))
+        places[_codes(field)] = range(1 + len(field.comparison.levels))
         columns[f"level_{index}"] = places.take(levels[:, index])
     return columns
 
@@ -76,7 +74,7 @@ def levels_in(fields: Sequence[FieldFacts], table: pa.Table) -> np.ndarray:
 
 
 def _codes(field: FieldFacts) -> np.ndarray:
-    return np.array([lv.MISSING, *field.ladder.levels], np.uint8)
+    return np.array([lv.MISSING, *field.comparison.levels], np.uint8)
 
 
 def _contexts(parents: int) -> np.ndarray:
@@ -88,24 +86,26 @@ def _contexts(parents: int) -> np.ndarray:
 
 
 def _described(field: FieldFacts, factor: Factor) -> dict[str, Any]:
-    comparisons, states = ({code: name for name, code in names.items()} for names in (COMPARISONS, STATES))
+    states = {code: name for name, code in STATES.items()}
     return {
         "name": field.name,
         "kind": field.kind,
-        "comparison": comparisons[field.ladder.method],
-        "chance": field.ladder.chance,
+        "comparison": field.comparison.method,
+        "role": field.role,
+        "columns": to_json(list(map(list, field.columns))),
+        "chance": field.comparison.chance,
         "notes": list(field.notes),
         "depends_on": list(map(int, factor.parents)),
         "levels": [
             {"label": level.label, "state": states[level.state], "prior": level.prior}
-            for level in field.ladder.levels.values()
+            for level in field.comparison.levels.values()
         ],
     }
 
 
 def _field(described: Mapping[str, Any]) -> FieldFacts:
-    method = COMPARISONS[described["comparison"]]
-    current = [lv.ladder(method, signed).levels for signed in (True, False)]
+    method = described["comparison"]
+    current = [levels_of(method, signed).levels for signed in (True, False)]
     codes = {level.label: code for levels in current for code, level in levels.items()}
     # A level that the engine no longer has keeps its figures under a number that no comparison gives.
     spare = sorted(set(range(lv.MAX_LEVELS)) - {lv.MISSING, *codes.values()})
@@ -115,5 +115,10 @@ def _field(described: Mapping[str, Any]) -> FieldFacts:
         )
         for level in described["levels"]
     }
-    ladder = lv.ComparisonLevels(method, levels, described["chance"])
-    return FieldFacts(described["name"], described["kind"], ladder, tuple(described["notes"]))
+    comparison = lv.ComparisonLevels(method, levels, described["chance"])
+    notes, role = (
+        tuple(described["notes"]),
+        described.get("role", "other"),
+    )  # format 1 has no roles or columns
+    columns = tuple(map(tuple, from_json(described.get("columns", []))))
+    return FieldFacts(described["name"], described["kind"], comparison, notes, role, columns)

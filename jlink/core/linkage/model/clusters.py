@@ -9,12 +9,12 @@ from dataclasses import replace
 import numpy as np
 
 from jlink.core.kernels import tight_kernel
-from jlink.core.linkage.blocking.candidates import is_among, pack, union, unpack
 from jlink.core.linkage.comparators import levels as lv
-from jlink.core.linkage.comparators.compare import Compared, compare, compare_all
+from jlink.core.linkage.comparators.compare import Compared
+from jlink.core.linkage.model.estimate import Fixed
 from jlink.core.linkage.model.fit import Fit
-from jlink.core.linkage.model.known import Known
-from jlink.core.linkage.schema.records import Records
+from jlink.core.linkage.store.pairs import is_among, pack, union, unpack
+from jlink.core.linkage.store.records import Records
 from jlink.core.work import in_threads, spans
 
 MEMBER_PAIRS = 12  # at most so many stand for all the pairs between two groups
@@ -36,8 +36,8 @@ class Partition:
 class Judge:
     """The odds that two groups of records are one entity."""
 
-    def __init__(self, records: Records, fit: Fit) -> None:
-        self.records, self.fit = records, fit
+    def __init__(self, records: Records, fit: Fit, fixed: Fixed) -> None:
+        self.records, self.fit, self.fixed = records, fit, fixed
         self.table_bits = (fit.scope.unique << np.arange(len(fit.scope.unique)))[records.table]
         partners = sum(
             np.bincount(side, fit.probability, len(records)) for side in (fit.pairs.left, fit.pairs.right)
@@ -52,8 +52,7 @@ class Judge:
     ) -> np.ndarray:
         """Group g of couple c is members[first[c, g]:][:size[c, g]]. The second leaves out `skipped`."""
         skipped = np.full(len(first), -1) if skipped is None else skipped
-        # On a cluster each batch is a pass over all the records.
-        parts = spans(len(first), max(10_000, len(self.records) // 4 if self.records.remote else 0))
+        parts = spans(len(first), self.records.batch)
         return np.concatenate(
             in_threads(lambda at: self._odds(members, first[at], size[at], skipped[at]), parts, "Clustering")
         )
@@ -71,7 +70,7 @@ class Judge:
         other = np.where(
             other == skipped[couple], members[first[couple, 1] + columns - (skipped[couple] < 0)], other
         )
-        pairs = compare(self.records, np.minimum(one, other), np.maximum(one, other))
+        pairs = self.records.compare(np.minimum(one, other), np.maximum(one, other))
 
         model, scope = self.fit.model, self.fit.scope
         prior = np.bincount(couple, model.odds.take(scope.blocks(pairs.left, pairs.right))) / count
@@ -83,6 +82,7 @@ class Judge:
             mean = ((total + 1e-12) / (np.bincount(couple, present) + 1e-12)) ** 4
             ratios[int(field in model.own)] = np.clip(ratios[int(field in model.own)] * mean, 1e-75, 1e75)
         odds = prior * model.allowing_for_twins(ratios[0] * ratios[1], ratios[1])
+        odds *= np.bincount(couple, ~self.fixed.allowed(pairs.left, pairs.right), len(count)) == 0
         small, large = np.minimum(size.min(axis=1), LISTED), np.minimum(size.max(axis=1), LISTED)
         entities = self.entities
         by_size = (
@@ -91,18 +91,18 @@ class Judge:
         return odds * by_size / scope.mean(model.odds)
 
 
-def in_clusters(records: Records, fit: Fit, known: Known) -> Fit:
+def in_clusters(records: Records, fit: Fit, fixed: Fixed) -> Fit:
     """The fit with each pair's probability of being in one cluster, and with the pairs that clusters imply."""
-    judge = Judge(records, fit)
+    judge = Judge(records, fit, fixed)
     neighbours = pack(fit.pairs.left, fit.pairs.right)[fit.odds > NEIGHBOUR]
     partition = _agglomerate(judge, neighbours)
     listed = pack(fit.pairs.left, fit.pairs.right)
     implied = _pairs_within(partition)
-    pairs = Compared.join([fit.pairs, compare_all(records, *unpack(implied[~is_among(implied, listed)]))])
+    pairs = Compared.join([fit.pairs, records.compare(*unpack(implied[~is_among(implied, listed)]))])
     pairs = pairs[np.argsort(pack(pairs.left, pairs.right), kind="stable")]
 
     probability = _probabilities(judge, partition, neighbours, pairs)
-    verdicts = known.verdicts(pairs.left, pairs.right)
+    verdicts = fixed.known.verdicts(pairs.left, pairs.right)
     probability = np.where(verdicts, verdicts > 0, probability)
     expected = max(fit.probability.sum() / fit.seen_share, probability.sum())
     seen_share = float(probability.sum() / expected) if probability.any() else fit.seen_share

@@ -1,24 +1,52 @@
 """Fit the model by EM, with rivals in the E step and the unseen matches in the M step."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from jlink.core.linkage.blocking.candidates import Rule
 from jlink.core.linkage.blocking.coverage import Coverage
 from jlink.core.linkage.blocking.keys import Keys
-from jlink.core.linkage.blocking.scope import IMPLAUSIBLE
+from jlink.core.linkage.blocking.rules import Counter
+from jlink.core.linkage.blocking.scope import IMPLAUSIBLE, Scope
 from jlink.core.linkage.comparators import levels as lv
+from jlink.core.linkage.comparators.compare import Compared
 from jlink.core.linkage.model.estimate import Estimator, Fixed, Tally
-from jlink.core.linkage.model.known import Known, settled
+from jlink.core.linkage.model.known import settled
 from jlink.core.linkage.model.marginals import Graph
 from jlink.core.linkage.model.model import Factor, Model
 from jlink.core.linkage.model.sample import Sample, patterns_of
-from jlink.core.linkage.model.traits import TWINS
+from jlink.core.linkage.schema.roles import like_relatives
 
-IMAGINED = 10_000
+SIMULATED = 10_000
+TWINS = 0.025
 ITERATIONS = (8, 40)  # the dependences are chosen anew before each stage
-FADE = 0.5  # imagining only this share of the matches that look like relatives lets them go, if nothing upholds them
+FADE = 0.5  # simulating only this share of the matches that look like relatives lets them go, if nothing upholds them
 TOLERANCE = 5e-4  # the total change in the probabilities, per match
+
+
+@dataclass(frozen=True)
+class Trained:
+    """The model, and what its sample shows."""
+
+    counter: Counter
+    scope: Scope
+    rules: list[Rule]
+    coverage: Coverage
+    model: Model
+    pairs: Compared  # the sample's plausible candidates
+    probability: np.ndarray
+    matches: np.ndarray  # (tables, tables) among those
+    seen_share: float  # of all matches
+    most_taught: float  # the matches that m was allowed to learn from
+    trace: list[float]
+    converged: bool
+    patterns: Tally
+    pattern_matches: np.ndarray
+
+    @property
+    def keys(self) -> Keys:
+        return self.counter.keys
 
 
 class EM:
@@ -26,30 +54,34 @@ class EM:
 
     m learns only from the trusted pairs: candidates that could not be relatives and, where no one-to-one
     rule keeps the matches in check, that are strong enough to single out a record. The matches outside that
-    region are truncated data, and enter as the model imagines them.
+    region are truncated data, and enter as the model simulates them.
     """
 
     model: Model
     probability: np.ndarray
     seen_share: float  # of all matches, those among `pairs`
 
-    def __init__(self, keys: Keys, sample: Sample, fixed: Fixed, known: Known) -> None:
-        self.keys, self.sample, self.scope, self.known = keys, sample, sample.scope, known
+    def __init__(self, counter: Counter, sample: Sample, seeds: Compared, fixed: Fixed) -> None:
+        self.counter, self.sample, self.scope, self.known = counter, sample, sample.scope, fixed.known
+        self.keys = keys = counter.keys
+        self.allowed = fixed.allowed(
+            sample.pairs.left[: sample.candidates], sample.pairs.right[: sample.candidates]
+        )
         self.states = keys.records.states
         self.pattern, levels = patterns_of(sample.pairs.levels)
         weights = sample.stands_for
         parts = weights, weights**2, np.arange(len(weights)) < sample.candidates
         counts = np.column_stack([np.bincount(self.pattern, part, len(levels)) for part in parts])
         self.everything = self._tally(levels, counts)
-        self.estimator = Estimator(keys.records, self.everything, sample, fixed)
-        self.like_relatives = self.estimator.traits.like_relatives(self.everything.states)
+        self.estimator = Estimator(keys.records, self.everything, sample, seeds, fixed)
+        self.like_relatives = self._like_relatives(self.everything.states)
         self.unseen = self._tally(levels[:0], counts[:0])
         self.trusted_share, self.most_taught = 1.0, 0.0
         self.trace: list[float] = []  # the matches estimated at each iteration
         self.converged = False
         self._start()
 
-    def run(self) -> None:
+    def run(self) -> Trained:
         if self.scope.unique.all() and not self.estimator.reused:
             # The start learned from sure pairs only, and EM is slow to revive an error that it thinks impossible.
             # Without rivals to check them, revived errors would draw in look-alikes.
@@ -62,17 +94,17 @@ class EM:
             self._expect(sweeps=20)
             if stage == 0:
                 self.coverage = Coverage(self.keys, self.pairs, self.probability)
-            self._imagine_unseen(self._trusted().sum())
+            self._simulate_unseen(self._trusted().sum())
             self._choose_parents(self.probability, self._trusted())
             for iteration in range(iterations):
                 before, trusted = self.probability, self._trusted()
                 if iteration % 3 == 2:
-                    self._imagine_unseen(trusted.sum())
+                    self._simulate_unseen(trusted.sum())
                 counted, share = (
                     (before, self.seen_share) if self.scope.unique.any() else (trusted, self.trusted_share)
                 )
                 odds = self.scope.prior_odds(self.scope.total(self.blocks, self.credited(counted)), share)
-                self.model = replace(self.model, factors=self._maximise(before, trusted), odds=odds)
+                self.model = replace(self.model, factors=self._maximise(before, trusted, odds), odds=odds)
                 self._expect(sweeps=5)
                 self.trace.append(float(self.probability.sum() / self.seen_share))
                 still = np.abs(self.probability - before).sum() < TOLERANCE * (before.sum() + 20)
@@ -83,18 +115,45 @@ class EM:
                 self.converged = bool(still or level)
                 if self.converged:
                     break
+        return Trained(
+            counter=self.counter,
+            scope=self.scope,
+            rules=self.sample.rules,
+            coverage=self.coverage,
+            model=self.model,
+            pairs=self.pairs,
+            probability=self.probability,
+            matches=self.scope.total(self.blocks, self.credited(self.probability)),
+            seen_share=self.seen_share,
+            most_taught=self.most_taught,
+            trace=self.trace,
+            converged=self.converged,
+            patterns=self.everything,
+            pattern_matches=np.bincount(
+                self.own_patterns[self.own_pattern], self.probability, len(self.like_relatives)
+            ),
+        )
 
-    @property
-    def pattern_matches(self) -> np.ndarray:
-        return np.bincount(self.own_patterns[self.own_pattern], self.probability, len(self.everything.levels))
+    def _like_relatives(self, states: np.ndarray) -> np.ndarray:
+        return like_relatives(states, self.estimator.roles)
 
     def _start(self) -> None:
         """A first model, without rivals: it must serve to find out whether the tables hold duplicates."""
         free = replace(self.scope, unique=np.zeros_like(self.scope.unique))
         self._keep(np.arange(0, self.sample.candidates, 1 + self.sample.candidates // 30_000))
         none = np.zeros(len(self.pairs))
-        twins, own = TWINS / int(free.sizes.max()), self.estimator.traits.own
-        factors = self._maximise(none, none)
+        role, kinds = (
+            np.array(self.estimator.roles),
+            np.array([field.kind for field in self.keys.records.fields]),
+        )
+        possible = (
+            "given" in role and "birth" in role and ("date" in kinds[role == "birth"] or "address" in role)
+        )
+        twins, own = (
+            TWINS / int(free.sizes.max()),
+            tuple(np.flatnonzero(np.isin(role, ["given", "sex", "identifier"]) & possible).tolist()),
+        )
+        factors = self._maximise(none, none, 0.5 / free.rivals)
         if len(factors) < 3 and not self.estimator.reused:  # no other fields will lift the matches out of u
             factors = list(map(self._less_matches, factors, self.states))
         self.model = Model(factors, self.states, 0.5 / free.rivals, twins, own)
@@ -109,7 +168,9 @@ class EM:
             if step != 1:
                 self._choose_parents(self.probability, likely)
             odds = free.prior_odds(free.total(self.blocks, likely))
-            self.model = replace(self.model, factors=self._maximise(self.probability, likely), odds=odds)
+            self.model = replace(
+                self.model, factors=self._maximise(self.probability, likely, odds), odds=odds
+            )
 
     def _less_matches(self, factor: Factor, states: np.ndarray) -> Factor:
         """An agreement rare enough to be all the matches' doing starts as if it nearly were."""
@@ -126,7 +187,7 @@ class EM:
         """
         fair, good = np.quantile(self.model.simulate(2_000, 0)[1], [0.2, 0.7])
         ratios, states = self.model.ratios(self.pairs), self.model.states_of(self.pairs.levels)
-        unlike = ~np.isin(states[:, self.estimator.traits.personal], [lv.SAME, lv.CLOSE]).all(axis=1)
+        unlike = ~np.isin(states[:, self.estimator.personal], [lv.SAME, lv.CLOSE]).all(axis=1)
         return int(((ratios >= np.where(unlike, good, fair)) | (self.verdicts > 0)).sum())
 
     def credited(self, matches: np.ndarray) -> np.ndarray:
@@ -137,7 +198,11 @@ class EM:
         plausible = self.model.ratios(candidates) > least.take(
             self.scope.blocks(candidates.left, candidates.right)
         )
-        self._keep(np.flatnonzero(plausible | (self.known.verdicts(candidates.left, candidates.right) > 0)))
+        self._keep(
+            np.flatnonzero(
+                plausible & self.allowed | (self.known.verdicts(candidates.left, candidates.right) > 0)
+            )
+        )
 
     def _keep(self, rows: np.ndarray) -> None:
         self.pairs = pairs = self.sample.pairs[rows]
@@ -166,14 +231,14 @@ class EM:
         trusted = (self.ratios > self._least_trusted().take(self.blocks)) & ~self.relatives
         return self.probability * (trusted | (self.verdicts > 0))
 
-    def _imagine_unseen(self, trusted: float) -> None:
-        levels, ratios = self.model.simulate(IMAGINED, 0)
-        found = self.coverage.found(levels, self.sample.rules).any(axis=0)
+    def _simulate_unseen(self, trusted: float) -> None:
+        levels, ratios = self.model.simulate(SIMULATED, 0)
+        found = self.coverage.found(levels, self.sample.rules).any(axis=0) | self.coverage.near(levels)
         self.seen_share = max(
             (found & (ratios > self.scope.mean(self.scope.least_ratio(self.model.odds)))).mean(), 0.5
         )
         unseen = ~found | (ratios <= self.scope.mean(self._least_trusted()))
-        weights = np.where(self.estimator.traits.like_relatives(self.model.states_of(levels)), FADE, unseen)
+        weights = np.where(self._like_relatives(self.model.states_of(levels)), FADE, unseen)
         self.trusted_share = max((weights == 0).sum() / ((weights == 0).sum() + weights.sum()), 0.5)
         weights *= min(trusted, self.most_taught) * (1 / self.trusted_share - 1) / max(weights.sum(), 1)
         self.unseen = self._tally(levels[weights > 0], weights[weights > 0])
@@ -190,9 +255,7 @@ class EM:
     def _taken(self, probability: np.ndarray) -> np.ndarray:
         """Of the pairs that could be relatives, no more count as matches than the model gives reason to expect."""
         doubted = self.relatives & (self.verdicts == 0)
-        expected = (
-            self.unseen.counts[self.estimator.traits.like_relatives(self.unseen.states), 0].sum() / FADE
-        )
+        expected = self.unseen.counts[self._like_relatives(self.unseen.states), 0].sum() / FADE
         return probability * np.where(doubted, min(1, expected / (probability[doubted].sum() + 1e-9)), 1)
 
     def _tallies(self, probability: np.ndarray, trusted: np.ndarray) -> tuple[Tally, Tally]:
@@ -210,16 +273,16 @@ class EM:
         plausible = self._by_pattern(np.minimum(10 * self._odds(), 1))
         self.estimator.choose_parents(self.model.factors, *self._tallies(probability, trusted), plausible)
 
-    def _maximise(self, probability: np.ndarray, trusted: np.ndarray) -> list[Factor]:
+    def _maximise(self, probability: np.ndarray, trusted: np.ndarray, odds: np.ndarray) -> list[Factor]:
         matches, others = self._tallies(probability, trusted)
         weights = trusted + 1e-3  # so that a level which no match has shown still has a mean
 
-        def mean_commonness(field: int) -> np.ndarray:
+        def mean_frequency(field: int) -> np.ndarray:
             levels = self.pairs.levels[:, field].astype(np.intp)
             total = np.bincount(levels, weights * self.pairs.term_frequency[:, field], lv.MAX_LEVELS)
             return (total + 1e-9) / (np.bincount(levels, weights, lv.MAX_LEVELS) + 1e-9)
 
         return [
-            self.estimator.factor(field, matches, others, mean_commonness(field))
+            self.estimator.factor(field, matches, others, mean_frequency(field), self.scope.mean(odds))
             for field in range(len(self.states))
         ]

@@ -1,6 +1,6 @@
 """The M step: each field's m and u from weighted patterns, and the fields that it depends on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,16 +8,22 @@ import numpy as np
 
 from jlink.core.kernels import inner_kernel, tight_kernel
 from jlink.core.linkage.comparators import levels as lv
+from jlink.core.linkage.comparators.compare import Compared
+from jlink.core.linkage.comparators.title import Title
+from jlink.core.linkage.model.known import Known
 from jlink.core.linkage.model.model import Factor
 from jlink.core.linkage.model.sample import Sample
-from jlink.core.linkage.model.traits import Traits
-from jlink.core.linkage.schema.records import Records
+from jlink.core.linkage.schema.roles import is_personal
+from jlink.core.linkage.store.records import Records
 
 PRIOR_MATCHES = 8.0  # the weight of the prior for m, in pairs
 DOUBT = 2.0  # a cell leaves its coarser estimate once its squared z-score passes this
 MISFIT = (
     0.25  # up to this share of a cell's matches may pass for non-matches merely because m fits them badly
 )
+SEEDS, SEEDED = 30.0, 0.8  # so many likely matches have half their full say in the prior for m, which is this
+
+SLACK = 4.0  # how far the data may move a title's odds from the prior, where no rivals check them
 MAX_PARENTS = 4
 WORTH = 0.01  # bits per pair that a parent must add
 
@@ -31,6 +37,14 @@ class Fixed(NamedTuple):
 
     pins: Pins
     factors: Sequence[Factor] | None = None  # all of it, from an earlier linkage
+    known: Known = Known()
+    barred: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None  # the pairs that break a requirement
+
+    def allowed(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        """A person's verdict outranks a requirement."""
+        if self.barred is None:
+            return np.ones(len(left), bool)
+        return ~self.barred(left, right) | (self.known.verdicts(left, right) > 0)
 
 
 class Tally(NamedTuple):
@@ -60,30 +74,37 @@ class Tally(NamedTuple):
 
 
 class Estimator:
-    def __init__(self, records: Records, pairs: Tally, sample: Sample, fixed: Fixed) -> None:
+    def __init__(self, records: Records, pairs: Tally, sample: Sample, seeds: Compared, fixed: Fixed) -> None:
         """`pairs` holds the patterns of the `sample`."""
-        self.ladders, self.resolution = records.ladders, sample.resolution
+        self.comparisons, self.resolution = records.levels, sample.resolution
         self.pins = [fixed.pins.get(field.name, ({}, {})) for field in records.fields]
         self.reused = fixed.factors
-        self.traits = Traits(records.fields, bool(sample.scope.unique.all()))
-        self.parents: list[tuple[int, ...]] = [()] * len(self.ladders)
-        self.priors = np.array([ladder.column("prior", float) for ladder in self.ladders])
-        for field, (prior, ladder) in enumerate(zip(self.priors, self.ladders, strict=True)):
-            counts = pairs.cells(field, ())[0, :, 0]
-            if (
-                ladder.method == lv.TEXT and counts[lv.REORDERED] > counts[lv.EXACT]
-            ):  # surname first in one table
-                prior[[lv.EXACT, lv.REORDERED]] = prior[[lv.EXACT, lv.REORDERED]].mean()
-            prior[counts == 0] /= 100
+        # Rivals show how often two firms share an address. Without rivals they must be taken to.
+        checked = "organisation" * bool(sample.scope.unique.any())
+        self.roles = [role if (role := field.spec.role) != checked else "other" for field in records.fields]
+        self.titles = {
+            at: Title.prior_odds() for at, field in enumerate(records.fields) if field.kind == "title"
+        }
+        self.scope = sample.scope
+        self.personal = is_personal(self.roles)
+        self.chains = [[] if field.spec.likeness else field.comparator.chains() for field in records.fields]
+        self.parents: list[tuple[int, ...]] = [()] * len(self.comparisons)
+        self.priors = np.array([comparison.column("prior", float) for comparison in self.comparisons])
+        for field, prior in enumerate(self.priors):
+            shown = np.bincount(seeds.levels[:, field], minlength=lv.MAX_LEVELS) * (prior > 0)
+            prior[pairs.cells(field, ())[0, :, 0] == 0] /= 100
             prior /= prior.sum()
+            prior += SEEDED * (shown - shown.sum() * prior) / (shown.sum() + SEEDS)
 
-    def factor(self, field: int, matches: Tally, others: Tally, term_frequency: np.ndarray) -> Factor:
+    def factor(
+        self, field: int, matches: Tally, others: Tally, term_frequency: np.ndarray, odds: float
+    ) -> Factor:
         if self.reused:  # how common a value is depends on the tables at hand
             return replace(self.reused[field], term_frequency=term_frequency).pinned(*self.pins[field])
         parents = self.parents[field]
         matched, unmatched = matches.cells(field, parents), others.cells(field, parents)
         counts = matched[:, :, 0].sum(axis=0) * (self.priors[field] > 0) + PRIOR_MATCHES * self.priors[field]
-        m, u = counts / counts.sum(), _overall_u(unmatched, self.ladders[field], self.resolution)
+        m, u = counts / counts.sum(), _overall_u(unmatched, self.comparisons[field], self.resolution)
         lacking, total = matched[:, lv.MISSING, 0], matched[:, :, 0].sum(axis=1)
         missing = (lacking + lacking.sum() / (total.sum() + 1)) / (total + 1)
         factor = Factor(
@@ -95,7 +116,17 @@ class Estimator:
             missing,
             term_frequency,
         )
-        return factor.pinned(*self.pins[field])
+        if field in self.titles:
+            factor = factor.bounded(*self._bounds(self.titles[field], m, odds))
+        return factor.monotone(self.chains[field]).pinned(*self.pins[field])
+
+    def _bounds(self, prior_odds: np.ndarray, m: np.ndarray, odds: float) -> tuple[np.ndarray, np.ndarray]:
+        """On a title's likelihood ratios. It may be the only field, and then the data hardly identify them."""
+        if self.scope.unique.any():
+            return 0 * m, np.where(prior_odds > 0, prior_odds * self.scope.sizes.max(), np.inf)
+        return prior_odds / odds / SLACK * (prior_odds > 1), np.where(
+            prior_odds > 0, prior_odds / odds * SLACK, np.inf
+        )
 
     def choose_parents(
         self, factors: Sequence[Factor], matches: Tally, others: Tally, plausible: Tally
@@ -118,7 +149,7 @@ class Estimator:
             return round(_mean_log(matched, m) + _mean_log(plausible.cells(field, parents), u), 9)
 
         # Relatives show only where a personal field differs and another agrees, so those are tried together.
-        personal = np.flatnonzero(self.traits.personal[:field])[:1].tolist()
+        personal = np.flatnonzero(self.personal[:field])[:1].tolist()
         options: list[tuple[int, ...]] = [(option,) for option in range(field)]
         options += [(option, trait) for trait in personal for option in range(field) if option != trait]
         parents: tuple[int, ...] = ()
@@ -137,7 +168,7 @@ class Estimator:
         self, field: int, parents: tuple[int, ...], matched: np.ndarray, overall: np.ndarray
     ) -> np.ndarray:
         """Errors in personal fields stand alone. If they could go together, relatives would pass for matches."""
-        alone = self.traits.personal | self.traits.sex
+        alone = self.personal | (np.array(self.roles) == "sex")
         ignored = tuple(axis for axis, parent in enumerate(parents) if alone[field] or alone[parent])
         shape = (*[lv.STATES] * len(parents), lv.MAX_LEVELS)
         cells = matched.reshape(*shape, 3).sum(axis=ignored, keepdims=True)
@@ -154,12 +185,12 @@ def _mean_log(cells: np.ndarray, table: np.ndarray) -> float:
     return float((cells[:, :, 0][seen] * np.log2(table[seen])).sum() / (cells[:, :, 0].sum() + 20))
 
 
-def _overall_u(cells: np.ndarray, ladder: lv.ComparisonLevels, resolution: float) -> np.ndarray:
-    possible = ladder.column("prior", float) > 0
+def _overall_u(cells: np.ndarray, comparison: lv.ComparisonLevels, resolution: float) -> np.ndarray:
+    possible = comparison.column("prior", float) > 0
     counts = cells[:, :, 0].sum(axis=0) * possible
-    exact = (counts[lv.EXACT] + 0.5) / (counts.sum() + 0.5 / ladder.chance)
+    exact = (counts[lv.EXACT] + 0.5) / (counts.sum() + 0.5 / comparison.chance)
     # Near agreement that the random pairs were too few to show is taken to be a few times likelier than exact.
-    u = np.maximum(counts / (counts.sum() + 10), min(4 * exact, resolution / 2, ladder.chance)) * possible
+    u = np.maximum(counts / (counts.sum() + 10), min(4 * exact, resolution / 2, comparison.chance)) * possible
     u[lv.EXACT], u[lv.DIFFERENT] = exact, 0
     u[lv.DIFFERENT] = max(1 - u.sum(), 1e-3)
     return u / u.sum()

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,8 +17,10 @@ from jlink.core.linkage.model.model import Model
 class FieldFacts(NamedTuple):
     name: str
     kind: str
-    ladder: ComparisonLevels
+    comparison: ComparisonLevels
     notes: tuple[str, ...]
+    role: str = "other"
+    columns: tuple[tuple[Any, ...], ...] = ()  # by table of the user's; unknown in a file of format 1
 
 
 class RuleFacts(NamedTuple):

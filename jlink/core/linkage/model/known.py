@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jlink.core.linkage.blocking.candidates import is_among, pack
+from jlink.core.linkage.store.pairs import is_among, pack
 
 CERTAIN = 1e200  # odds that outweigh any likelihood ratio
 

@@ -40,6 +40,20 @@ class Factor:
         """The share of such agreements that chance explains, rather than, say, a common household."""
         return np.minimum(self.overall_u / (self.u + TINY), 1)
 
+    def monotone(self, chains: Sequence[Sequence[int]]) -> "Factor":
+        """With u such that no level of a chain weighs less than a later one, by pooling adjacent violators."""
+        u, overall = self.u.copy(), self.overall_u[None, :].copy()
+        for chain in map(np.array, chains):
+            _pool(self.m, u, chain)
+            _pool(self.overall_m[None, :], overall, chain)
+        return replace(self, u=u, overall_u=overall[0])
+
+    def bounded(self, least: np.ndarray, most: np.ndarray) -> "Factor":
+        """With u scaled so that each level's overall likelihood ratio lies within bounds."""
+        ratio = (self.overall_m + TINY) / (self.overall_u + TINY)
+        scale = ratio / np.clip(ratio, least, most)
+        return replace(self, u=self.u * scale, overall_u=self.overall_u * scale)
+
     def pinned(self, m: Mapping[int, float], u: Mapping[int, float]) -> "Factor":
         """With some levels' probabilities fixed in every context, and the other levels sharing the rest."""
         return replace(
@@ -95,7 +109,7 @@ class Model:
         return np.clip(ratios / (1 + twins * (ratios / own)), 1e-150, 1e150)
 
     def simulate(self, count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
-        """The levels of imagined matches, and their likelihood ratios."""
+        """The levels of simulated matches, and their likelihood ratios."""
         levels, ratios = np.zeros((count, len(self.factors)), np.uint8), np.ones(count)
         rng = np.random.default_rng(seed)
         for index, factor in enumerate(self.factors):
@@ -104,6 +118,21 @@ class Model:
             parents = np.array(factor.parents, np.int64)
             _draw(levels, index, parents, self.states, chances, factor.ratio, rng.random(count), ratios)
         return levels, ratios
+
+
+@tight_kernel
+def _pool(m: np.ndarray, u: np.ndarray, chain: np.ndarray) -> None:
+    for context in range(len(m)):
+        first = 0
+        while first < len(chain):  # the run from here with the greatest pooled ratio is the next block
+            last, best, sum_m, sum_u = first, 0.0, TINY, TINY
+            for place in range(first, len(chain)):
+                sum_m, sum_u = sum_m + m[context, chain[place]], sum_u + u[context, chain[place]]
+                if sum_m / sum_u > best:
+                    last, best = place, sum_m / sum_u
+            for place in range(first, last + (last > first)):
+                u[context, chain[place]] = m[context, chain[place]] / best
+            first = last + 1
 
 
 @inner_kernel

@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from jlink.core.linkage.blocking.candidates import Rule, block, is_among, mask_of, over_blocks, pack, unpack
+from jlink.core.linkage.blocking.candidates import Rule, block, mask_of, over_blocks
 from jlink.core.linkage.blocking.keys import Keys
 from jlink.core.linkage.blocking.scope import Scope
 from jlink.core.linkage.comparators import levels as lv
-from jlink.core.linkage.comparators.compare import Compared, compare_all
+from jlink.core.linkage.comparators.compare import Compared
+from jlink.core.linkage.store.pairs import is_among, pack, union, unpack
 from jlink.core.work import in_threads
 
 RANDOM_PAIRS = 120_000
@@ -37,13 +38,13 @@ class Sample:
 def draw_sample(
     keys: Keys, scope: Scope, rules: list[Rule], limit: int, also: np.ndarray, seed: int
 ) -> Sample:
-    candidates = block(keys, scope, rules, limit, also).pairs
+    candidates = block(keys, scope, rules, limit, union([also, keys.records.neighbours])).pairs
     left, right, stands_for = (
         (np.zeros(0, np.int32),) * 3 if () in rules else _draw_rest(keys, scope, candidates, seed)
     )
     left, right = (np.concatenate(sides) for sides in zip(unpack(candidates), (left, right), strict=True))
     stands_for = np.append(np.ones(len(candidates)), stands_for)
-    return Sample(compare_all(keys.records, left, right), stands_for, len(candidates), scope, rules)
+    return Sample(keys.records.compare(left, right), stands_for, len(candidates), scope, rules)
 
 
 class Partners(NamedTuple):
@@ -78,7 +79,7 @@ def _draw_rest(
     wholes = [
         index
         for index, key in enumerate(keys.all)
-        if not key.part and records.fields[key.field].chance < 0.05
+        if not key.part and records.fields[key.field].frequencies.chance < 0.05
     ]
     draws: dict[Rule, int] = {(key,): AGREEING_PAIRS // len(wholes) for key in wholes}
     draws[()] = RANDOM_PAIRS
@@ -90,7 +91,7 @@ def _draw_rest(
         if not rule:
             size = np.full(len(anchors), len(records) - scope.first_partner)
             return chosen, scope.first_partner + rng.integers(size[chosen]), size
-        on_blocks = over_blocks(keys, scope, rule, partial(Partners.of, scope))
+        on_blocks = over_blocks(records, keys, scope, rule, partial(Partners.of, scope))
         size = np.sum(on_blocks(attrgetter("size")), axis=0)
         chosen = chosen[size[chosen] > 0]
         return (
@@ -106,7 +107,7 @@ def _draw_rest(
     (left, right), chosen = unpack(pairs[kept]), chosen[first[kept]]
     expected = np.zeros(len(left))  # how often all the draws together would give this pair
     some = keys.among(np.append(left, right))
-    one, other = some.records.places(left), some.records.places(right)
+    one, other = some.local.places(left), some.local.places(right)
     for rule, (_, _, size) in drawn.items():
         agree = np.all([some.column(key)[one] == some.column(key)[other] for key in rule], axis=0)
         expected += agree * (size[chosen] > 0) * draws[rule] / len(anchors) / np.maximum(size[chosen], 1)

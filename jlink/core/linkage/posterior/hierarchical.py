@@ -12,7 +12,7 @@ from jlink.core.kernels import tight_kernel
 from jlink.core.linkage.model.fit import Fit
 from jlink.core.linkage.posterior.chain import Chain, gamma
 from jlink.core.linkage.posterior.doubt import Doubt
-from jlink.core.linkage.schema.records import Records
+from jlink.core.linkage.store.records import LocalRecords
 
 PRIOR_HITS = (9.0, 1.0)  # a beta prior worth ten records, of which one is a miss
 EVENNESS = (0.1, 100.0)  # its prior is flat on the log scale between these
@@ -22,10 +22,10 @@ class HierarchicalChain(Chain):
     accuracy: np.ndarray  # (fields,) the chance of a hit
     evenness: np.ndarray
 
-    def __init__(self, fit: Fit, doubt: Doubt, records: Records) -> None:
+    def __init__(self, fit: Fit, doubt: Doubt, records: LocalRecords) -> None:
         super().__init__(fit, doubt)
         self.quantities = ("matches", "population", *(f"accuracy {field.name}" for field in fit.fields))
-        self.kinds = np.maximum([len(field.values) for field in records.fields], 1)
+        self.kinds = np.maximum([field.frequencies.distinct for field in records.fields], 1)
         self.field = np.repeat(np.arange(len(self.kinds)), self.kinds)  # of each value, numbered through
         self.values = np.where(records.codes < 0, -1, records.codes + np.cumsum(self.kinds) - self.kinds)
         self.pairs = np.column_stack([fit.pairs.left, fit.pairs.right])

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from jlink.core.errors import JlinkError, require_count
-from jlink.core.linkage.comparators.compare import compare_all
 from jlink.core.linkage.model.fit import Fit
 from jlink.core.linkage.model.known import Known
 from jlink.core.linkage.posterior.agreement import AgreementChain
@@ -15,7 +14,7 @@ from jlink.core.linkage.posterior.draws import LinkDraws
 from jlink.core.linkage.posterior.hierarchical import HierarchicalChain
 from jlink.core.linkage.posterior.misfit import Misfit
 from jlink.core.linkage.posterior.posterior import Posterior, SampledFit
-from jlink.core.linkage.schema.records import Records
+from jlink.core.linkage.store.records import Records
 from jlink.core.work import progress
 
 SWEEPS, CHAINS = 1000, 4
@@ -62,7 +61,7 @@ def sample_posterior(
             f"{pairs:,}; link one area at a time, or use method='bayes'"
         )
     fit = _with_every_pair(records, fit)
-    chain = HierarchicalChain(fit, doubt_of(fit, known, rounding=False), records)
+    chain = HierarchicalChain(fit, doubt_of(fit, known, rounding=False), records.among(records.rows))
     sampled, (last, *_) = _sampled(chain, sweeps, chains, seed)
     return _plausible(_with_own_weights(sampled, last), known)
 
@@ -71,7 +70,7 @@ def _with_every_pair(records: Records, fit: Fit) -> Fit:
     """What the first fit found implausible may be a match under another model."""
     first, second = fit.scope.sizes
     left, right = np.divmod(np.arange(first * second), second)
-    whole = replace(fit, pairs=compare_all(records, left, first + right), seen_share=1.0, blocking_recall=1.0)
+    whole = replace(fit, pairs=records.compare(left, first + right), seen_share=1.0, blocking_recall=1.0)
     return whole.rescored(fit.model)
 
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from jlink.core.kernels import tight_kernel
-from jlink.core.linkage.schema.inputs import Inputs
+from jlink.core.linkage.store.inputs import Inputs
 from jlink.core.tables.arrow import canonical_text, utf8_of
 from jlink.core.tables.frames import TEXT
 from jlink.core.work import in_threads
@@ -85,7 +85,7 @@ def digest(table: pd.DataFrame) -> str:
 
 def digest_of(inputs: Inputs, source: int, names: list[Any], rows: np.ndarray | slice = slice(None)) -> str:
     """The `digest` of some columns and rows. Of a table that is spread, one column at a time is here."""
-    if not inputs.spread:
+    if inputs.in_memory:
         return digest(inputs.columns(source, names).iloc[rows])
     parts = (_digest(inputs.columns(source, [name]).iloc[rows, 0]) for name in names)
     return hashlib.sha256(b"".join(parts)).hexdigest()

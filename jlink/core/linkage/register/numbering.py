@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from jlink.core.linkage.schema.inputs import Inputs
+from jlink.core.linkage.store.inputs import Inputs
 from jlink.core.wording import counted
 
 CHANGES = NEW, MERGED, SPLIT, GONE, REVIEW = "new", "merged", "split", "gone", "review"

@@ -12,13 +12,14 @@ from jlink.core.errors import JlinkError
 from jlink.core.linkage.api import link
 from jlink.core.linkage.io.identities import IdsOnly, with_tables
 from jlink.core.linkage.io.values import Omitted
+from jlink.core.linkage.options import open_tables
 from jlink.core.linkage.register.digests import Digests
 from jlink.core.linkage.register.drift import reason_to_refit
 from jlink.core.linkage.register.matching import Found, find_again
 from jlink.core.linkage.register.numbering import GONE, Register, change_rows, lasting_numbers, stacked
 from jlink.core.linkage.results.linkage import Linkage
 from jlink.core.linkage.review import verdicts as vd
-from jlink.core.linkage.schema.inputs import Inputs
+from jlink.core.linkage.store.inputs import Inputs
 from jlink.core.wording import counted
 
 FIXED = ("model", "names", "labels")  # options of `link` that an update supplies itself
@@ -28,7 +29,7 @@ CUTOFFS = ("lower", "upper", "scale", "false_rate", "missed_rate")
 def update(old: Linkage, tables: Sequence[object], given: Mapping[str, Any]) -> Linkage:
     """As `Linkage.update` describes it. Nothing is written, and `old` is left as it is."""
     options, labels = _options(old, len(tables), given), old.inputs.labels
-    inputs = Inputs.of(tables, options.get("id"), labels, options.get("executor"))
+    inputs = open_tables(tables, options.get("id"), labels, options.get("executor"))
     found = _found(old, inputs)
     fresh = np.ones(inputs.starts[-1], bool)
     fresh[found.rows[found.unchanged]] = False
@@ -36,7 +37,7 @@ def update(old: Linkage, tables: Sequence[object], given: Mapping[str, Any]) -> 
 
     learned_from = old.register.learned_from if old.register else float(old.base_fit.probability.sum())
     # Tables that were read from files are not read again, and those on a cluster stay there.
-    sources = tables if inputs.spread else inputs.tables
+    sources = inputs.tables if inputs.in_memory else tables
     new, reason = _with_old_model(old, sources, options, given)
     reason = reason or reason_to_refit(new.base_fit, fresh, learned_from) if new else reason
     if reason or new is None:

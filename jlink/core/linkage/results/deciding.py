@@ -18,7 +18,7 @@ from jlink.core.linkage.results.cutoffs import Counts, Cutoffs, Ranking
 from jlink.core.linkage.review import verdicts as vd
 from jlink.core.linkage.review.journal import FOLDER, Entry, Journal, without_pairs_of
 from jlink.core.linkage.review.overrides import extended, overridden, verdicts_on
-from jlink.core.linkage.schema.inputs import Inputs
+from jlink.core.linkage.store.inputs import Inputs
 
 
 class Deciding:

@@ -19,11 +19,12 @@ from jlink.core.linkage.results.clusters import cluster_table
 from jlink.core.linkage.results.cutoffs import DECISIONS, LINK, Cutoffs
 from jlink.core.linkage.results.deciding import Deciding
 from jlink.core.linkage.results.entities import entities_of
+from jlink.core.linkage.reuse import pairing_of
 from jlink.core.linkage.review import evidence
 from jlink.core.linkage.review.audit import Audit
 from jlink.core.linkage.review.truth import Evaluation
-from jlink.core.linkage.schema.columns import On, choose_columns
-from jlink.core.linkage.schema.inputs import Inputs
+from jlink.core.linkage.schema.columns import On, named_fields
+from jlink.core.linkage.store.inputs import Inputs
 from jlink.core.wording import counted
 
 
@@ -150,9 +151,13 @@ class Linkage(Deciding):
 
     def compared_columns(self, source: int) -> set[Any]:
         """The columns of one table that the linkage weighed."""
-        columns = choose_columns(self.inputs.without_ids(), self.inputs.labels, self.options.get("on"))
-        compared = {field.name for field in self.fit.fields}
-        return {getattr(column.series[source], "name", None) for column in columns if column.name in compared}
+        specs = named_fields(self.inputs.without_ids(sampled=True), self.inputs.labels, self.pairing)
+        return {column for spec in specs for column in spec.columns[source]}
+
+    @property
+    def pairing(self) -> dict[str, Any]:
+        """The fields that were compared, as `on` would name them: for each, a column or several of each table."""
+        return pairing_of(self.fit.fields, self.options.get("on"), self.inputs.samples)
 
     def unlinked(self, source: int = 0) -> pd.DataFrame:
         """The rows of one table that are in no link."""
@@ -259,7 +264,11 @@ class Linkage(Deciding):
     def _digests(self) -> Digests:
         """Of the compared columns or, where code or another machine decides which those are, of all."""
         on, everything = self.options.get("on"), super()._digests()
-        if self.passes or self.inputs.spread or (isinstance(on, Mapping) and any(map(callable, on.values()))):
+        if (
+            self.passes
+            or not self.inputs.in_memory
+            or (isinstance(on, Mapping) and any(map(callable, on.values())))
+        ):
             return everything
         compared = [
             {str(name) for name in self.compared_columns(at) if name is not None}

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from jlink.core.linkage.schema.columns import plain
-from jlink.core.linkage.schema.inputs import Inputs
+from jlink.core.linkage.store.inputs import Inputs
 from jlink.core.tables.frames import TEXT, nullable, stacked
 
 

@@ -26,7 +26,9 @@ def field_table(fit: Fit) -> pd.DataFrame:
     rows = [
         {
             "field": field.name,
-            "kind": "custom" if field.ladder.method == lv.CUSTOM else field.kind,
+            "kind": "custom" if field.comparison.method == lv.CUSTOM else field.kind,
+            "role": field.role,
+            "columns": " = ".join(dict.fromkeys(" + ".join(map(str, own)) for own in field.columns if own)),
             "agree": np.log2(factor.overall_m[lv.EXACT] / factor.overall_u[lv.EXACT]),
             "differ": np.log2(factor.overall_m[lv.DIFFERENT] / factor.overall_u[lv.DIFFERENT]),
             "depends_on": ", ".join(fit.fields[parent].name for parent in factor.parents),
@@ -41,7 +43,7 @@ def level_table(fit: Fit) -> pd.DataFrame:
     rows = []
     for field, factor, levels in zip(fit.fields, fit.model.factors, fit.pairs.levels.T, strict=True):
         pairs, matches = (np.bincount(levels, weights, lv.MAX_LEVELS) for weights in (None, fit.probability))
-        for code, level in field.ladder.levels.items():
+        for code, level in field.comparison.levels.items():
             m, u = factor.overall_m[code], factor.overall_u[code]
             if pairs[code] or code in (lv.EXACT, lv.DIFFERENT):
                 rows.append((field.name, level.label, m, u, np.log2(m / u), pairs[code], matches[code]))

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from jlink.core.errors import JlinkError, require_level, require_seed
-from jlink.core.linkage.blocking.candidates import pack
 from jlink.core.linkage.results.cutoffs import LINK
 from jlink.core.linkage.review import verdicts as vd
 from jlink.core.linkage.review.evidence import pairs_at
+from jlink.core.linkage.store.pairs import pack
 
 if TYPE_CHECKING:
     from jlink.core.linkage.results.linkage import Linkage

@@ -30,7 +30,7 @@ class Values:
         self.inputs = inputs = linkage.inputs
         tables = inputs.without_ids(sampled=True)
         try:
-            columns = {c.name: c for c in choose_columns(tables, inputs.labels, linkage.options.get("on"))}
+            columns = {c.name: c for c in choose_columns(tables, inputs.labels, linkage.pairing)}
         except JlinkError:  # a linkage that was loaded without its tables
             columns = {}
         self.compared = [columns[field.name] for field in linkage.fit.fields if field.name in columns]
@@ -116,7 +116,7 @@ def terms(linkage: "Linkage", place: int) -> dict[str, Contribution]:
     fit, pair = linkage.fit, linkage.fit.pairs[place : place + 1]
     fields = {
         field.name: Contribution(
-            "missing" if level == lv.MISSING else field.ladder.levels[level].label,
+            "missing" if level == lv.MISSING else field.comparison.levels[level].label,
             float(np.log2(fit.model.ratios(pair, [index])[0])),
         )
         for index, (field, level) in enumerate(zip(fit.fields, pair.levels[0].tolist(), strict=True))

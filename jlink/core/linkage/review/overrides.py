@@ -5,13 +5,13 @@ from itertools import count
 
 import numpy as np
 
-from jlink.core.linkage.blocking.candidates import is_among, pack, unpack
 from jlink.core.linkage.comparators import levels as lv
 from jlink.core.linkage.comparators.compare import Compared
 from jlink.core.linkage.model.fit import Fit
 from jlink.core.linkage.model.known import Known, settled
 from jlink.core.linkage.model.marginals import Graph, components
 from jlink.core.linkage.results.groups import Groups, table_bits
+from jlink.core.linkage.store.pairs import is_among, pack, unpack
 
 LEAST_STEPS, ENOUGH = 4, 5_000  # how far from a verdict pairs are weighed again
 

@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from jlink.core.errors import JlinkError
 from jlink.core.linkage.api import link
@@ -12,7 +11,7 @@ from jlink.core.linkage.model.fit import Fit
 from jlink.core.linkage.results.merging import free_name
 from jlink.core.linkage.review.overrides import extended, places, slot_load
 from jlink.core.linkage.review.verdicts import packed
-from jlink.core.linkage.schema.columns import Column, On, choose_columns
+from jlink.core.linkage.schema.columns import Column, On, choose_columns, named_pairings
 
 if TYPE_CHECKING:
     from jlink.core.linkage.results.linkage import Linkage
@@ -69,33 +68,28 @@ def _wider(linkage: "Linkage", on: On, **options: Any) -> "Linkage":
     Leftovers hold too few matches to learn from, and on the new fields alone housemates would be linked.
     """
     tables, labels = linkage.inputs.without_ids(), linkage.inputs.labels
-    columns: dict[str, Column] = {}
-    for earlier in [linkage.options, *linkage.passes]:
-        for column in choose_columns(tables, labels, earlier.get("on")):
-            if earlier is not linkage.options or column.name not in linkage.left_out:
-                _add(column, columns)
-    if not sum(_add(column, columns) for column in choose_columns(tables, labels, on)):
+    pairing, columns = dict(linkage.pairing), choose_columns(tables, labels, linkage.pairing)
+    for later in [*(earlier["on"] for earlier in linkage.passes), on]:
+        known = len(columns)
+        for (name, own), column in zip(
+            named_pairings(later, tables), choose_columns(tables, labels, later), strict=True
+        ):
+            if not any(_same(column, other) for other in columns):
+                pairing[free_name(name, pairing)] = own
+                columns.append(column)
+    if len(columns) == known:
         raise JlinkError(
             "those columns have been weighed already; name one that was not compared, "
             "or a new pairing such as 'surname=maiden_name'"
         )
-    tables = [
-        pd.DataFrame({name: one.array for name, c in columns.items() if (one := c.series[at]) is not None})
-        for at in range(len(tables))
-    ]
-    for name in ("compare", "recode"):
-        kept = {field: way for field, way in linkage.options.get(name, {}).items() if field in columns}
+    for name in ("compare", "recode", "roles"):
+        kept = {field: way for field, way in linkage.options.get(name, {}).items() if field in pairing}
         options[name] = kept | dict(options.get(name) or {})
-    options = {"seed": linkage.options.get("seed", 0), "unique": linkage.unique} | options
-    pairings: Any = {name: [name if name in table else None for table in tables] for name in columns}
-    return link(*tables, on=pairings, names=labels, **options)
+    kept = {name: linkage.options[name] for name in ("seed", "require") if name in linkage.options}
+    options = kept | {"unique": linkage.unique} | options
+    return link(*tables, on=pairing, names=labels, **options)
 
 
-def _add(column: Column, columns: dict[str, Column]) -> bool:
-    """Whether it was new."""
-    for other in columns.values():
-        both = zip(column.series, other.series, strict=True)
-        if all(one is two or (one is not None and one.equals(two)) for one, two in both):
-            return False
-    columns[free_name(column.name, columns)] = column
-    return True
+def _same(column: Column, other: Column) -> bool:
+    both = zip(column.series, other.series, strict=True)
+    return all(one is two or (one is not None and one.equals(two)) for one, two in both)

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from jlink.core.errors import JlinkError
-from jlink.core.linkage.blocking.candidates import is_among, pack, union, unpack
 from jlink.core.linkage.results.cutoffs import LINK
 from jlink.core.linkage.review import verdicts as vd
-from jlink.core.linkage.schema.inputs import Inputs
+from jlink.core.linkage.store.inputs import Inputs
+from jlink.core.linkage.store.pairs import is_among, pack, union, unpack
 from jlink.core.tables import as_table
 from jlink.core.tables.frames import TEXT
 from jlink.core.wording import counted

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from jlink.core.errors import JlinkError, require_column
-from jlink.core.linkage.blocking.candidates import pack
 from jlink.core.linkage.model.fit import Fit
 from jlink.core.linkage.model.known import Known
 from jlink.core.linkage.results.groups import Groups, table_bits
-from jlink.core.linkage.schema.inputs import Inputs
+from jlink.core.linkage.store.inputs import Inputs
+from jlink.core.linkage.store.pairs import pack
 from jlink.core.tables import as_table
 from jlink.core.tables.frames import TEXT
 

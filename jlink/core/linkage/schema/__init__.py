@@ -1,1 +1,1 @@
-"""From the user's tables to records of integer codes."""
+"""What is compared: the fields, inferred once from a sample of the tables, and open to override."""

@@ -1,30 +1,26 @@
-"""Which columns are compared, and with which."""
+"""The columns that the user names, and those that have one header in several tables."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from operator import itemgetter
 from typing import Any, cast
 
 import pandas as pd
 from anyascii import anyascii
 
 from jlink.core.errors import JlinkError, suggest
-from jlink.core.linkage.schema.distinct import distinct
-from jlink.core.linkage.schema.kinds import holds_dates
-from jlink.core.tables.frames import TEXT, own_copy
+from jlink.core.linkage.schema.compound import joined
+from jlink.core.linkage.schema.spec import FieldSpec, Reader, Source
+from jlink.core.tables.frames import own_copy
 
-MAX_FIELDS = 200
-
-Pairing = str | Sequence[str] | Callable[[pd.DataFrame], Any]
+Pairing = str | Sequence[Any] | Callable[[pd.DataFrame], Any]
 On = str | Iterable[Pairing] | Mapping[str, Pairing] | None
-Reader = Callable[[pd.DataFrame], pd.Series]
 
 
 @dataclass(frozen=True)
 class Column:
-    """One variable as each table holds it; None where a table lacks it."""
+    """The original values of one variable, as each table holds them; None where a table lacks it."""
 
     name: str
     series: tuple[pd.Series | None, ...]
@@ -45,65 +41,37 @@ def plain(name: object) -> str:
 
 
 def find_column(table: pd.DataFrame, name: object, label: str) -> pd.Series:
-    if (series := _lookup(table, name)) is None:
+    alike = (
+        [name] if name in list(table.columns) else [one for one in table.columns if plain(one) == plain(name)]
+    )
+    if len(alike) != 1:
         raise JlinkError(f"no column {name!r} in {label}; {suggest(name, table.columns)}")
-    return series
+    return table[alike[0]]
 
 
 def choose_columns(tables: Sequence[pd.DataFrame], labels: Sequence[str], on: On) -> list[Column]:
-    if on is None:
-        columns = _common_columns(tables, labels)
-    else:
-        columns = [_paired(name, pairing, tables, labels) for name, pairing in _named_pairings(on, tables)]
-    if len(columns) > MAX_FIELDS:
-        raise JlinkError(
-            f"{len(columns)} columns to compare, and the limit is {MAX_FIELDS}; choose some with `on`"
-        )
-    return columns
-
-
-def unpaired(
-    tables: Sequence[pd.DataFrame], labels: Sequence[str], columns: Sequence[Column]
-) -> dict[str, str]:
-    """The columns that found no partner, which the user may have expected to."""
-    paired = {plain(column.name) for column in columns}
-    alone = [
-        (name, label) for readers, label in zip(_readers(tables), labels, strict=True) for name in readers
+    return [
+        Column.read(spec.name, [source.originals if source else None for source in spec.sources], tables)
+        for spec in named_fields(tables, labels, on)
     ]
-    return {str(name): f"is only in {label}" for name, label in alone if plain(name) not in paired}
 
 
-def _lookup(table: pd.DataFrame, name: object) -> pd.Series | None:
-    if name in list(table.columns):
-        return table[name]
-    alike = [column for column in table.columns if plain(column) == plain(name)]
-    return table[alike[0]] if len(alike) == 1 else None
-
-
-def _common_columns(tables: Sequence[pd.DataFrame], labels: Sequence[str]) -> list[Column]:
-    found: dict[str, tuple[str, list[Reader | None]]] = {}
-    readers = _readers(tables)
-    spellings = [pd.Series([plain(name) for name in table]) for table in readers]
+def named_fields(tables: Sequence[pd.DataFrame], labels: Sequence[str], on: On) -> list[FieldSpec]:
+    """Those of `on` or, without it, one for each header that two tables share."""
+    if on is not None:
+        return [_paired(name, pairing, tables, labels) for name, pairing in named_pairings(on, tables)]
+    found: dict[str, FieldSpec] = {}
+    spellings = [pd.Series([plain(name) for name in table.columns], dtype=object) for table in tables]
     clashing = {name for names in spellings for name in names[names.duplicated()]}
-    for position, (table, names) in enumerate(zip(readers, spellings, strict=True)):
-        for (column, reader), name in zip(table.items(), names, strict=True):
+    for position, (table, names) in enumerate(zip(tables, spellings, strict=True)):
+        for column, name in zip(table.columns, names, strict=True):
             key = repr(column) if name in clashing else name
-            found.setdefault(key, (str(column), [None] * len(tables)))[1][position] = reader
-    least = min(2, len(tables))
-    columns = [
-        Column.read(name, some, tables) for name, some in found.values() if sum(map(bool, some)) >= least
-    ]
-    for position, label in enumerate(labels):
-        if all(column.series[position] is None for column in columns):
-            names = ", ".join(map(repr, list(readers[position])[:8])) or "only its id"
-            raise JlinkError(
-                f"{label} has no column in common with another table (it has {names}); "
-                "pair columns with `on`, as in on='cognome=surname'"
-            )
-    return columns
+            spec = found.get(key) or FieldSpec(str(column), (None,) * len(tables))
+            found[key] = spec.with_source(position, Source.of(column))
+    return [spec for spec in found.values() if sum(map(bool, spec.sources)) >= min(2, len(tables))]
 
 
-def _named_pairings(on: On, tables: Sequence[pd.DataFrame]) -> list[tuple[str, Pairing]]:
+def named_pairings(on: On, tables: Sequence[pd.DataFrame]) -> list[tuple[str, Pairing]]:
     if isinstance(on, Mapping):
         return [(str(name), pairing) for name, pairing in on.items()]
     if isinstance(on, str):
@@ -117,23 +85,25 @@ def _named_pairings(on: On, tables: Sequence[pd.DataFrame]) -> list[tuple[str, P
             pairing = [part.strip() for part in pairing.split("=")]
         named[str(pairing[0] if isinstance(pairing, list | tuple) and pairing else pairing)] = pairing
     if not named:
-        raise JlinkError("`on` names no column; name some, or leave it out to compare those in common")
+        raise JlinkError("`on` names no column; name some, or leave it out to have them chosen")
     return list(named.items())
 
 
-def _paired(name: str, pairing: Pairing, tables: Sequence[pd.DataFrame], labels: Sequence[str]) -> Column:
-    sources: list[Any] = list(pairing) if isinstance(pairing, list | tuple) else [pairing] * len(tables)
-    if len(sources) != len(tables):
+def _paired(name: str, pairing: Pairing, tables: Sequence[pd.DataFrame], labels: Sequence[str]) -> FieldSpec:
+    given: list[Any] = list(pairing) if isinstance(pairing, list | tuple) else [pairing] * len(tables)
+    if len(given) != len(tables):
         raise JlinkError(
-            f"`on` gives {len(sources)} columns for {name!r}; give one for each of the {len(tables)} tables"
+            f"`on` gives {len(given)} columns for {name!r}; give one for each of the {len(tables)} tables"
         )
-    readers: list[Reader | None] = []
-    for source, table, label in zip(sources, tables, labels, strict=True):
-        if callable(source):
-            readers.append(partial(_derived, name, source, label))
-        else:
-            readers.append(None if source is None else itemgetter(find_column(table, source, label).name))
-    return Column.read(name, readers, tables)
+
+    def source_of(one: Any, table: pd.DataFrame, label: str) -> Source | None:
+        if callable(one):
+            return Source((), partial(_derived, name, one, label))
+        if isinstance(one, list | tuple) and one not in list(table.columns):
+            return joined([find_column(table, column, label).name for column in one], table) if one else None
+        return None if one is None else Source.of(find_column(table, one, label).name)
+
+    return FieldSpec(name, tuple(map(source_of, given, tables, labels)))
 
 
 def _derived(
@@ -143,57 +113,3 @@ def _derived(
     if len(derived) != len(table):
         raise JlinkError(f"field {name!r} gave {len(derived)} values for the {len(table)} rows of {label}")
     return derived
-
-
-# Names only nominate the parts of a split date; the values must bear them out.
-_DATE_PARTS = {
-    r"year|yr$|yyyy|anno|jahr|annee|^ano|ar$|^.?y$": (1000, 2200),
-    r"month|mon$|mm$|mes|monat|mois|manad|^.?m$": (1, 12),
-    r"day|dd$|giorno|gg$|tag$|jour|^dia|dag$|^.?d$": (1, 31),
-}
-
-
-def _readers(tables: Sequence[pd.DataFrame]) -> list[dict[Any, Reader]]:
-    """Of each table's columns, with year, month and day joined where another table holds the date whole."""
-    readers: list[dict[Any, Reader]] = [
-        {name: itemgetter(name) for name in table.columns} for table in tables
-    ]
-    common = set.intersection(*({plain(name) for name in table.columns} for table in tables))
-    parts = [_split_date(table, common) for table in tables]
-    if not any(parts):
-        return readers
-    wholes = [_whole_dates(table, common) for table in tables]
-    if not all(split or len(whole) == 1 for split, whole in zip(parts, wholes, strict=True)):
-        return readers
-    name = str(next((whole[0] for split, whole in zip(parts, wholes, strict=True) if not split), "date"))
-    for own, split, whole in zip(readers, parts, wholes, strict=True):
-        for replaced in split or whole:
-            del own[replaced]
-        own[name] = partial(_joined_date, name, split) if split else itemgetter(whole[0])
-    return readers
-
-
-def _joined_date(name: str, parts: list[Any], table: pd.DataFrame) -> pd.Series:
-    year, month, day = (_numbers(table[part]).round().astype("Int64").astype(TEXT) for part in parts)
-    return (year + "-" + month.fillna("0").str.zfill(2) + "-" + day.fillna("0").str.zfill(2)).rename(name)
-
-
-def _numbers(series: pd.Series) -> pd.Series:
-    numbers = pd.to_numeric(series, errors="coerce").astype(float)
-    return numbers.where(numbers.abs() < 10_000)
-
-
-def _split_date(table: pd.DataFrame, common: set[str]) -> list[Any]:
-    parts = []
-    for hint, (low, high) in _DATE_PARTS.items():
-        named = [name for name in table.columns if plain(name) not in common and re.search(hint, plain(name))]
-        fitting = [name for name in named if _numbers(table[name]).dropna().between(low, high).mean() > 0.9]
-        if len(fitting) != 1 or fitting[0] in parts:
-            return []
-        parts += fitting
-    return parts
-
-
-def _whole_dates(table: pd.DataFrame, common: set[str]) -> list[Any]:
-    unpaired = [name for name in table.columns if plain(name) not in common]
-    return [name for name in unpaired if holds_dates(distinct(table[name]).sample())]

@@ -1,1 +1,1 @@
-"""Linkage of tables that stay in parts on a Dask cluster. docs/architecture.md has the plan."""
+"""One interface to the tables and their records, with memory and a Dask cluster behind it."""

@@ -1,146 +1,208 @@
-"""Bring together the records that some pairs need, from whichever parts hold them."""
+"""All the records of all the tables, each a row of integer codes."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import Any, NamedTuple
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
-from dask import delayed
-from dask.delayed import Delayed
 
-from jlink.core.linkage.blocking.candidates import pack, union, unpack
-from jlink.core.linkage.comparators.compare import Compared, compare
-from jlink.core.linkage.schema.records import Records
-from jlink.core.linkage.store.cluster import Cluster, exchanged
-from jlink.core.linkage.store.pieces import Layout, Piece, bare, joined, pieces_of
-from jlink.core.work import spans
+from jlink.core.linkage.comparators import custom
+from jlink.core.linkage.comparators import levels as lv
+from jlink.core.linkage.comparators.base import Comparator
+from jlink.core.linkage.comparators.compare import Compared
+from jlink.core.linkage.comparators.keys import KeyFunction
+from jlink.core.linkage.comparators.swaps import find_swaps
+from jlink.core.linkage.schema.spec import FieldSpec
+from jlink.core.linkage.store.pairs import NO_PAIRS, pack, union, unpack
+from jlink.core.linkage.values.frequencies import Frequencies
+from jlink.core.linkage.values.vocabulary import Vocabulary
+from jlink.core.work import in_threads, on_cluster, spans
 
-WAVE = 20  # chunks of pairs whose records are fetched in one pass over the parts
+CHUNK = 50_000  # pairs
+HOLDERS = 6  # of a title, that are paired with those of each neighbouring title
 
-
-class Placed(NamedTuple):
-    """The records of a part."""
-
-    positions: np.ndarray  # in Records, in order
-    rows: np.ndarray  # of each, in the part
-
-
-class Batch(NamedTuple):
-    """Some records, field by field."""
-
-    positions: np.ndarray
-    pieces: list[Piece]
+Task = Callable[["LocalRecords", np.ndarray], Any]  # of packed pairs
 
 
 @dataclass(frozen=True)
-class Shard(Records):
-    """Some of the records, under the positions and with the counts that they have among all."""
+class Field:
+    """What is known of a field from the whole tables."""
 
-    held: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int32))  # their positions, in order
-    swaps: dict[int, int] = field(default_factory=dict)
+    spec: FieldSpec
+    frequencies: Frequencies
 
-    @classmethod
-    def of(cls, records: Records, swaps: dict[int, int] | None = None) -> "Shard":
-        """With no record as yet."""
-        fields, rows = bare(records.fields), np.zeros(0, np.int32)
-        return cls(
-            fields,
-            records.sources,
-            records.starts,
-            rows,
-            records.codes,
-            {},
-            records.signed,
-            swaps=swaps or {},
-        )
+    @property
+    def name(self) -> str:
+        return self.spec.name
 
-    def holding(self, batches: Sequence[Batch]) -> "Shard":
-        positions = np.concatenate([batch.positions for batch in batches])
-        order = np.argsort(positions, kind="stable")
-        fields = [joined(one, [batch.pieces[at] for batch in batches]) for at, one in enumerate(self.fields)]
-        codes = np.column_stack([one.codes[order] for one in fields])
-        return replace(self, fields=fields, codes=codes, held=positions[order])
+    @property
+    def kind(self) -> str:
+        return self.spec.kind
+
+    @cached_property
+    def comparator(self) -> Comparator:
+        return self.spec.comparator.given(self.frequencies)
+
+    @property
+    def keys(self) -> Mapping[str, KeyFunction]:
+        return custom.KEYS if self.spec.likeness else self.comparator.keys
+
+    def levels(self, signed: bool) -> lv.ComparisonLevels:
+        return custom.LEVELS if self.spec.likeness else self.comparator.levels(signed)
+
+
+@dataclass(frozen=True)
+class Records(ABC):
+    """Tables, records and fields stand in an order that depends on their content alone.
+
+    Everything computed from them is therefore the same however the user's tables were sorted, and
+    the first records of a table are a random sample of it. The smallest table comes first.
+    """
+
+    fields: list[Field]  # the most discriminating first
+    sources: np.ndarray  # (tables,) each table's place among the user's arguments
+    starts: np.ndarray  # (tables + 1,) the first record of each table
+    rows: np.ndarray  # (records,) each record's row in the user's tables, stacked in the user's order
+    signed: bool  # the tables are taken to be free of duplicates
+
+    def __len__(self) -> int:
+        return int(self.starts[-1])
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return np.diff(self.starts)
+
+    @cached_property
+    def table(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.sources), dtype=np.int8), self.sizes)
+
+    @cached_property
+    def positions(self) -> np.ndarray:
+        """Of each of the user's stacked rows."""
+        positions = np.empty(len(self.rows), np.int32)
+        positions[self.rows] = np.arange(len(self.rows), dtype=np.int32)
+        return positions
+
+    @cached_property
+    def levels(self) -> list[lv.ComparisonLevels]:
+        return [field.levels(self.signed) for field in self.fields]
+
+    @cached_property
+    def states(self) -> np.ndarray:
+        return np.array([levels.column("state", np.uint8) for levels in self.levels])
+
+    @cached_property
+    def swaps(self) -> dict[int, int]:
+        """For some names and texts, the other such field whose values they may hold."""
+        places = {field.name: index for index, field in enumerate(self.fields)}
+        return {
+            index: places[one.spec.swap] for index, one in enumerate(self.fields) if one.spec.swap in places
+        }
+
+    @property
+    def batch(self) -> int:
+        """How many pairs are worth asking for at once."""
+        return 10_000
+
+    @property
+    def neighbours(self) -> np.ndarray:
+        """Packed pairs of records whose titles are nearest neighbours."""
+        return NO_PAIRS
+
+    def compare(self, left: np.ndarray, right: np.ndarray) -> Compared:
+        return Compared.join(self.map(_compare, self.chunks(pack(left, right))))
+
+    @abstractmethod
+    def among(self, rows: np.ndarray) -> "LocalRecords":
+        """Records that have at least these in this process."""
+
+    @abstractmethod
+    def chunks(self, pairs: np.ndarray) -> list[Any]:
+        """Packed pairs, in pieces of a size for one task."""
+
+    @abstractmethod
+    def map(self, task: Task, chunks: Sequence[Any], executor: Any = None) -> list[Any]:
+        """`task(records, pairs)` for each chunk, with at least its records at hand."""
+
+
+@dataclass(frozen=True)
+class LocalRecords(Records):
+    vocabularies: list[Vocabulary]
+    codes: np.ndarray  # (records, fields)
+    custom: Mapping[str, custom.Custom]
+
+    def among(self, rows: np.ndarray) -> "LocalRecords":
+        return self
 
     def places(self, rows: np.ndarray) -> np.ndarray:
-        return np.searchsorted(self.held, rows)
+        """Where some records stand in `codes`."""
+        return rows
 
+    def codes_of(self, rows: np.ndarray) -> np.ndarray:
+        return self.codes.take(self.places(rows), axis=0)
 
-@dataclass(frozen=True)
-class Parts:
-    """Stands in for the codes of `Records`."""
+    def chunks(self, pairs: np.ndarray) -> list[Any]:
+        return [pairs[rows] for rows in spans(len(pairs), CHUNK)]
 
-    cluster: Cluster
-    placed: list[Any]  # futures
-
-    @classmethod
-    def of(cls, layout: Layout, rows: np.ndarray) -> "Parts":
-        positions = np.empty(len(rows), np.int32)
-        positions[rows] = np.arange(len(rows), dtype=np.int32)
-        tasks = [delayed(_placed)(part) for part in np.split(positions, layout.starts[1:-1])]
-        return cls(layout.cluster, layout.cluster.started(tasks))
-
-    def among(self, records: Records, rows: np.ndarray) -> Shard:
-        (batches,) = self._batches(records, [self.cluster.held(pack(rows, rows))])
-        return Shard.of(records).holding(self.cluster.results(batches, "Sampling"))
-
-    def compare(self, records: Records, left: np.ndarray, right: np.ndarray) -> Compared:
-        chunks = self.chunks(pack(left, right))
-        return Compared.join(
-            self.on_pairs(records, lambda some, pairs: compare(some, *unpack(pairs)), chunks)
+    def map(self, task: Task, chunks: Sequence[Any], executor: Any = None) -> list[Any]:
+        bound = partial(task, self)
+        return (
+            on_cluster(executor, bound, chunks, "Comparing")
+            if executor
+            else in_threads(bound, chunks, "Comparing")
         )
 
-    def chunks(self, pairs: Any, count: int | None = None) -> list[Delayed]:
-        """Of packed pairs, which are here or else a future of `count` of them."""
-        if count is None:
-            return [delayed(np.asarray)(pairs[rows]) for rows in spans(len(pairs), self.cluster.chunk)]
-        return [delayed(_copied)(pairs, rows) for rows in spans(count, self.cluster.chunk)]
+    @cached_property
+    def neighbours(self) -> np.ndarray:
+        found = []
+        for vocabulary, codes in zip(self.vocabularies, self.codes.T, strict=True):
+            if len(vocabulary.neighbours):
+                value, rank = np.nonzero((vocabulary.neighbours >= 0) & (vocabulary.likeness > 0.2))
+                found.append(_holders(codes, value, vocabulary.neighbours[value, rank], len(vocabulary)))
+        return union(found)
 
-    def on_pairs(
-        self, records: Records, task: Callable[[Records, np.ndarray], Any], chunks: Sequence[Delayed]
-    ) -> list[Any]:
-        """`task(records, pairs)` for each chunk."""
-        sent = self.cluster.sent("Comparing", partial(_on_chunk, task, Shard.of(records, records.swaps)))
-        results: list[Any] = []
-        # A part may owe all its records to every chunk of a wave, the more likely the fewer parts there are.
-        for number, wave in enumerate(waves := spans(len(chunks), min(WAVE, 2 * len(self.placed))), 1):
-            pairs = self.cluster.started(chunks[wave])
-            tasks = map(sent, pairs, self._batches(records, pairs))
-            results += self.cluster.results(list(tasks), f"Comparing ({number} of {len(waves)})")
-        return results
-
-    def _batches(self, records: Records, chunks: Sequence[Any]) -> list[list[Delayed]]:
-        wanted = delayed(_wanted)(list(chunks))
-        owed = [
-            delayed(_owed)(wanted, len(chunks), placed, pieces_of(records.fields, part))
-            for part, placed in enumerate(self.placed)
-        ]
-        return exchanged(owed, len(chunks))
-
-
-def _placed(positions: np.ndarray) -> Placed:
-    rows = np.argsort(positions).astype(np.int32)
-    return Placed(positions[rows], rows)
+    def compare_here(self, left: np.ndarray, right: np.ndarray) -> Compared:
+        shape = len(left), len(self.fields)
+        pairs = Compared(left, right, np.empty(shape, np.uint8), np.empty(shape, np.float32))
+        first, second = self.codes_of(left), self.codes_of(right)
+        for index, (field, own) in enumerate(zip(self.fields, self.vocabularies, strict=True)):
+            smoothing = field.frequencies.smoothing[self.sources[-1]]
+            levels, frequency = field.comparator.compare(
+                own, first[:, index], second[:, index], self.signed, smoothing
+            )
+            if function := self.custom.get(field.name):
+                present, frequency[:] = np.flatnonzero(levels), 1
+                levels[present] = function.levels(self.rows[left[present]], self.rows[right[present]])
+            pairs.levels[:, index], pairs.term_frequency[:, index] = levels, frequency
+            if (other := self.swaps.get(index)) is not None and len(own):
+                find_swaps(
+                    first, second, index, other, self.swaps.get(other) == index, own.values,
+                    self.vocabularies[other].values, own.sketches, self.vocabularies[other].sketches,
+                    self.states[index], pairs.levels,
+                )  # fmt: skip
+        return pairs
 
 
-def _copied(pairs: np.ndarray, rows: slice) -> np.ndarray:
-    return pairs[rows].copy()
+def _compare(records: LocalRecords, pairs: np.ndarray) -> Compared:
+    return records.compare_here(*unpack(pairs))
 
 
-def _wanted(chunks: Sequence[np.ndarray]) -> np.ndarray:
-    """Each record packed with each chunk that needs it, in order."""
-    return union([pack(side, number) for number, pairs in enumerate(chunks) for side in unpack(pairs)])
-
-
-def _owed(wanted: np.ndarray, chunks: int, placed: Placed, pieces: Sequence[Piece]) -> list[Batch]:
-    first, last = (np.searchsorted(wanted, pack(placed.positions, end)) for end in (0, chunks))
-    own = np.repeat(np.arange(len(first)), last - first)
-    chunk = unpack(wanted[(last - np.cumsum(last - first))[own] + np.arange(len(own))])[1]
-    return [
-        Batch(placed.positions[some], [piece.take(placed.rows[some]) for piece in pieces])
-        for some in (own[chunk == number] for number in range(chunks))
-    ]
-
-
-def _on_chunk(task: Callable[..., Any], shard: Shard, pairs: np.ndarray, batches: Sequence[Batch]) -> Any:
-    return task(shard.holding(batches), pairs)
+def _holders(codes: np.ndarray, one: np.ndarray, other: np.ndarray, values: int) -> np.ndarray:
+    """From pairs of values to packed pairs of records. Each holder of one meets a few holders of the other."""
+    order = np.argsort(codes, kind="stable")
+    counts = np.bincount(codes + 1, minlength=values + 1)
+    firsts, counts = np.cumsum(counts)[:-1], counts[1:]
+    one, other = unpack(union([pack(np.minimum(one, other), np.maximum(one, other))]))
+    one, other = np.where(counts[one] >= counts[other], [one, other], [other, one])
+    fewer = np.minimum(counts[other], HOLDERS)
+    sizes = np.minimum(counts[one], HOLDERS**2) * fewer
+    couple = np.repeat(np.arange(len(sizes)), sizes)
+    turn, step = np.divmod(np.arange(len(couple)) - (np.cumsum(sizes) - sizes)[couple], fewer[couple])
+    one, other = one[couple], other[couple]
+    left, right = (
+        order[firsts[one] + turn],
+        order[firsts[other] + (turn + step * counts[other] // fewer[couple]) % counts[other]],
+    )
+    return pack(np.minimum(left, right), np.maximum(left, right))[left != right]

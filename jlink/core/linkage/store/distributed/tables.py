@@ -12,14 +12,14 @@ from dask.delayed import Delayed
 
 from jlink.core.errors import JlinkError
 from jlink.core.linkage.schema.columns import find_column
-from jlink.core.linkage.schema.inputs import goes_by_index
+from jlink.core.linkage.store.inputs import goes_by_index
 from jlink.core.memory import require_memory
 from jlink.core.tables import as_table, is_dask, is_folder
 from jlink.core.tables.frames import checked
 from jlink.core.tables.parquet import row_groups
 from jlink.core.work import gathered, spans
 
-SAMPLED = 2_000  # rows of a table, from which its columns are paired
+SAMPLED = 2_000  # rows of a table that are kept here
 SENT = 100_000  # rows in each partition of a table that is in memory
 
 
@@ -73,6 +73,14 @@ class Parted:
         homes = np.searchsorted(self.starts, rows, "right") - 1
         return self._joined(
             [self.partitions[home].take(rows[homes == home] - self.starts[home]) for home in np.unique(homes)]
+        )
+
+    def each(self, task: Callable[[pd.DataFrame], Any]) -> list[Any]:
+        """Its result for each partition."""
+        return gathered(
+            self.client,
+            self.client.compute(list(map(delayed(task), self.partitions))),
+            f"Reading {self.label}",
         )
 
     def columns(self, names: list[Any]) -> pd.DataFrame:

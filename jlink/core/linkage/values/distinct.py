@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from jlink.core.linkage.schema.text import Texts, number_hashes
+from jlink.core.linkage.values.texts import Texts, number_hashes
 from jlink.core.tables.frames import TEXT
 
 SAMPLE = 300
@@ -43,10 +43,17 @@ class Distinct(NamedTuple):
 
     def used(self) -> "Distinct":
         """Without repeated texts, and without those that no row holds."""
-        return _encoded(self.texts.take(pa.array(self.rows, mask=self.rows < 0)))
+        return encoded(self.by_row())
+
+    def respelt(self, texts: pa.Array) -> "Distinct":
+        """With another text in the place of each."""
+        return Distinct(texts.cast(pa.large_string()).fill_null(""), self.rows)
+
+    def by_row(self) -> pa.Array:
+        return self.texts.take(pa.array(self.rows, mask=self.rows < 0))
 
     def spelt(self) -> list[str | None]:
-        return self.texts.take(pa.array(self.rows, mask=self.rows < 0)).to_pylist()
+        return self.by_row().to_pylist()
 
 
 def distinct(series: pd.Series) -> Distinct:
@@ -54,10 +61,10 @@ def distinct(series: pd.Series) -> Distinct:
         series = pd.Series(series.to_numpy(object), dtype=object).map(_spell, na_action="ignore").astype(TEXT)
     elif series.dtype.kind not in "iufbM" and not pd.api.types.is_string_dtype(series):
         series = series.astype(TEXT)
-    return _encoded(pa.array(series, from_pandas=True))
+    return encoded(pa.array(series, from_pandas=True))
 
 
-def _encoded(array: pa.Array) -> Distinct:
+def encoded(array: pa.Array) -> Distinct:
     array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
     if pa.types.is_string(array.type) or pa.types.is_large_string(array.type):
         # Several times faster than Arrow's own dictionary encoding.
@@ -65,12 +72,12 @@ def _encoded(array: pa.Array) -> Distinct:
             Texts.of(array).hashes(), array.is_valid().to_numpy(zero_copy_only=False)
         )
         return Distinct(array.take(firsts).cast(pa.large_string()), rows)
-    encoded = pc.dictionary_encode(array)
-    values = encoded.dictionary
+    coded = pc.dictionary_encode(array)
+    values = coded.dictionary
     if pa.types.is_floating(values.type) and pc.all(pc.less(pc.abs(values), 2.0**53)).as_py():
         whole = pc.all(pc.equal(pc.floor(values), values)).as_py()
         values = values.cast(pa.int64()) if whole else values  # or a long code would gain an exponent
-    return Distinct(values.cast(pa.large_string()), encoded.indices.fill_null(-1).to_numpy())
+    return Distinct(values.cast(pa.large_string()), coded.indices.fill_null(-1).to_numpy())
 
 
 def _spell(value: object) -> str:

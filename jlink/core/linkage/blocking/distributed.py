@@ -10,13 +10,14 @@ from dask import delayed
 from dask.delayed import Delayed
 
 from jlink.core.linkage.blocking import candidates as local
-from jlink.core.linkage.blocking.candidates import Rule, mask_of, pack, union, unpack
+from jlink.core.linkage.blocking.candidates import Rule, mask_of
 from jlink.core.linkage.blocking.keys import Keys
 from jlink.core.linkage.blocking.scope import Scope
-from jlink.core.linkage.schema.records import Records
-from jlink.core.linkage.store.cluster import cut, exchanged
-from jlink.core.linkage.store.pieces import Piece, pieces_of
-from jlink.core.linkage.store.records import Batch, Parts, Placed, Shard
+from jlink.core.linkage.store.distributed.cluster import cut, exchanged
+from jlink.core.linkage.store.distributed.pieces import Piece
+from jlink.core.linkage.store.distributed.records import Batch, DistributedRecords, Placed, Shard
+from jlink.core.linkage.store.pairs import NO_PAIRS, is_among, pack, union, unpack
+from jlink.core.linkage.store.records import LocalRecords, Records
 
 UNLISTED = np.zeros(0, np.int32)
 
@@ -25,7 +26,7 @@ UNLISTED = np.zeros(0, np.int32)
 class Candidates:
     """As `blocking.candidates.Candidates`, but the pairs stay on the workers."""
 
-    parts: Parts
+    records: DistributedRecords
     ranges: list[Any]  # futures of the pairs, in order
     sizes: list[int]
     counts: Sequence[int]
@@ -35,16 +36,16 @@ class Candidates:
 
     @property
     def pairs(self) -> np.ndarray:
-        return np.concatenate(self.parts.cluster.results(self.ranges, "Blocking"))
+        return np.concatenate(self.records.cluster.results(self.ranges, "Blocking"))
 
     def hold(self, pairs: np.ndarray) -> np.ndarray:
-        sent = self.parts.cluster.held(pairs)
-        tasks = [delayed(local.is_among)(sent, some) for some in self.ranges]
-        return np.any(self.parts.cluster.results(tasks, "Blocking"), axis=0)
+        sent = self.records.cluster.held(pairs)
+        tasks = [delayed(is_among)(sent, some) for some in self.ranges]
+        return np.any(self.records.cluster.results(tasks, "Blocking"), axis=0)
 
     def chunks(self, records: Records) -> list[Delayed]:
         ranges = zip(self.ranges, self.sizes, strict=True)
-        return [chunk for pairs, size in ranges for chunk in self.parts.chunks(pairs, size)]
+        return [chunk for pairs, size in ranges for chunk in self.records.chunks(pairs, size)]
 
 
 class Paired(NamedTuple):
@@ -54,11 +55,12 @@ class Paired(NamedTuple):
     crowds: list[np.ndarray]  # the entries of blocks that must be split, which takes their records' values
 
 
-def block(
-    parts: Parts, keys: Keys, scope: Scope, rules: Sequence[Rule], limit: int, also: np.ndarray
+@local.candidates_of.register
+def _candidates(
+    records: DistributedRecords, keys: Keys, scope: Scope, rules: Sequence[Rule], limit: int, also: np.ndarray
 ) -> Candidates:
-    cluster, scope = parts.cluster, replace(scope)  # without what it has cached
-    buckets = _buckets(parts, keys, scope, rules, tight=True)
+    cluster, scope = records.cluster, replace(scope)  # without what it has cached
+    buckets = _buckets(records, keys, scope, rules, tight=True)
     bounds = _even_ranges(scope, len(buckets))
     found = [delayed(partial(_pair_up, scope, rules, limit, bounds))(bucket) for bucket in buckets]
     pieces = exchanged(found, len(buckets) + 1)
@@ -66,30 +68,31 @@ def block(
     *ranges, paired = cluster.finished(tasks, "Blocking", after=[*buckets[0], *pieces[-1]])
     paired = paired.result()
     crowds = [np.sort(np.concatenate(crowd)) for crowd in zip(*(one.crowds for one in paired), strict=True)]
-    split = _in_crowds(parts, keys, scope, rules, limit, crowds)
+    split = _in_crowds(records, keys, scope, rules, limit, crowds)
     more = cut(union([also, *(pairs for pairs, _ in split)]), bounds)
     ranges = cluster.started([delayed(union)(list(both)) for both in zip(ranges, more, strict=True)])
     counts = np.sum([[count for _, count in split], *(one.counts for one in paired)], axis=0)
     return Candidates(
-        parts, ranges, cluster.results(list(map(delayed(len), ranges)), "Blocking"), counts.tolist()
+        records, ranges, cluster.results(list(map(delayed(len), ranges)), "Blocking"), counts.tolist()
     )
 
 
-def over_blocks(
-    parts: Parts, keys: Keys, scope: Scope, rule: Rule, summary: Callable[[np.ndarray], Any]
+@local.over_blocks.register
+def _over_blocks(
+    records: DistributedRecords, keys: Keys, scope: Scope, rule: Rule, summary: Callable[[np.ndarray], Any]
 ) -> Callable[[Callable[[Any], Any]], list[Any]]:
-    cluster = parts.cluster
-    buckets = _buckets(parts, keys, replace(scope), [rule], tight=False)
+    cluster = records.cluster
+    buckets = _buckets(records, keys, replace(scope), [rule], tight=False)
     tasks = [delayed(summary)(delayed(_sorted)(bucket, 0)) for bucket in buckets]
     summaries = cluster.finished(tasks, "Sampling pairs", after=buckets[0])
     return lambda task: cluster.results(list(map(delayed(task), summaries)), "Sampling pairs")
 
 
 def _buckets(
-    parts: Parts, keys: Keys, scope: Scope, rules: Sequence[Rule], tight: bool
+    records: DistributedRecords, keys: Keys, scope: Scope, rules: Sequence[Rule], tight: bool
 ) -> list[list[Delayed]]:
     """For each range of labels, what each part has in it by rule. `tight` rules leave few records with an anchor."""
-    records, cluster = keys.records, parts.cluster
+    cluster = records.cluster
     bitmaps, entries = [np.full(1, -1)] * len(rules), len(records) * len(rules)
     if scope.anchors.sum() <= cluster.part and not local.bitmap_for(scope).any():
         anchors, bitmaps = keys.among_anchors(scope), [local.bitmap_for(scope) for _ in rules]
@@ -100,10 +103,9 @@ def _buckets(
     bounds = np.array(
         [(bucket << 64) // count - (1 << 63) for bucket in range(1, count)], np.int64
     ) & ~mask_of(scope)
-    sent = cluster.sent("entries", partial(_entries, Shard.of(records), scope, rules, bitmaps, bounds))
+    sent = cluster.sent("entries", partial(_entries, records.shard, scope, rules, bitmaps, bounds))
     used = {keys.all[key].field for rule in rules for key in rule}
-    fields = [field if at in used else replace(field, remote=None) for at, field in enumerate(records.fields)]
-    labelled = [sent(placed, pieces_of(fields, part)) for part, placed in enumerate(parts.placed)]
+    labelled = [sent(placed, records.pieces_of(part, used)) for part, placed in enumerate(records.placed)]
     return exchanged(labelled, count)
 
 
@@ -160,18 +162,23 @@ def _pair_up(
 
 
 def _in_crowds(
-    parts: Parts, keys: Keys, scope: Scope, rules: Sequence[Rule], limit: int, crowds: Sequence[np.ndarray]
+    records: DistributedRecords,
+    keys: Keys,
+    scope: Scope,
+    rules: Sequence[Rule],
+    limit: int,
+    crowds: Sequence[np.ndarray],
 ) -> list[tuple[np.ndarray, int]]:
     """By rule, the pairs of the blocks that are split, and their number."""
     mask = mask_of(scope)
     if not len(rows := union([crowd & mask for crowd in crowds])):
-        return [(local.NO_PAIRS, 0)] * len(rules)
+        return [(NO_PAIRS, 0)] * len(rules)
     fields = sorted({field for rule in rules for field in local.open_fields(keys, rule)})
 
-    def sort_keys(some: Records, pairs: np.ndarray) -> list[np.ndarray]:
+    def sort_keys(some: LocalRecords, pairs: np.ndarray) -> list[np.ndarray]:
         return local.sort_keys(some, fields, unpack(pairs)[0])
 
-    found = parts.on_pairs(keys.records, sort_keys, parts.chunks(pack(rows, rows)))
+    found = records.map(sort_keys, records.chunks(pack(rows, rows)))
     by_field = dict(zip(fields, map(np.concatenate, zip(*found, strict=True)), strict=True))
     split = []
     for rule, crowd in zip(rules, crowds, strict=True):

@@ -1,6 +1,9 @@
-"""Text as bytes: cleaning, hashing and splitting into words, in compiled loops."""
+"""Text as bytes: cleaning, hashing and numbering, in compiled loops."""
 
 import html
+import re
+import unicodedata
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,17 +14,7 @@ from anyascii import anyascii
 from jlink.core.kernels import inner_kernel, tight_kernel
 
 SPACE, ZERO, NINE = ord(" "), ord("0"), ord("9")
-
-# Columns of a table of values, and of a table of words, which shares the first three.
-START, LENGTH, HASH, COUNT, SOUND, BAG, FIRST_WORD, WORDS = range(8)
-BITS = 3
-BIT = 16  # a word's information is kept in sixteenths of a bit
-MAX_WORDS = 63
-
-# Consonants that sound alike share a class; the other letters have none.
-_SOUNDS = np.zeros(256, np.int64)
-for _class, _letters in enumerate(["bfpvw", "cgjkqsxz", "dt", "l", "mn", "r"], 1):
-    _SOUNDS[list(_letters.encode())] = _class
+_SYLLABLE = re.compile("[\u3400-\u9fff\uac00-\ud7a3]")
 
 
 class Texts(NamedTuple):
@@ -39,6 +32,13 @@ class Texts(NamedTuple):
 
     def arrow(self) -> pa.Array:
         return pa.LargeStringArray.from_buffers(len(self.offsets) - 1, *map(pa.py_buffer, self[::-1]))
+
+    def words(self) -> tuple[np.ndarray, pa.Array]:
+        """Of cleaned texts: the text that each word is in, and the words."""
+        lists = pc.split_pattern(self.arrow(), " ")
+        words = lists.flatten()
+        filled = pc.not_equal(words, "")
+        return lists.value_parent_indices().filter(filled).to_numpy(), words.filter(filled)
 
     def hashes(self) -> np.ndarray:
         hashes = np.empty(len(self.offsets) - 1, np.int64)
@@ -85,6 +85,11 @@ def _number(
     return count
 
 
+def romanised(text: str) -> str:
+    """Han and Hangul are written without spaces, and each of their syllables becomes a word."""
+    return anyascii(_SYLLABLE.sub(r" \g<0> ", unicodedata.normalize("NFKC", html.unescape(text))))
+
+
 def clean(texts: pa.Array, spaces: bool = True) -> Texts:
     """Lower-case Latin letters and digits, with single spaces between words. Without `spaces`, a code."""
     raw = Texts.of(texts)
@@ -92,7 +97,7 @@ def clean(texts: pa.Array, spaces: bool = True) -> Texts:
         foreign = pc.or_(pc.invert(pc.string_is_ascii(texts)), pc.match_substring(texts, "&")).fill_null(
             False
         )
-        latin = [anyascii(html.unescape(text)) for text in texts.filter(foreign).to_pylist()]
+        latin = list(map(romanised, texts.filter(foreign).to_pylist()))
         raw = Texts.of(pc.replace_with_mask(texts, foreign, pa.array(latin, texts.type)))
     data, offsets = raw.data.copy(), raw.offsets.copy()
     _clean_in_place(data, offsets, spaces)
@@ -141,76 +146,5 @@ def _hash_each(data: np.ndarray, offsets: np.ndarray, hashes: np.ndarray) -> Non
         hashes[index] = hash_bytes(data, offsets[index], offsets[index + 1])
 
 
-@tight_kernel
-def describe(data: np.ndarray, values: np.ndarray) -> int:
-    """Fill in each value's sound, its bag of characters and its words; returns the words in all."""
-    words = 0
-    for value in range(len(values)):
-        sound, previous, bag, count = 0, 0, 0, 1
-        start = values[value, START]
-        for position in range(start, start + values[value, LENGTH]):
-            byte = data[position]
-            if byte == SPACE:
-                count += 1
-                continue
-            bag += byte * byte * byte * (byte + 7919)
-            if _SOUNDS[byte] != previous and _SOUNDS[byte]:
-                sound = sound * 7 + _SOUNDS[byte]
-            previous = _SOUNDS[byte]
-        values[value, SOUND], values[value, BAG] = sound & 0x7FFFFFFF, bag
-        values[value, FIRST_WORD], values[value, WORDS] = words, min(count, MAX_WORDS)
-        words += values[value, WORDS]
-    return words
-
-
-@inner_kernel
-def _letter_pairs(data: np.ndarray, start: int, stop: int) -> int:
-    """A bit for each two neighbouring characters, the ends counting as spaces."""
-    bits, previous = 0, SPACE
-    for position in range(start, stop + 1):
-        byte = data[position] + 0 if position < stop else SPACE
-        bits |= 1 << (((previous * 131 + byte) * 0x9E3779B1 >> 20 & 0xFFFF) * 56 >> 16)
-        previous = byte
-    return bits
-
-
-@tight_kernel
-def sketch(data: np.ndarray, values: np.ndarray, words: np.ndarray, sketches: np.ndarray) -> None:
-    """Strings whose sketches share few bits are different. The top byte is the first character.
-
-    Of a text, long words far commoner than its rarest are left out, or every "street" would resemble every other.
-    """
-    for value in range(len(values)):
-        start, first, bits = np.int64(values[value, START]), values[value, FIRST_WORD], 0
-        if not len(words):
-            bits = _letter_pairs(data, start, start + values[value, LENGTH])
-        else:
-            rarest = 0
-            for word in range(first, first + values[value, WORDS]):
-                rarest = max(rarest, words[word, BITS])
-            for word in range(first, first + values[value, WORDS]):
-                if words[word, BITS] >= min(rarest // 2, 3 * BIT) or words[word, LENGTH] < 4:
-                    at = np.int64(words[word, START])
-                    bits |= _letter_pairs(data, at, at + words[word, LENGTH])
-        sketches[value] = bits | np.int64(data[start]) << 56
-
-
-@tight_kernel
-def split_words(
-    data: np.ndarray, values: np.ndarray, words: np.ndarray, counts: np.ndarray, counting: bool
-) -> None:
-    """Fill in the table of words, with the records that hold each where its BITS will be, `counting` them first."""
-    mask = len(counts) - 1
-    for value in range(len(values)):
-        start = np.int64(values[value, START])
-        stop = start + values[value, LENGTH]
-        for word in range(values[value, FIRST_WORD], values[value, FIRST_WORD] + values[value, WORDS]):
-            end = start
-            while end < stop and data[end] != SPACE:
-                end += 1
-            words[word, START], words[word, LENGTH] = start, end - start
-            words[word, HASH] = hash_bytes(data, start, end)
-            counts[words[word, HASH] & mask] += values[value, COUNT] * counting
-            start = end + 1
-    for word in range(len(words)):
-        words[word, BITS] = counts[words[word, HASH] & mask]
+def hashes_of(texts: Sequence[str]) -> np.ndarray:
+    return Texts.of(pa.array(texts, pa.large_string())).hashes()

@@ -1,0 +1,166 @@
+"""Pair the columns of different tables by what they hold in likely matches (Bilke and Naumann 2005)."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+from scipy import sparse
+
+from jlink.core.linkage.schema.relations import best_relation
+from jlink.core.linkage.schema.sampled import SampledField, Tokens
+
+FEW_SEEDS = 5
+MOST_SEEDS = 800  # more add nothing
+HEADER = 0.5  # what the same header counts for, beside two shares of 0 to 1
+ALIKE = 0.3  # the share of one column that another must hold
+
+Edge = tuple[SampledField, SampledField]
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """How much of each column's information the other record of a pair holds, in each of its columns."""
+
+    sides: tuple[Sequence[SampledField], Sequence[SampledField]]
+    pairs: np.ndarray
+
+    @cached_property
+    def _entries(self) -> list[list[sparse.csc_array]]:
+        """For the pairs and then for chance pairs, on each side: (pair and token, column), weighted by rarity."""
+        tokens = [[column.pieces for column in side] for side in self.sides]
+        every = Tokens.join([one for side in tokens for one in side])
+        _, token, counts = np.unique(every.hashes, return_inverse=True, return_counts=True)
+        records = len(self.sides[0][0].codes)
+        by_record = sparse.csr_array(
+            (np.ones(len(token)), (every.rows, np.arange(len(token)))), (records, len(token))
+        )
+        column = np.concatenate(
+            [np.full(len(one.rows), at) for side in tokens for at, one in enumerate(side)]
+        )
+        roots = np.sqrt(np.log(1 + records / counts))
+
+        def entries(pairs: np.ndarray) -> list[sparse.csc_array]:
+            found = [by_record[side].tocoo().coords for side in pairs.T]
+            keys, places = np.unique(
+                np.concatenate([pair.astype(np.int64) * len(counts) + token[entry] for pair, entry in found]),
+                return_inverse=True,
+            )
+            made = []
+            for (_, entry), own, side in zip(
+                found, np.split(places, [len(found[0][0])]), self.sides, strict=True
+            ):
+                held = sparse.csc_array(
+                    (np.ones(len(own)), (own, column[entry])), (len(keys), len(side))
+                ).sign()
+                made.append(sparse.csc_array(held.multiply(roots[keys % len(counts), None])))
+            return [
+                *made,
+                sparse.csc_array(
+                    (np.ones(len(keys)), (np.arange(len(keys)), keys // len(counts))), (len(keys), len(pairs))
+                ),
+            ]
+
+        rolled = np.column_stack([self.pairs[:, 0], np.roll(self.pairs[:, 1], len(self.pairs) // 2)])
+        return [entries(self.pairs), entries(rolled)]
+
+    @cached_property
+    def shares(self) -> np.ndarray:
+        """Shape (2, first's columns, second's): of the one found in the other, beyond chance, and the converse."""
+        found = []
+        for first, second, pair in self._entries:
+            one, other = ((pair.T @ side.power(2)).toarray() for side in (first, second))  # (pairs, columns)
+            totals = np.array([one.T @ (other > 0), (one > 0).T @ other])
+            found.append((first.T @ second).toarray() / (totals + 1e-9))
+        both = (one > 0).T @ (other > 0).astype(float) + 1e-9
+        error = 2 * np.sqrt((found[1] + 0.02) * (1.02 - found[1]) / both)
+        return ((found[0] - found[1] - error) / (1.001 - found[1])).clip(0)
+
+    def gain(self, side: int, whole: int, parts: Sequence[int], further: int) -> float:
+        """The share of a column that one further column of the other side holds, and these parts do not."""
+        shares = []
+        for entries in self._entries:
+            own, held = (
+                entries[side][:, [whole]].toarray()[:, 0] ** 2,
+                entries[1 - side][:, [*parts, further]].toarray() > 0,
+            )
+            shares.append(own[held[:, -1] & ~held[:, :-1].any(axis=1)].sum() / (own.sum() + 1e-9))
+        return shares[0] - shares[1]
+
+
+def pair_columns(
+    first: Sequence[SampledField],
+    second: Sequence[SampledField],
+    pairs: np.ndarray,
+    headers: Collection[Edge],
+    derived: Collection[SampledField],
+) -> list[Edge]:
+    """A column is in several edges if it holds several others, or any one of them. `pairs` are likely matches."""
+    if len(pairs) < FEW_SEEDS or not first or not second:
+        named = [edge for edge in product(first, second) if edge in headers]
+        return named or [
+            edge for edge in by_distribution(first, second, headers, 0.5) if edge[0].chance < 0.5
+        ]
+    pairs = pairs[:: 1 + len(pairs) // MOST_SEEDS]
+    overlap = Overlap((first, second), pairs)
+    same = np.array([[(one, other) in headers for other in second] for one in first])
+    copy = np.add.outer(*([column in derived for column in side] for side in (first, second)), dtype=int)
+    scores = (overlap.shares.sum(axis=0) + HEADER * same) * (same | (overlap.shares.max(axis=0) > ALIKE))
+    edges = list(_best_first(scores * 0.1**copy))  # a derived column takes only what is left
+    edges += _further(overlap, edges, copy)
+    related = np.zeros(same.shape)
+    for at in product(
+        *(set(range(size)) - set(taken) for size, taken in zip(same.shape, _ends(edges), strict=True))
+    ):
+        if not copy[at] and (relation := best_relation(first[at[0]], second[at[1]], pairs)):
+            related[at] = relation.agreement * (relation.agreement > 0.5)
+    return [(first[one], second[other]) for one, other in (*edges, *_best_first(related))]
+
+
+def by_distribution(
+    first: Sequence[SampledField], second: Sequence[SampledField], headers: Collection[Edge], least: float
+) -> list[Edge]:
+    """By the headers, and by the Bhattacharyya coefficient of their tokens where that is over `least`."""
+    if not first or not second:
+        return []
+    tokens = [column.tokens.hashes[:5_000] for column in (*first, *second)]
+    columns = np.repeat(np.arange(len(tokens)), sizes := np.array(list(map(len, tokens))))
+    token = np.unique(np.concatenate(tokens), return_inverse=True)[1]
+    shares = sparse.csr_array(
+        (1 / sizes[columns], (columns, token)), (len(tokens), token.max(initial=0) + 1)
+    ).sqrt()
+    affinity = (shares[: len(first)] @ shares[len(first) :].T).toarray()
+    same = np.array([[(one, other) in headers for other in second] for one in first])
+    return [
+        (first[one], second[other])
+        for one, other in _best_first(affinity * (affinity > least) + HEADER * same)
+    ]
+
+
+def _best_first(scores: np.ndarray) -> Iterator[tuple[int, int]]:
+    scores = scores.copy()
+    while scores.max(initial=0) > 0:
+        one, other = np.unravel_index(scores.argmax(), scores.shape)
+        scores[one, :] = scores[:, other] = 0
+        yield int(one), int(other)
+
+
+def _ends(edges: Sequence[tuple[int, int]]) -> list[list[int]]:
+    return [[edge[side] for edge in edges] for side in (0, 1)]
+
+
+def _further(overlap: Overlap, edges: Sequence[tuple[int, int]], copy: np.ndarray) -> list[tuple[int, int]]:
+    """Unpaired columns that a paired one holds too, and that explain more of it."""
+    every = list(edges)
+    for side in (0, 1):  # that of the column which holds the others
+        shares = overlap.shares[1 - side] * (copy == 0)
+        for at in sorted(
+            map(tuple, np.argwhere(shares > ALIKE).tolist()), key=shares.__getitem__, reverse=True
+        ):
+            ends = _ends(every)
+            parts = [edge[1 - side] for edge in every if edge[side] == at[side]]
+            alone = parts and at[1 - side] not in ends[1 - side] and ends[1 - side].count(parts[0]) == 1
+            if alone and overlap.gain(side, at[side], parts, at[1 - side]) > 0.02:
+                every.append((at[0], at[1]))
+    return every[len(edges) :]

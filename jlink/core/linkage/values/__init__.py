@@ -1,0 +1,1 @@
+"""The values of a column as arrays: hashed, cleaned, numbered and counted."""
