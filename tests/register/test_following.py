@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -81,6 +82,19 @@ def test_other_people_with_the_same_ids_get_no_verdicts(id):
     old.decide(old.doubtful().head(5).assign(match=False))
     new = jlink.link(*second, id=id).resume()
     assert new.verdicts.empty and not new.to_judge_again and "were not applied" in new.notice
+
+
+def test_strangers_with_the_same_coarse_values_get_no_verdicts():
+    def area(seed):
+        rng = np.random.default_rng(seed)
+        return [
+            pd.DataFrame(rng.integers([2, 8, 6], size=(300, 3)), columns=["sex", "age", "zone"]) for _ in "ab"
+        ]
+
+    old = jlink.link(*area(0), unique=True).resume()
+    old.decide(pd.DataFrame({"left": range(5), "right": range(5), "match": True}))
+    assert jlink.link(*area(1), unique=True).resume().verdicts.empty
+    assert len(jlink.link(*area(0), unique=True).resume().verdicts) == 5
 
 
 def test_a_journal_of_format_1_is_taken_over_once_and_then_follows():

@@ -34,10 +34,6 @@ class Digests:
     def ids(self) -> list[pd.Index]:
         return list(map(id_texts, self.inputs.ids))
 
-    def version(self, source: int) -> str:
-        """Tells apart the states of a table, whatever the order of its rows."""
-        return f"{self.own(source).sum(dtype=np.uint64):x}"
-
     def own(self, source: int) -> np.ndarray:
         values = self.over(source, self.columns[source])
         assert values is not None
@@ -54,6 +50,11 @@ class Digests:
                 _absorb(*utf8_of(_text(self.inputs.columns(source, [names[column]]).iloc[:, 0])), state)
             self._known[key] = (state ^ state >> np.uint64(32)).astype(np.uint32)
         return self._known[key]
+
+
+def version_of(digests: np.ndarray) -> str:
+    """Tells apart the states of a table, whatever the order of its rows."""
+    return f"{digests.sum(dtype=np.uint64):x}"
 
 
 def _text(column: pd.Series) -> pa.Array:

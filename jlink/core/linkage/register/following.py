@@ -6,10 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtrc
 
-from jlink.core.linkage.register.digests import Digests
+from jlink.core.linkage.register.digests import Digests, version_of
 from jlink.core.linkage.register.matching import Found, find_again
 from jlink.core.linkage.review.verdicts import WORDS, Pair, Verdicts
+
+BY_CHANCE = 1e-3
 
 
 class Table(NamedTuple):
@@ -48,7 +51,7 @@ def line_of(verdicts: Verdicts, digests: Digests) -> dict[str, Any]:
     records = [(at, digests.ids[at][row], f"{digests.own(at)[row]:08x}") for at, row in places]
     pairs = zip(records[::2], records[1::2], verdicts.values(), strict=True)
     tables = {
-        str(at): {"version": digests.version(at), "columns": digests.columns[at]}
+        str(at): {"version": version_of(digests.own(at)), "columns": digests.columns[at]}
         for at in sorted(set(sources))
     }
     return {"tables": tables, "pairs": [[*left, *right, word] for left, right, word in pairs]}
@@ -109,5 +112,19 @@ def _found(table: Table, records: list[Record], digests: Digests) -> Found:
         return Found(np.full(len(records), -1), np.zeros(len(records), bool))
     ids, known = pd.Index([one.id for one in records]), np.array([one.digest for one in records], np.uint32)
     keyed = inputs.id_columns[source] is not None
-    found = find_again(ids, known, digests.ids[source], digests.over(source, table.columns), keyed)
+    now = digests.over(source, table.columns)
+    found = find_again(ids, known, digests.ids[source], now, keyed)
+    if now is not None and not keyed:
+        moved = found.unchanged & (digests.ids[source].take(found.rows) != ids)
+        if moved.any() and version_of(now) != table.version and _by_chance(found, now):
+            found = found._replace(unchanged=found.unchanged & ~moved)
     return found.stacked(inputs.starts[source])
+
+
+def _by_chance(found: Found, now: np.ndarray) -> bool:
+    """Whether other people's values could be found as often, as they can with a few coarse fields.
+
+    By Good and Turing's estimate, a stranger has a row's values as often as a row has another's.
+    """
+    chance = pd.Series(now).duplicated(keep=False).mean()
+    return bool(bdtrc(found.unchanged.sum() - 1, len(found.rows), chance) > BY_CHANCE)
