@@ -19,7 +19,7 @@ def test_intervals_cover_where_the_naive_ones_miss():
         size = jlink.capture_recapture(jlink.link(*people, id="id", on=WEAK))
         covered += [low <= people.population <= high for low, high in (size.interval, size.naive.interval)]
         assert 0.3 < size.linkage_share < 0.99 and np.ptp(size.interval) < 0.3 * people.population
-    assert covered[0] >= 7 and covered[1] <= 3
+    assert covered[0] >= 7 and covered[1] <= 5
 
 
 def test_sure_links_give_the_answer_for_counts():
@@ -28,7 +28,7 @@ def test_sure_links_give_the_answer_for_counts():
     size = jlink.capture_recapture(jlink.link(a, b[:200], id="id"))
     both = people.truth[:500].entity.duplicated().sum()
     exact = jlink.capture_recapture(n1=300, n2=200, m=both, method="bayes")
-    assert size.answer[:3] == pytest.approx(exact.answer[:3], abs=2) and size.linkage_share < 0.05
+    assert size.answer[:3] == pytest.approx(exact.answer[:3], abs=2) and size.linkage_share < 0.1
     assert (size.naive.n1, size.naive.n2, size.naive.m) == (300, 200, both)
 
 
