@@ -24,6 +24,13 @@ def test_dragging_a_cutoff_changes_the_counts_and_the_result(lab):
     )
     lab.slide("Lower cutoff", 0.95)
     expect(lab.view().locator(".jl-figures b").nth(1)).to_have_text("0")
+    lab.tab("Fields")
+    lab.view().get_by_label("town", exact=True).uncheck()
+    lab.view().locator("tr", has=lab.page.get_by_label("sex", exact=True)).locator(
+        "select"
+    ).last.select_option("other")
+    lab.view().get_by_role("button", name="Link again").click()
+    expect(lab.view().locator(".jl-code")).to_have_text(re.compile(r"--roles sex=other --on (?!.*town)"))
     saved = lab.saved()
     shown = lab.view().locator(".jl-records td").all_inner_texts()
     assert "image/png" in saved
@@ -38,7 +45,7 @@ a, b = (t.assign(street=t.street + text).rename(columns={{"surname": text}}) for
 """
     lab.open(LISTS + hostile, "people = %link a b --id id", "print(people.verdicts.match.tolist())").run()
     expect(lab.view().locator(".jl-records").first).to_contain_text(SCRIPT)
-    for title in ("Choices", "Audit", "Review"):
+    for title in ("Fields", "Audit", "Review"):
         lab.tab(title)
         expect(lab.view().locator(".widget-tab-contents")).to_contain_text(SCRIPT, use_inner_text=True)
     lab.view().locator(".jl-desk:visible b").first.click()

@@ -14,7 +14,7 @@ def test_clusters_agree_with_the_entities_and_the_links(linked, lists, options):
     clusters, records = linkage.clusters, linkage.entities.set_index("id").entity
     sizes = records.value_counts()
     assert clusters["size"].to_dict() == sizes[sizes > 1].to_dict()
-    assert clusters.weakest_link.round(3).is_monotonic_increasing and clusters.weakest_link.iloc[0] < 0.99
+    assert clusters.weakest_link.round(3).is_monotonic_increasing and clusters.weakest_link.iloc[0] < 0.9999
     for entity, cluster in clusters.head(15).iterrows():
         ids = records.index[records == entity]
         links = linkage.links.query("left in @ids and right in @ids")

@@ -3,6 +3,7 @@ import inspect
 import re
 from contextlib import suppress
 
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -316,3 +317,65 @@ def test_marking_differences_loses_no_letter(one, other):
 def test_only_what_differs_is_marked():
     assert marked("Rossi", "ROSI") in [("Ros<mark>s</mark>i", "ROSI"), ("Ro<mark>s</mark>si", "ROSI")]
     assert marked("Rossi", "Bianchi") == ("<mark>Rossi</mark>", "<mark>Bianchi</mark>")
+
+
+def link_again(fields, untick=(), tick=(), choices=None):
+    """`choices` gives, by field, the words to choose in its menus: one for each table, and then the role."""
+    names, typed = [field.name for field in fields.fields], []
+    for name, row in zip(names, re.findall(r"<tr><th><label>.*?</tr>", fields.desk.value), strict=True):
+        wanted = (choices or {}).get(name, [None] * 3)
+        for menu, word in zip(re.findall(r"<select>.*?</select>", row), wanted, strict=True):
+            typed.append(re.search(rf'value="(\d+)"{f"[^>]*>{word}<" if word else " selected"}', menu)[1])
+    compared = {field.name for field in fields.fields if field.role} - set(untick) | set(tick)
+    fields.desk.press("link", [at for at, name in enumerate(names) if name in compared], typed)
+
+
+def test_fields_are_changed_and_linked_again_and_the_line_reproduces_that(shell):
+    def assert_reproduced():
+        assert not view.error and view.reading == people.reading
+        shell.run(view.reproduction().replace("people", "again"))
+        assert shell.variables["again"].pairs.equals(people.pairs)
+        assert shell.variables["again"].fields.equals(people.fields)
+
+    shell.push(survey=shell.variables["survey"].rename(columns={"surname": "cognome"}))
+    shell.run("people = %link census survey --id id --on first_name birth_date town sex --u sex=0.5")
+    people, view = shell.variables["people"], shell.view
+    fields = page(view, "Fields")
+    assert "Left out: it was not chosen" in fields.desk.value
+    link_again(fields, tick=["surname"])
+    assert "needs a column in two tables" in view.error and len(people.fields) == 4
+    link_again(fields, untick=["sex"], tick=["surname"], choices={"surname": [None, "cognome", None]})
+    assert people.fields.loc["surname", "columns"] == "surname = cognome" and "sex" not in people.fields.index
+    assert "surname=cognome" in view.reproduction() and "--u " not in view.reproduction()
+    assert_reproduced()
+    people.decide(people.doubtful().head(1).assign(match=False))
+    link_again(fields, choices={"town": [None, None, "other"], "first_name": [None, None, "other"]})
+    assert people.fields.role["first_name"] == "other" and len(people.verdicts) == 1
+    assert_reproduced()
+    assert "cognome" not in page(view, "Near the cutoffs").widget.value and "surname" in view.notes.value
+
+
+def test_a_field_of_several_columns_outlives_a_change_to_another(shell):
+    survey = shell.variables["survey"]
+    born = pd.to_datetime(survey.pop("birth_date"), errors="coerce").dt
+    shell.push(survey=survey.assign(y=born.year, m=born.month, d=born.day))
+    shell.run("people = %link census survey --id id")
+    people, view = shell.variables["people"], shell.view
+    fields, before = page(view, "Fields"), people.fields["columns"].drop("sex")
+    assert "y + m + d" in fields.desk.value and "is only in census" in fields.desk.value
+    link_again(fields, untick=["sex"])
+    assert people.fields["columns"].sort_index().equals(before.sort_index())
+    shell.run(view.reproduction().replace("people", "again"))
+    assert shell.variables["again"].pairs.equals(people.pairs)
+
+
+def test_so_does_a_field_that_a_function_derives(shell):
+    shell.run(
+        "keys = {name: name for name in ('surname', 'town', 'sex')} | {'initial': lambda t: t.first_name.str[0]}"
+    )
+    shell.run("people = %link census survey --id id --on keys")
+    people, view = shell.variables["people"], shell.view
+    link_again(page(view, "Fields"), untick=["sex"], tick=["birth_date"])
+    assert set(people.fields.index) == {"surname", "town", "initial", "birth_date"}
+    shell.run(view.reproduction().replace("people", "again"))
+    assert shell.variables["again"].pairs.equals(people.pairs)

@@ -23,6 +23,8 @@ def link_options(typed: Mapping[str, Any]) -> dict[str, Any]:
         if len(options.get(name, ())) == 1:
             options[name] = options[name][0]
     on, block = (variables.get(" ".join(options.get(name, ()))) for name in ("on", "block"))
+    if len(words := options.get("on", ())) == 1 and words[0].startswith("{"):
+        on = _by_field("on", words, variables)
     if isinstance(on, Mapping):
         options["on"] = on
     if {"left", "right"} <= set(getattr(block, "columns", ())):

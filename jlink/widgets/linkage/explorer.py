@@ -1,7 +1,8 @@
 """The view of a linkage: its cutoffs above, and tabs for the rest of the work."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
+from typing import Any
 
 import ipywidgets
 
@@ -14,6 +15,7 @@ from jlink.widgets.linkage.changes import ChangesPage
 from jlink.widgets.linkage.checks import AuditPage, TruthPage
 from jlink.widgets.linkage.clusters import ClustersPage
 from jlink.widgets.linkage.cutoffs import CutoffsPage, ThresholdPage
+from jlink.widgets.linkage.fields import FieldsPage
 from jlink.widgets.linkage.following import Following, Page
 from jlink.widgets.linkage.link_rates import LinkRatesPage
 from jlink.widgets.linkage.pages import ChoicesPage, KeepPage, NearestPage, SecondPassPage
@@ -46,6 +48,7 @@ class LinkageView(Following):
         kinds: dict[str, Callable[[Following], Page]] = {
             **({"Changes": ChangesPage} if linkage.register else {}),
             "Near the cutoffs": NearestPage,
+            "Fields": FieldsPage,
             "Choices": ChoicesPage,
             **({"Posterior": PosteriorPage} if sampled else {}),
             "Review": ReviewPage,
@@ -109,22 +112,44 @@ class LinkageView(Following):
         return "".join([text.note(f"{linkage.described}. Compared: {fields}."), *warnings])
 
     def line_now(self, typed: MagicLine) -> MagicLine:
-        changed = {name: as_words(value) for name, value in self._changed().items()}
+        changed = {name: as_words(value) for name, value in self._changed().items() if not self._needs_call}
         return typed.with_options(**changed, false_rate=None, missed_rate=None, **self.cutoffs.options)
 
-    def _changed(self) -> dict[str, object]:
+    def calls(self) -> str:
+        linkage, now = self.linkage, self.linkage.cutoffs
+        cutoffs = "" if self.line else f".set_cutoffs({now.lower}, {now.upper}, scale={now.scale!r})"
+        passes = "".join(f".second_pass({options['on']!r})" for options in linkage.passes)
+        changed = [f"{name}={self._source(name, value)}" for name, value in self._changed().items()]
+        arguments = ", ".join(changed * self._needs_call)
+        return cutoffs + passes + f".refit({arguments})" * bool(linkage.refitted or arguments)
+
+    def _changed(self) -> dict[str, Any]:
         """The options that a refit has replaced."""
         now = self.linkage.options
         return {
             name: now.get(name) for name in self._given | now if now.get(name) is not self._given.get(name)
         }
 
-    def calls(self) -> str:
-        linkage, now = self.linkage, self.linkage.cutoffs
-        cutoffs = "" if self.line else f".set_cutoffs({now.lower}, {now.upper}, scale={now.scale!r})"
-        passes = "".join(f".second_pass({options['on']!r})" for options in linkage.passes)
-        changed = ", ".join(f"{name}={value!r}" for name, value in self._changed().items() if not self.line)
-        return cutoffs + passes + f".refit({changed})" * bool(linkage.refitted or changed)
+    @property
+    def _needs_call(self) -> bool:
+        """No line can hold a function of the user's."""
+        return self.line is None or any(map(_holds_function, self._changed().values()))
+
+    def _source(self, option: str, value: Any) -> str:
+        """A function is taken from the options that it was first given in."""
+        if not _holds_function(value) or not isinstance(value, Mapping):
+            return repr(value)
+        given = f"{self.name}.options[{option!r}]"
+        parts = (
+            f"{key!r}: {f'{given}[{key!r}]' if _holds_function(part) else repr(part)}"
+            for key, part in value.items()
+        )
+        return f"{{{', '.join(parts)}}}"
 
     def pictures(self) -> list[Chart]:
         return [self.cutoffs.plot.chart]
+
+
+def _holds_function(value: object) -> bool:
+    parts = value.values() if isinstance(value, Mapping) else value if isinstance(value, list | tuple) else ()
+    return callable(value) or any(map(_holds_function, parts))

@@ -62,7 +62,7 @@ class NearestPage(Page):
 
 
 class ChoicesPage(Page):
-    """What was decided without asking, each with the option that overrides it."""
+    """What was decided of the tables and the blocking, each with the option that overrides it."""
 
     def __init__(self, view: Following) -> None:
         super().__init__(view)
@@ -78,10 +78,6 @@ class ChoicesPage(Page):
             "rows go by": ["index" if name is None else str(name) for name in inputs.id_columns],
             "free of duplicates": ["yes" if unique else "no" for unique in linkage.unique],
         }
-        names = {"agree": "weight if equal", "differ": "if different", "depends_on": "depends on"}
-        left_out = [text.note(f"Left out: {name} {why}.") for name, why in linkage.left_out.items()]
-        if others := [c.name for c in self.view.values.others if c.name not in linkage.left_out]:
-            left_out.append(text.note(f"Not compared, being unpaired or not chosen: {', '.join(others)}."))
         blocking = (
             f"{fit.candidates:,} pairs were compared, which are thought to hold "
             f"{fit.blocking_recall:.2%} of the matches, and {len(fit.pairs):,} were plausible."
@@ -89,9 +85,6 @@ class ChoicesPage(Page):
         parts = [
             heading("Tables <code>--id --unique</code>"),
             text.table(pd.DataFrame(tables, inputs.labels)),
-            heading("Fields <code>--on --compare --m --u</code>"),
-            text.table(linkage.fields.round(1).rename(columns=names), rows=200),
-            *left_out,
             heading("Blocking <code>--block --budget</code>"),
             text.note(blocking),
             text.table(linkage.rules.rename(columns={"recall": "share of matches found"}), digits=3),
