@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from scipy.special import expit, logsumexp, softmax
+from scipy.special import expit, logsumexp, ndtri, softmax
 
 from jlink.core.linkage.posterior.matching import Matching
 from jlink.core.linkage.posterior.sides import PossibleLinks, Sides, evenly
@@ -111,7 +111,8 @@ def _lost(chances: np.ndarray, share: np.ndarray, linked: np.ndarray, rng: np.ra
 class Weakness:
     """The band of weights that a match falls in, by a stereotype model: log P(band b) = base[b] + s[b] x·slopes + c.
 
-    s is how far out in the tail a band lies, as -log(share of matches below it). Lost matches are the last band.
+    s is the band's mean normal score, rising towards the weak. A weight is a sum over fields, and so about normal;
+    a shift in its mean then makes the log odds linear in s. Lost matches are the last band.
     """
 
     def __init__(
@@ -131,8 +132,8 @@ class Weakness:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Each pair's chance of its band, over that of all matches; and each record's odds of a lost match."""
         lost, bands = max(lost_odds / (1 + lost_odds), 1e-9), len(self.edges) - 1
-        edges = np.append(lost + (1 - lost) * self.edges, 1e-300)
-        score = np.diff(edges * (1 - np.log(edges))) / np.diff(edges)  # the mean of -log(u) in each band
+        edges = np.append(lost + (1 - lost) * self.edges, 0).clip(max=1)
+        score = np.diff(np.exp(-(ndtri(edges) ** 2) / 2)) / np.diff(edges) / np.sqrt(2 * np.pi)
         score -= score[0]
         pairs = evenly(pairs, MOST_ROWS)
         x, band = self.covariates[self.owner[pairs]], self.band[pairs]
