@@ -111,8 +111,8 @@ def _lost(chances: np.ndarray, share: np.ndarray, linked: np.ndarray, rng: np.ra
 class Weakness:
     """The band of weights that a match falls in, by a stereotype model: log P(band b) = base[b] + s[b] x·slopes + c.
 
-    s is the band's mean normal score, rising towards the weak. A weight is a sum over fields, and so about normal;
-    a shift in its mean then makes the log odds linear in s. Lost matches are the last band.
+    s says how far out among the weak a band lies, and lost matches are the last band. How fast s grows decides who
+    has them, so that is drawn too, from the `_scores` that the other bands allow.
     """
 
     def __init__(
@@ -125,21 +125,25 @@ class Weakness:
         edges = BANDS[BANDS * below[-1] >= 5]
         self.band = (rank[:, None] < edges).sum(axis=1)
         self.edges = np.concatenate([[1], edges, [0]])
-        self.at = np.zeros(len(edges) + 1 + covariates.shape[1])
+        self.modes = np.zeros((3, len(edges) + 1 + covariates.shape[1]))  # for each of the scores
 
     def drawn(
         self, pairs: np.ndarray, lost_odds: float, rng: np.random.Generator
     ) -> tuple[np.ndarray, np.ndarray]:
         """Each pair's chance of its band, over that of all matches; and each record's odds of a lost match."""
         lost, bands = max(lost_odds / (1 + lost_odds), 1e-9), len(self.edges) - 1
-        edges = np.append(lost + (1 - lost) * self.edges, 0).clip(max=1)
-        score = np.diff(np.exp(-(ndtri(edges) ** 2) / 2)) / np.diff(edges) / np.sqrt(2 * np.pi)
-        score -= score[0]
+        scores = _scores(np.append(lost + (1 - lost) * self.edges, 1e-300).clip(max=1))
         pairs = evenly(pairs, MOST_ROWS)
         x, band = self.covariates[self.owner[pairs]], self.band[pairs]
         if not len(pairs):
             return np.ones(len(self.band)), np.full(len(self.covariates), lost_odds)
-        base, slopes = np.split(self._parameters(x, band, score[:bands], rng), [bands])
+        fits = [
+            _stereotype(x, band, score[:bands], start)
+            for score, start in zip(scores, self.modes, strict=True)
+        ]
+        self.modes = np.array([mode for mode, _, _ in fits])
+        chosen = rng.choice(len(fits), p=softmax([height for _, _, height in fits]))
+        score, (base, slopes) = scores[chosen], np.split(_normal(*fits[chosen][:2], rng), [bands])
         tilts = self.covariates @ slopes
         logs = base + np.outer(tilts, score[:bands])
         total = logsumexp(logs, axis=1)
@@ -148,30 +152,45 @@ class Weakness:
         relative = chances / chances[matched].mean(axis=0)
         return relative[self.owner, self.band], np.minimum(odds * lost_odds / odds[matched].mean(), 20)
 
-    def _parameters(
-        self, x: np.ndarray, band: np.ndarray, score: np.ndarray, rng: np.random.Generator
-    ) -> np.ndarray:
-        bands = len(score)
-        prior = np.diag(np.append(np.full(bands, 0.02), np.full(x.shape[1], PRIOR_SLOPE**-2)))
-        totals = np.append(np.bincount(band, minlength=bands), score[band] @ x)
 
-        def linear(at: np.ndarray) -> np.ndarray:
-            return at[:bands] + np.outer(x @ at[bands:], score)
+def _scores(edges: np.ndarray) -> np.ndarray:
+    """Three rows of scores for the bands between these falling shares of the matches, each starting at 0.
 
-        def loglike(logs: np.ndarray) -> float:
-            return float(logs[np.arange(len(band)), band].sum() - logsumexp(logs, axis=1).sum())
+    If worse keys shift a normal distribution of weights, the log odds are linear in the mean normal score. If they
+    multiply the chance of each further mistake, they are linear in the mean of -log(share). The third lies between.
+    """
+    normal = np.diff(np.exp(-(ndtri(edges) ** 2) / 2)) / np.diff(edges) / np.sqrt(2 * np.pi)
+    logarithmic = np.diff(edges * (1 - np.log(edges))) / np.diff(edges)
+    scores = np.array([normal, logarithmic, (normal + logarithmic) / 2])
+    return scores - scores[:, :1]
 
-        def derivatives(logs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            chances = softmax(logs, axis=1)
-            means = np.column_stack([chances, x * (chances @ score)[:, None]])
-            across = (chances * score).T @ x
-            squares = np.block(
-                [[np.diag(chances.sum(axis=0)), across], [across.T, x.T * (chances @ score**2) @ x]]
-            )
-            return squares - means.T @ means, totals - means.sum(axis=0)
 
-        self.at = maximise(linear, loglike, derivatives, self.at, prior=prior, tolerance=0.3, longest=5)[0]
-        return _normal(self.at, derivatives(linear(self.at))[0] + prior, rng)
+def _stereotype(
+    x: np.ndarray, band: np.ndarray, score: np.ndarray, start: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """The mode of the bases and the slopes, its precision, and the log posterior there."""
+    bands = len(score)
+    prior = np.diag(np.append(np.full(bands, 0.02), np.full(x.shape[1], PRIOR_SLOPE**-2)))
+    totals = np.append(np.bincount(band, minlength=bands), score[band] @ x)
+
+    def linear(at: np.ndarray) -> np.ndarray:
+        return at[:bands] + np.outer(x @ at[bands:], score)
+
+    def loglike(logs: np.ndarray) -> float:
+        return float(logs[np.arange(len(band)), band].sum() - logsumexp(logs, axis=1).sum())
+
+    def derivatives(logs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        chances = softmax(logs, axis=1)
+        means = np.column_stack([chances, x * (chances @ score)[:, None]])
+        across = (chances * score).T @ x
+        squares = np.block(
+            [[np.diag(chances.sum(axis=0)), across], [across.T, x.T * (chances @ score**2) @ x]]
+        )
+        return squares - means.T @ means, totals - means.sum(axis=0)
+
+    mode = maximise(linear, loglike, derivatives, start, prior=prior, tolerance=0.3, longest=5)[0]
+    logs = linear(mode)
+    return mode, derivatives(logs)[0] + prior, loglike(logs) - mode @ prior @ mode / 2
 
 
 def _normal(mean: np.ndarray, precision: np.ndarray, rng: np.random.Generator) -> np.ndarray:
