@@ -10,6 +10,7 @@ import pandas as pd
 from jlink.core.errors import JlinkError, require_column
 from jlink.core.tables import as_table
 from jlink.core.tables.checks import as_numbers, require_one_spelling
+from jlink.core.tables.frames import TEXT
 
 MOST_SAMPLES = 100
 ANSWERS = {"yes": 1, "y": 1, "true": 1, "no": 0, "n": 0, "false": 0}
@@ -81,6 +82,6 @@ def labelled_values(
 
 def _as_ones_and_zeros(values: pd.Series, name: str) -> np.ndarray:
     if values.dtype.kind == "O":
-        answers = values.astype("str").str.strip().str.lower().map(ANSWERS)
+        answers = values.astype(TEXT).str.strip().str.lower().map(ANSWERS)
         values = values.astype(object).mask(answers.notna().to_numpy(), answers.to_numpy())
     return as_numbers(values, name)

@@ -14,6 +14,7 @@ from jlink.core.population.result import PopulationSize
 from jlink.core.population.strata import Stratified
 from jlink.core.tables import as_table
 from jlink.core.tables.checks import as_numbers
+from jlink.core.tables.frames import TEXT
 from jlink.core.work import progress
 
 TOTALS = ("n1", "n2", "m")
@@ -57,7 +58,7 @@ def _totals(table: pd.DataFrame, by: list[Any]) -> dict[str, Any]:
     words = [name for name in others if table[name].dtype.kind not in "iuf"]
     choices = (names for names in (words, others) if names and not table.duplicated(names).any())
     by = by or (others if len(others) == 1 else next(choices, []))
-    labels = require_strata(table[by]).astype(str).to_numpy() if by else table.index
+    labels = require_strata(table[by]).astype(TEXT).to_numpy() if by else table.index
     totals = pd.DataFrame(
         {name: as_numbers(table[one], f"column {one!r}") for name, one in columns.items()}, labels
     )

@@ -79,7 +79,12 @@ def stacked(parts: Sequence[pd.DataFrame]) -> pd.DataFrame:
     uneven = [name for name, kinds in types.items() if kinds.nunique() > 1]
     long = [name for name in uneven if any(_is_long(part[name]) for part in parts if name in part)]
     exact = [part.astype({name: object for name in long if name in part}) for part in parts]
-    return pd.concat(exact, ignore_index=True)
+    # An empty column has no say in the type, whichever pandas runs.
+    typed = [
+        part.drop(columns=[name for name in uneven if name in part and not part[name].count()])
+        for part in exact
+    ]
+    return pd.concat(typed, ignore_index=True).reindex(columns=types.columns)
 
 
 def _is_long(values: pd.Series) -> bool:

@@ -8,6 +8,7 @@ import pandas as pd
 from jlink.core.errors import JlinkError, require_column
 from jlink.core.linkage.io.page import heading, listing, paragraph, table
 from jlink.core.linkage.results.link_rates import LinkRates, asked_groups, offered_groups, table_of
+from jlink.core.tables.frames import TEXT
 
 if TYPE_CHECKING:
     from jlink.core.linkage.results.linkage import Linkage
@@ -58,7 +59,7 @@ def who_was_linked(linkage: "Linkage", by: Any) -> Iterator[str]:
             yield table(pd.DataFrame(rows).round(3).fillna({"records linked": "", "matches missed": ""}))
         for name in own:
             shown = found[name][found[name]["records"] >= FEWEST].round(3)
-            yield table(shown.set_axis(shown.index.astype(str).rename(f"{name} ({label})")).reset_index())
+            yield table(shown.set_axis(shown.index.astype(TEXT).rename(f"{name} ({label})")).reset_index())
     if names:
         yield paragraph(f"Groups of under {FEWEST} records are left out.")
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from jlink.core.linkage.results.cutoffs import LINK
+from jlink.core.tables.frames import TEXT
 
 if TYPE_CHECKING:
     from jlink.core.linkage.results.linkage import Linkage
@@ -53,4 +54,4 @@ def rows_matching(linkage: "Linkage", text: str) -> np.ndarray:
 
 
 def _lowered(values: pd.Series) -> pd.Series:
-    return values.astype("str").str.lower()
+    return values.astype(TEXT).str.lower()

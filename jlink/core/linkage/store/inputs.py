@@ -22,6 +22,7 @@ from jlink.core.linkage.store.records import Records
 from jlink.core.linkage.values.distinct import distinct
 from jlink.core.linkage.values.texts import Texts
 from jlink.core.tables import as_table, location_of
+from jlink.core.tables.frames import TEXT
 from jlink.core.work import in_threads
 
 MAX_TABLES = 26
@@ -141,7 +142,7 @@ class Inputs:
         ids = pd.Index(ids, tupleize_cols=False)
         rows = self.ids[source].get_indexer(ids)
         if (rows < 0).any():  # an id that has been through a file may have changed type
-            rows = self.ids[source].astype(str).get_indexer_for(ids.astype(str))
+            rows = self.ids[source].astype(TEXT).get_indexer_for(ids.astype(TEXT))
         if len(rows) != len(ids) or (rows < 0).any():
             raise JlinkError(
                 f"{self.labels[source]} has no row with id {ids.difference(self.ids[source], sort=False).tolist()[0]!r}"

@@ -59,6 +59,8 @@ class Distinct(NamedTuple):
 def distinct(series: pd.Series) -> Distinct:
     if isinstance(series.dtype, pd.CategoricalDtype) or series.dtype == object:
         series = pd.Series(series.to_numpy(object), dtype=object).map(_spell, na_action="ignore").astype(TEXT)
+    elif isinstance(series.dtype, pd.DatetimeTZDtype):  # pyarrow 18 cannot spell a time with a fixed offset
+        series = series.dt.tz_localize(None)
     elif series.dtype.kind not in "iufbM" and not pd.api.types.is_string_dtype(series):
         series = series.astype(TEXT)
     return encoded(pa.array(series, from_pandas=True))
