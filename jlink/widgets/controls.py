@@ -2,18 +2,15 @@
 
 from collections.abc import Mapping
 
-import ipywidgets
-
-from jlink.widgets.typed import Slider
+from jlink.widgets.typed import ListSlider, Slider
 
 LEVELS = (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.975, 0.99, 0.995, 0.999)
 PARTS = {"successes": ("n",), "m": ("n1", "n2")}  # each is at most the least of its wholes
 NAMES = {"successes": "Successes", "events": "Events", "m": "Overlap m"}
 
 
-def level_slider(level: float) -> ipywidgets.SelectionSlider:
-    options = [(f"{100 * one:g}%", one) for one in sorted({*LEVELS, level})]
-    return ipywidgets.SelectionSlider(options=options, value=level, description="Level")
+def level_slider(level: float) -> ListSlider:
+    return ListSlider(level, "Level", LEVELS, least=0.01, most=0.999999, percent=True)
 
 
 class CountSliders:

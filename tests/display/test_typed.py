@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jlink.widgets.typed import Slider, parse
+from jlink import JlinkError
+from jlink.widgets.typed import ListSlider, Slider, parse
 
 
 @pytest.mark.parametrize(
@@ -48,3 +49,12 @@ def test_counts_and_rates_are_taken_as_typed_or_refused(shell):
         assert view.error.endswith(f"not {text!r}") and slider.box.value == before
     r = shell.variables["r"]
     assert (r.n1, r.n2, r.m, r.errors.missed_link_rate) == (12_500, 500, 20, 0.05)
+
+
+def test_a_level_is_taken_as_typed_and_a_strict_list_refuses_other_values(shell):
+    shell.run("r = %capture_recapture --n1 25 --n2 60 --m 20")
+    shell.view.level.box.value = "92.5%"
+    assert shell.variables["r"].level == 0.925
+    evens = ListSlider(2, "x", [0, 2, 4], strict=True)
+    with pytest.raises(JlinkError, match="one of 0, 2, 4, not '3'"):
+        evens.box.value = "3"

@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING
 
 import ipywidgets
-import numpy as np
 
 from jlink.widgets import text
 from jlink.widgets.base import column, row
+from jlink.widgets.typed import ListSlider
 
 if TYPE_CHECKING:
     from jlink.widgets.fsfit import ModelView
@@ -24,8 +24,8 @@ class Pins:
         )
         self.field = ipywidgets.Dropdown(options=patterns.fields, description="of", layout={"width": "190px"})
         self.level = ipywidgets.Dropdown(options=["equal"], description="at level", layout={"width": "220px"})
-        self.slider = ipywidgets.SelectionSlider(
-            options=[("", 0.0)], description="Pin at", layout={"width": "420px"}
+        self.slider = ListSlider(0.5, "Pin at", sorted(STEPS), least=1e-12, most=1 - 1e-9).add_class(
+            "jl-fine"
         )
         self.release = ipywidgets.Button(description="Release")
         self.refit = ipywidgets.Button(description="Link again with these pins")
@@ -60,12 +60,7 @@ class Pins:
         with self.view.quietly():
             _offer(self.field, model.source.patterns.fields)
             _offer(self.level, model.source.patterns.levels_of(self.field.value))
-            value = model.pins[self._place] or float(f"{model.values[self._place]:.3g}")
-            value = float(np.clip(value, min(STEPS), max(value * (value < 1), max(STEPS))))
-            # New options would take the handle from under the mouse.
-            if value not in [step for _, step in self.slider.options]:
-                self.slider.options = [(f"{step:.3g}", step) for step in sorted({*STEPS, value})]
-            self.slider.value = value
+            self.slider.value = float(model.pins[self._place] or f"{model.values[self._place]:.3g}")
         preview = getattr(model, "is_preview", False)
         self.release.disabled = not model.pins[self._place]
         self.refit.layout.display = None if self.view.is_pending else "none"

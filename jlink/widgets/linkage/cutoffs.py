@@ -13,7 +13,7 @@ from jlink.widgets import text
 from jlink.widgets.base import column, row
 from jlink.widgets.charts import Axis, Band, Bars, Chart, Cutoff, Mark, histogram
 from jlink.widgets.linkage.following import Following, Page
-from jlink.widgets.typed import Slider
+from jlink.widgets.typed import ListSlider, Slider
 
 PAIRS = Axis("Pairs", log=True, limits=(0.5, None))
 SCORE_ROWS = 12
@@ -102,7 +102,7 @@ class ThresholdPage(Page):
     def __init__(self, view: Following) -> None:
         super().__init__(view)
         self.plot, self.table = view.chart(on_drag=lambda _, score: self._drag(score)), ipywidgets.HTML()
-        self.slider = ipywidgets.SelectionSlider(options=[0], description="Score needed")
+        self.slider = ListSlider(0, "Score needed", [0], strict=True)
         self._ranking: object = None
         view.watch(self.slider, lambda: self._set(self.slider.value))
         self.widget = row(column(self.plot, self.slider), column(self.table))
@@ -137,9 +137,9 @@ class ThresholdPage(Page):
             self._gap = float(np.diff(scores).min()) if len(scores) > 1 else 1.0
             self._scores = scores[scores > 0] if (scores > 0).any() else np.ceil([max(now.upper, 1.0)])
         table, needed = self._table, self._needed
-        with self.view.quietly(), self.slider.hold_sync():
-            self.slider.options = tuple((f"{score:g}", score) for score in self._scores.tolist())
+        with self.view.quietly():
             self.slider.value = needed
+            self.slider.offer(self._scores.tolist())
         ends = (table.index.to_numpy().min(initial=needed) - self._gap, self._scores[-1] + self._gap)
         matches, width = table["expected matches"], 0.8 * self._gap
         marks: list[Mark] = [

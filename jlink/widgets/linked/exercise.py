@@ -8,6 +8,7 @@ from jlink.api import regress
 from jlink.charts.palette import BLUE, GREY, ORANGE
 from jlink.widgets.base import View, row
 from jlink.widgets.charts import Axis, Chart, Line, Mark, Points
+from jlink.widgets.typed import ListSlider
 
 
 class FalseLinks(View):
@@ -19,9 +20,7 @@ class FalseLinks(View):
         table = pd.DataFrame({"x": x, "y": 2 * x + self.rng.normal(0, rows / 6, rows)})
         super().__init__(regress("y ~ x", table))
         self.table, self.plot = table, self.chart()
-        self.wrong = ipywidgets.SelectionSlider(
-            options=range(0, rows + 1, 2), value=4, description="False links"
-        )
+        self.wrong = ListSlider(4, "False links", range(0, rows + 1, 2), strict=True, whole=True)
         self.again = ipywidgets.Button(description="Pick others")
         self.watch(self.wrong, self.refresh)
         self.watch(self.again, self._pick)
