@@ -19,7 +19,8 @@ def test_it_opens_whole(name):
     linkage = jlink.load(FOLDER / f"{name}.jlink", tables)
     for part in ("pairs", "entities", "verdicts", "weights"):
         expected = pd.read_parquet(FOLDER / f"{name}.{part}.parquet")
-        assert_frame_equal(getattr(linkage, part)[expected.columns], expected, atol=1e-3)
+        texts = dict.fromkeys(expected.columns[expected.dtypes == "object"], object)  # as pandas 2 reads them
+        assert_frame_equal(getattr(linkage, part)[expected.columns].astype(texts), expected, atol=1e-3)
     fit = linkage.base_fit
     assert np.abs(np.log2(fit.model.ratios(fit.pairs) / fit.ratios)).mean() < 0.1
     assert len(linkage.merged()) > 20
