@@ -98,7 +98,12 @@ def test_the_widget_s_naive_answer_follows_the_cutoff(shell, study):
     assert view.error == "" and "All terms" in view.tests.value
 
 
-def test_variables_from_the_wrong_table_are_refused(linkage):
+def test_variables_from_the_wrong_table_are_refused(study, linkage):
+    three = jlink.link(
+        study.members[:200], study.deaths[:900], study.deaths[900:1800][["id", *KEYS]], id="id", on=KEYS
+    )
+    with pytest.raises(JlinkError, match="register alone"):
+        jlink.survival("smoker", three, **TIMES)
     with pytest.raises(JlinkError, match="must all come from one table"):
         jlink.survival("smoker + sex_right", linkage, **TIMES)
     with pytest.raises(JlinkError, match="holds only the linked"):

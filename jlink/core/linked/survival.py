@@ -226,6 +226,11 @@ def survival_of_linkage(linkage: Linkage, options: Options, seed: int) -> Surviv
     tables = set(range(len(inputs.sizes))).intersection(*holding)
     if len(inputs.sizes) == 1 or (tables == {register} and used):
         return _of_one_table(linkage, register, options)
+    if len(inputs.sizes) > 2:
+        raise JlinkError(
+            "missed events can be estimated for two tables; with more, one model of the keys serves every two of "
+            "them, however their errors differ. Link the cohort to the register alone"
+        )
     if len(others := sorted(tables - {register})) != 1:
         raise JlinkError(
             f"the covariates, entry and end ({listed(used, 8)}) must all come from one table, the cohort, and the "
