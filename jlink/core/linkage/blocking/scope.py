@@ -84,7 +84,9 @@ class Scope:
     @property
     def rivals(self) -> np.ndarray:
         """How many records compete to be a record's partner, for each two tables."""
-        return np.maximum.outer(self.sizes, self.sizes)
+        sizes = self.sizes * self.unique  # against a table with duplicates, only the other's records compete
+        one = np.logical_xor.outer(self.unique, self.unique)
+        return np.where(one, np.maximum.outer(sizes, sizes), np.maximum.outer(self.sizes, self.sizes))
 
     def least_ratio(self, odds: np.ndarray) -> np.ndarray:
         """Of a plausible pair. Where nearly every record has a partner the odds soar, yet junk stays junk."""

@@ -19,6 +19,7 @@ from jlink.core.linkage.values.vocabulary import (
     sound_of,
 )
 
+MOST_PAIRS = 500  # of words; longer texts have enough that are equal
 BY_HASH, BY_FIRST, BY_LAST = 128, 256, 384  # where `masks` indexes the second text's words
 
 
@@ -64,7 +65,7 @@ def align(
         for slot in _slots(data, words, j):
             masks[slot] |= 1 << j - first_y
     # Equal words first, then those that are joined or split, so that a near one does not take their place.
-    for stage in range(3):
+    for stage in range(3 if (end_x - first_x) * (end_y - first_y) <= MOST_PAIRS else 1):
         for i in range(first_x, end_x):
             by_hash, by_first, by_last = _slots(data, words, i)
             options = masks[by_hash] if stage == 0 else masks[by_first]
@@ -190,7 +191,7 @@ def _word_likeness(
     if start == short:  # an abbreviation
         return 0.9 if short > 2 else 0.5
     near = short > 3 and long - short <= 2 and (start > 0 or ends_alike)
-    if near and edits(data, a, short, b, long, masks) <= 1 + (short > 6):
+    if near and edits(data, a, short, b, long, masks) <= 1 + (short > 7 and start > 0):
         return 0.8
     if (ends_alike or short > 2) and short <= 5 and contracts(data, a, short, b, long):
         return 0.8

@@ -12,7 +12,7 @@ from jlink.core.linkage.comparators import levels as lv
 from jlink.core.linkage.comparators.base import Comparator, Examples, Grading
 from jlink.core.linkage.comparators.keys import WHOLE_VALUE, Slice, grids
 from jlink.core.linkage.values.texts import ZERO, Texts
-from jlink.core.linkage.values.vocabulary import START, Coded, Vocabulary
+from jlink.core.linkage.values.vocabulary import COUNT, START, Coded, Vocabulary
 from jlink.core.tables.dates import date_order, date_parts
 from jlink.core.tables.numbers import parse_numbers
 
@@ -64,10 +64,14 @@ class Date(Comparator):
             SAME_YEAR: ("same year", lv.FAR, 0.01),
             NEAR_YEARS: ("within two years", lv.FAR, 0.01),
         }
-        return lv.ComparisonLevels.between(self.kind, 0.001, near | slips)
+        return lv.ComparisonLevels.between(
+            self.kind, 0.001, near | slips | (lv.generations(signed) if self.role == "birth" else {})
+        )
 
     def grade(self, vocabulary: Vocabulary, pairs: Grading) -> None:
         _grade(*pairs, vocabulary.data, vocabulary.values, vocabulary.numbers)
+        if self.role == "birth":
+            find_generations(*pairs, vocabulary.numbers, 365.25)
 
 
 def are_years(numbers: np.ndarray) -> bool:
@@ -113,6 +117,19 @@ def _grade(
     for pair in todo:
         x, y = left[pair], right[pair]
         levels[pair] = _compare_dates(data, values[x, START], values[y, START], days[y] - days[x], signed)
+        if levels[pair] >= lv.DISTANCE:  # near a heaped date, as of an event, many are
+            term_frequency[pair] = max(values[x, COUNT], values[y, COUNT]) + smoothing
+
+
+@tight_kernel
+def find_generations(
+    left: np.ndarray, right: np.ndarray, todo: np.ndarray, signed: bool, smoothing: float, masks: np.ndarray,
+    levels: np.ndarray, term_frequency: np.ndarray, numbers: np.ndarray, year: float,
+) -> None:  # fmt: skip
+    for pair in todo:
+        years = (numbers[right[pair]] - numbers[left[pair]]) / year
+        if levels[pair] == lv.DIFFERENT and 17 <= abs(years) <= 50:
+            levels[pair] = lv.GENERATION + (signed and years < 0)
 
 
 @inner_kernel

@@ -32,6 +32,6 @@ def kind_of(parts: Sequence[Distinct]) -> str:
 
 
 def levels_of(method: str, signed: bool) -> lv.ComparisonLevels:
-    """By the name that they have in a saved file."""
-    known = [custom.LEVELS, *(kind().levels(signed) for kind in (*KINDS.values(), WholeNumber))]
+    """By the name that they have in a saved file, with every level that a role may add."""
+    known = [custom.LEVELS, *(kind("birth").levels(signed) for kind in (*KINDS.values(), WholeNumber))]
     return {levels.method: levels for levels in known}[method]

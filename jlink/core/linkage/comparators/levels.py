@@ -14,6 +14,7 @@ MAX_LEVELS = 32
 MISSING, EXACT, DIFFERENT = range(3)  # every kind has these
 SWAPPED = 31  # of names and text: the value is in another column
 DISTANCE = 10  # of dates and numbers: from here on, a distance has a level for a higher and for a lower value
+GENERATION = 26  # of dates and whole numbers of birth, and signed likewise: 17 to 50 years apart
 CUSTOM = "custom"
 
 
@@ -53,5 +54,13 @@ def distances(
     return {
         DISTANCE + 2 * step + lower: (label + side, CLOSE if step < close else FAR, prior)
         for step, label in enumerate(labels)
+        for lower, side in enumerate(sides)
+    }
+
+
+def generations(signed: bool) -> dict[int, tuple[str, int, float]]:
+    sides = (", higher", ", lower") if signed else ("",)
+    return {
+        GENERATION + lower: ("a generation apart" + side, REMOTE, 0.02 / len(sides))
         for lower, side in enumerate(sides)
     }

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from jlink.core.kernels import tight_kernel
 from jlink.core.linkage.comparators import levels as lv
 from jlink.core.linkage.comparators.base import Comparator, Examples, Grading
-from jlink.core.linkage.comparators.date import DIGIT, STEPS, step_level
+from jlink.core.linkage.comparators.date import DIGIT, STEPS, find_generations, step_level
 from jlink.core.linkage.comparators.keys import WHOLE_VALUE, grids
 from jlink.core.linkage.comparators.strings import edits
 from jlink.core.linkage.values.frequencies import Frequencies, Scale
@@ -77,10 +77,13 @@ class WholeNumber(Number):
             if state == lv.FAR
         }
         slips[DIGIT] = "one digit slipped", lv.FAR, 0.02
+        slips |= lv.generations(signed) if self.role == "birth" else {}
         return lv.ComparisonLevels.between("whole number", 0.05, near | slips)
 
     def grade(self, vocabulary: Vocabulary, pairs: Grading) -> None:
         _grade_whole(*pairs, vocabulary.data, vocabulary.values, vocabulary.numbers)
+        if self.role == "birth":
+            find_generations(*pairs, vocabulary.numbers, 1.0)
 
 
 @tight_kernel

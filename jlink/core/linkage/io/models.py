@@ -11,6 +11,7 @@ from jlink.core.linkage.comparators.kinds import levels_of
 from jlink.core.linkage.io.archive import Archive, column, require
 from jlink.core.linkage.io.values import from_json, to_json
 from jlink.core.linkage.model.fit import FieldFacts
+from jlink.core.linkage.model.lookalikes import TWINS, LookAlike
 from jlink.core.linkage.model.model import Factor, Model
 
 STATES = {
@@ -26,9 +27,7 @@ STATES = {
 def put_model(archive: Archive, fields: Sequence[FieldFacts], model: Model) -> None:
     archive.put_json("fields.json", list(map(_described, fields, model.factors)))
     archive.put_array("model/odds.npy", model.odds)
-    archive.put_json(
-        "model/twins.json", {"share": float(model.twins), "own_fields": list(map(int, model.own))}
-    )
+    archive.put_json("model/look_alikes.json", [kind._asdict() for kind in model.look_alikes])
     for index, (field, factor) in enumerate(zip(fields, model.factors, strict=True)):
         codes, contexts = _codes(field), _contexts(len(factor.parents))
         archive.put_array(f"model/{index}/m.npy", factor.m[np.ix_(contexts, codes)])
@@ -51,11 +50,26 @@ def read_model(archive: Archive, tables: int) -> tuple[list[FieldFacts], Model]:
         u[np.ix_(contexts, codes)] = archive.array(f"model/{index}/u.npy", float, len(contexts), len(codes))
         missing[contexts] = archive.array(f"model/{index}/missing.npy", float, len(contexts))
         overall[:, codes] = archive.array(f"model/{index}/overall.npy", float, 3, len(codes))
-        factors.append(Factor(parents, m, u, overall[0], overall[1], missing, overall[2]))
+        absence = float(described[index].get("absence", 1))
+        factors.append(Factor(parents, m, u, overall[0], overall[1], missing, overall[2], absence))
     states = np.array([field.comparison.column("state", np.uint8) for field in fields])
-    odds, twins = archive.array("model/odds.npy", float, tables, tables), archive.json("model/twins.json")
-    require(set(twins["own_fields"]) <= set(range(len(fields))), "own_fields")
-    return fields, Model(factors, states, odds, float(twins["share"]), tuple(twins["own_fields"]))
+    odds = archive.array("model/odds.npy", float, tables, tables)
+    return fields, Model(factors, states, odds, _look_alikes(archive, len(fields)))
+
+
+def _look_alikes(archive: Archive, fields: int) -> tuple[LookAlike, ...]:
+    if "model/twins.json" in archive:  # format 1
+        twins = archive.json("model/twins.json")
+        kinds = [{"kind": TWINS, "share": twins["share"], "own": twins["own_fields"], "telling": []}]
+    else:
+        kinds = archive.json("model/look_alikes.json")
+    for kind in kinds:
+        require(set(kind["telling"]) <= set(kind["own"]) <= set(range(fields)), "the look-alikes")
+    return tuple(
+        LookAlike(kind["kind"], float(kind["share"]), tuple(kind["own"]), tuple(kind["telling"]))
+        for kind in kinds
+        if kind["own"]
+    )
 
 
 def level_columns(fields: Sequence[FieldFacts], levels: np.ndarray) -> dict[str, np.ndarray]:
@@ -94,6 +108,7 @@ def _described(field: FieldFacts, factor: Factor) -> dict[str, Any]:
         "role": field.role,
         "columns": to_json(list(map(list, field.columns))),
         "chance": field.comparison.chance,
+        "absence": float(factor.absence),
         "notes": list(field.notes),
         "depends_on": list(map(int, factor.parents)),
         "levels": [

@@ -60,6 +60,8 @@ class Judge:
     def _odds(
         self, members: np.ndarray, first: np.ndarray, size: np.ndarray, skipped: np.ndarray
     ) -> np.ndarray:
+        if not len(first):
+            return np.zeros(0)
         count = np.minimum(size.prod(axis=1), MEMBER_PAIRS)
         couple = np.repeat(np.arange(len(count)), count)
         turn = np.arange(len(couple)) - (np.cumsum(count) - count)[couple]
@@ -74,14 +76,18 @@ class Judge:
 
         model, scope = self.fit.model, self.fit.scope
         prior = np.bincount(couple, model.odds.take(scope.blocks(pairs.left, pairs.right))) / count
-        ratios = np.ones((2, len(count)))  # from the fields that twins share, and from the others
+        ratios, by_field, states = np.ones(len(count)), {}, {}
         for field in range(pairs.levels.shape[1]):
             present = pairs.levels[:, field] != lv.MISSING
             total = np.bincount(couple, np.sqrt(np.sqrt(model.ratios(pairs, [field]))) * present)
             # A mean of fourth roots, so that one stray member cannot speak for its cluster.
-            mean = ((total + 1e-12) / (np.bincount(couple, present) + 1e-12)) ** 4
-            ratios[int(field in model.own)] = np.clip(ratios[int(field in model.own)] * mean, 1e-75, 1e75)
-        odds = prior * model.allowing_for_twins(ratios[0] * ratios[1], ratios[1])
+            by_field[field] = ((total + 1e-12) / (np.bincount(couple, present) + 1e-12)) ** 4
+            ratios = np.clip(ratios * by_field[field], 1e-150, 1e150)
+            if field in model.own:  # as the closest members compare; 0 for none, since it wraps round
+                states[field] = np.minimum.reduceat(
+                    model.states[field, pairs.levels[:, field]] - np.uint8(1), np.cumsum(count) - count
+                ) + np.uint8(1)
+        odds = prior * model.allowing_for_look_alikes(ratios, by_field, states)[0]
         odds *= np.bincount(couple, ~self.fixed.allowed(pairs.left, pairs.right), len(count)) == 0
         small, large = np.minimum(size.min(axis=1), LISTED), np.minimum(size.max(axis=1), LISTED)
         entities = self.entities

@@ -13,13 +13,14 @@ from jlink.core.linkage.comparators import levels as lv
 from jlink.core.linkage.comparators.compare import Compared
 from jlink.core.linkage.model.estimate import Estimator, Fixed, Tally
 from jlink.core.linkage.model.known import settled
+from jlink.core.linkage.model.lookalikes import look_alikes
 from jlink.core.linkage.model.marginals import Graph
 from jlink.core.linkage.model.model import Factor, Model
 from jlink.core.linkage.model.sample import Sample, patterns_of
 from jlink.core.linkage.schema.roles import like_relatives
 
 SIMULATED = 10_000
-TWINS = 0.025
+MOVED = 0.1  # the share of matches that are taken to have moved, until the data can speak
 ITERATIONS = (8, 40)  # the dependences are chosen anew before each stage
 FADE = 0.5  # simulating only this share of the matches that look like relatives lets them go, if nothing upholds them
 TOLERANCE = 5e-4  # the total change in the probabilities, per match
@@ -106,6 +107,7 @@ class EM:
                 odds = self.scope.prior_odds(self.scope.total(self.blocks, self.credited(counted)), share)
                 self.model = replace(self.model, factors=self._maximise(before, trusted, odds), odds=odds)
                 self._expect(sweeps=5)
+                self._refit_look_alikes()
                 self.trace.append(float(self.probability.sum() / self.seen_share))
                 still = np.abs(self.probability - before).sum() < TOLERANCE * (before.sum() + 20)
                 # Pairs may flicker in and out of trust for ever while the estimate goes nowhere.
@@ -142,21 +144,12 @@ class EM:
         free = replace(self.scope, unique=np.zeros_like(self.scope.unique))
         self._keep(np.arange(0, self.sample.candidates, 1 + self.sample.candidates // 30_000))
         none = np.zeros(len(self.pairs))
-        role, kinds = (
-            np.array(self.estimator.roles),
-            np.array([field.kind for field in self.keys.records.fields]),
-        )
-        possible = (
-            "given" in role and "birth" in role and ("date" in kinds[role == "birth"] or "address" in role)
-        )
-        twins, own = (
-            TWINS / int(free.sizes.max()),
-            tuple(np.flatnonzero(np.isin(role, ["given", "sex", "identifier"]) & possible).tolist()),
-        )
-        factors = self._maximise(none, none, 0.5 / free.rivals)
+        kinds = [field.kind for field in self.keys.records.fields]
+        alike = look_alikes(self.estimator.roles, kinds, free.sizes.max())
+        factors = self._maximise(none, none, 0.5 / self.scope.rivals)
         if len(factors) < 3 and not self.estimator.reused:  # no other fields will lift the matches out of u
             factors = list(map(self._less_matches, factors, self.states))
-        self.model = Model(factors, self.states, 0.5 / free.rivals, twins, own)
+        self.model = Model(factors, self.states, 0.5 / self.scope.rivals, alike)
         self._select(IMPLAUSIBLE / 10 / self.model.odds)
         self.most_taught = self._count_clean() ** 2
         for step in range(3):
@@ -165,6 +158,7 @@ class EM:
                 0.1 + odds
             )  # generous, since matches that u takes in are slow to leave it
             likely = self.graph.probabilities(odds, sweeps=3) * (odds > 1)
+            self.unseen = self._movers(likely.sum())
             if step != 1:
                 self._choose_parents(self.probability, likely)
             odds = free.prior_odds(free.total(self.blocks, likely))
@@ -213,7 +207,7 @@ class EM:
         self.own_patterns, self.own_pattern = np.unique(self.pattern[rows], return_inverse=True)
 
     def _odds(self) -> np.ndarray:
-        self.ratios = self.model.ratios(self.pairs)
+        self.ratios, self.alike = self.model.weighed(self.pairs)
         return self.ratios * self.model.odds.take(self.blocks)
 
     def _expect(self, sweeps: int) -> None:
@@ -221,14 +215,39 @@ class EM:
             settled(self._odds(), self.verdicts), self.messages, sweeps
         )
 
+    def _refit_look_alikes(self) -> None:
+        found, pairs = self.alike @ (1 - self.probability), self.scope.pairs.sum()
+        kinds = zip(self.model.look_alikes, found.tolist(), strict=True)
+        alike = tuple(kind.refitted(count, pairs, self.scope.sizes.max()) for kind, count in kinds)
+        self.model = replace(self.model, look_alikes=alike)
+
+    def _movers(self, matches: float) -> Tally:
+        """Simulated matches whose addresses differ altogether. Likely matches include few, and EM would find no more."""
+        roles = np.array(self.estimator.roles)
+        levels = self.model.simulate(1_000 * ("address" in roles and "organisation" not in roles), 2)[0]
+        rng = np.random.default_rng(0)
+        for field in np.flatnonzero(roles == "address"):
+            u = self.model.factors[field].overall_u
+            strangers = rng.choice(lv.MAX_LEVELS, len(levels), p=u / u.sum())
+            levels[:, field] = strangers * (levels[:, field] != lv.MISSING)
+        return self._tally(levels, np.full(len(levels), MOVED * min(matches, self.most_taught) / 1_000))
+
     def _least_trusted(self) -> np.ndarray:
         checked = np.logical_or.outer(self.scope.unique, self.scope.unique)
         return np.where(
             checked, self.scope.least_ratio(self.model.odds), np.maximum(self.scope.rivals, 3_000)
         )
 
+    def _excused(self, levels: np.ndarray) -> np.ndarray:
+        """A pair's worst field does not count against its trust, or an error that m makes rare could only grow rarer."""
+        return np.ones(len(levels)) if self.scope.unique.any() else self.model.worst(levels)
+
     def _trusted(self) -> np.ndarray:
-        trusted = (self.ratios > self._least_trusted().take(self.blocks)) & ~self.relatives
+        least = (
+            self._least_trusted().take(self.blocks)
+            * self._excused(self.everything.levels[self.own_patterns])[self.own_pattern]
+        )
+        trusted = (self.ratios > least) & ~self.relatives
         return self.probability * (trusted | (self.verdicts > 0))
 
     def _simulate_unseen(self, trusted: float) -> None:
@@ -237,7 +256,7 @@ class EM:
         self.seen_share = max(
             (found & (ratios > self.scope.mean(self.scope.least_ratio(self.model.odds)))).mean(), 0.5
         )
-        unseen = ~found | (ratios <= self.scope.mean(self._least_trusted()))
+        unseen = ~found | (ratios <= self.scope.mean(self._least_trusted()) * self._excused(levels))
         weights = np.where(self._like_relatives(self.model.states_of(levels)), FADE, unseen)
         self.trusted_share = max((weights == 0).sum() / ((weights == 0).sum() + weights.sum()), 0.5)
         weights *= min(trusted, self.most_taught) * (1 / self.trusted_share - 1) / max(weights.sum(), 1)

@@ -23,7 +23,7 @@ MISFIT = (
 )
 SEEDS, SEEDED = 30.0, 0.8  # so many likely matches have half their full say in the prior for m, which is this
 
-SLACK = 4.0  # how far the data may move a title's odds from the prior, where no rivals check them
+SLACK = 2.0  # how far the data may move a title's odds from its prior
 MAX_PARENTS = 4
 WORTH = 0.01  # bits per pair that a parent must add
 
@@ -82,10 +82,11 @@ class Estimator:
         # Rivals show how often two firms share an address. Without rivals they must be taken to.
         checked = "organisation" * bool(sample.scope.unique.any())
         self.roles = [role if (role := field.spec.role) != checked else "other" for field in records.fields]
-        self.titles = {
-            at: Title.prior_odds() for at, field in enumerate(records.fields) if field.kind == "title"
-        }
         self.scope = sample.scope
+        frequencies = [field.frequencies for field in records.fields]
+        self.alone = (
+            sum(one.chance < 0.05 and one.present > len(records) / 2 for one in frequencies) < 2
+        )  # the title
         self.personal = is_personal(self.roles)
         self.chains = [[] if field.spec.likeness else field.comparator.chains() for field in records.fields]
         self.parents: list[tuple[int, ...]] = [()] * len(self.comparisons)
@@ -105,6 +106,8 @@ class Estimator:
         matched, unmatched = matches.cells(field, parents), others.cells(field, parents)
         counts = matched[:, :, 0].sum(axis=0) * (self.priors[field] > 0) + PRIOR_MATCHES * self.priors[field]
         m, u = counts / counts.sum(), _overall_u(unmatched, self.comparisons[field], self.resolution)
+        if self.roles[field] == "birth" and "address" in self.roles:
+            m = _without_namesakes(m, u, self.comparisons[field].method)
         lacking, total = matched[:, lv.MISSING, 0], matched[:, :, 0].sum(axis=1)
         missing = (lacking + lacking.sum() / (total.sum() + 1)) / (total + 1)
         factor = Factor(
@@ -115,18 +118,36 @@ class Estimator:
             u,
             missing,
             term_frequency,
+            self._absence(lacking.sum(), total.sum(), unmatched[:, :, 0].sum(axis=0)),
         )
-        if field in self.titles:
-            factor = factor.bounded(*self._bounds(self.titles[field], m, odds))
+        if self.roles[field] == "birth" and "address" in self.roles:
+            factor = replace(
+                factor,
+                m=np.array([_without_namesakes(row, u, self.comparisons[field].method) for row in factor.m]),
+            )
+        if self.comparisons[field].method == Title.kind:
+            factor = factor.bounded(*self._bounds(field, u, odds))
         return factor.monotone(self.chains[field]).pinned(*self.pins[field])
 
-    def _bounds(self, prior_odds: np.ndarray, m: np.ndarray, odds: float) -> tuple[np.ndarray, np.ndarray]:
-        """On a title's likelihood ratios. It may be the only field, and then the data hardly identify them."""
-        if self.scope.unique.any():
-            return 0 * m, np.where(prior_odds > 0, prior_odds * self.scope.sizes.max(), np.inf)
-        return prior_odds / odds / SLACK * (prior_odds > 1), np.where(
-            prior_odds > 0, prior_odds / odds * SLACK, np.inf
+    def _absence(self, lacking: float, matches: float, others: np.ndarray) -> float:
+        """A missing value says nothing, unless the records that lack it are plainly of a kind that seldom match."""
+        ratio = (
+            (lacking + 2 * np.sqrt(lacking) + 5)
+            / (matches + 1e-9)
+            / (others[lv.MISSING] / (others.sum() + 1e-9) + 1e-9)
         )
+        return float(min(2 * ratio, 1)) if self.scope.one_to_one else 1.0
+
+    def _bounds(self, field: int, u: np.ndarray, odds: float) -> tuple[np.ndarray, np.ndarray]:
+        """On a title's likelihood ratios. It may be the only field, and then the data hardly identify them."""
+        prior = Title.prior_odds()
+        if self.scope.one_to_one:
+            plain = (self.comparisons[field].column("state", int) <= lv.CLOSE) & self.alone
+            odds, least, most = 1 / self.scope.sizes.max(), prior * plain / SLACK, prior * SLACK
+        else:  # EM starts from about one partner a record, and would never find that many alike titles are one
+            crowded = u @ (prior > 1) * self.scope.mean(self.scope.rivals) > 1
+            least, most = np.minimum(prior / SLACK**2, SLACK) * (prior > 1) * crowded, prior
+        return least / odds, np.where(prior > 0, most / odds, np.inf)
 
     def choose_parents(
         self, factors: Sequence[Factor], matches: Tally, others: Tally, plausible: Tally
@@ -178,6 +199,16 @@ class Estimator:
             table = np.minimum(table, _in_context(matched, overall))
             table[:, lv.EXACT] += 1 - table.sum(axis=1)
         return table
+
+
+def _without_namesakes(m: np.ndarray, u: np.ndarray, method: str) -> np.ndarray:
+    """A wrong date of birth is no likelier than a stranger's to be a generation off, and Jr is never Sr."""
+    most, wrong = m.copy(), m[lv.DIFFERENT] / u[lv.DIFFERENT]
+    if method in ("category", "name"):
+        most[lv.DIFFERENT] = 1e-3
+    else:
+        most[lv.GENERATION : lv.GENERATION + 2] = wrong * u[lv.GENERATION : lv.GENERATION + 2]
+    return (m := np.minimum(m, most)) / m.sum()
 
 
 def _mean_log(cells: np.ndarray, table: np.ndarray) -> float:

@@ -9,6 +9,7 @@ import numpy as np
 from jlink.core.kernels import inner_kernel, tight_kernel
 from jlink.core.linkage.comparators import levels as lv
 from jlink.core.linkage.comparators.compare import Compared
+from jlink.core.linkage.model.lookalikes import LookAlike
 
 TINY = 1e-18
 
@@ -26,13 +27,14 @@ class Factor:
     overall_u: np.ndarray  # (levels,)
     missing: np.ndarray  # (contexts,) the share of matches that lack a value
     term_frequency: np.ndarray  # (levels,) its mean among matches
+    absence: float = 1.0  # the likelihood ratio of a missing value
 
     @cached_property
     def ratio(self) -> np.ndarray:
         ratio, overall = (self.m + TINY) / (self.u + TINY), (self.overall_m + TINY) / (self.overall_u + TINY)
         # Dependence explains evidence away. A context that multiplies it is a ratio of two small counts.
         ratio = np.minimum(ratio, np.maximum(4 * overall, 1))
-        ratio[:, lv.MISSING] = 1
+        ratio[:, lv.MISSING] = self.absence
         return ratio
 
     @cached_property
@@ -80,20 +82,20 @@ class Model:
     factors: list[Factor]
     states: np.ndarray  # (fields, levels)
     odds: np.ndarray  # (tables, tables) the prior odds of a match between two records that are still free
-    twins: float = 0.0  # the share of all pairs that are twins
-    own: tuple[int, ...] = ()  # the fields that twins do not share
+    look_alikes: tuple[LookAlike, ...] = ()
+
+    @cached_property
+    def own(self) -> list[int]:
+        """The fields that some look-alikes do not share."""
+        return sorted({field for kind in self.look_alikes for field in kind.own})
 
     def states_of(self, levels: np.ndarray) -> np.ndarray:
         return self.states[np.arange(levels.shape[1]), levels]
 
     def ratios(self, pairs: Compared, fields: Sequence[int] | None = None) -> np.ndarray:
-        """The likelihood ratio of each pair; or the product of some fields' ratios, with no thought of twins."""
+        """The likelihood ratio of each pair; or the product of some fields' ratios, with no thought of look-alikes."""
         if fields is None:
-            own = self.ratios(pairs, self.own)
-            shared = self.ratios(
-                pairs, [field for field in range(len(self.factors)) if field not in self.own]
-            )
-            return self.allowing_for_twins(own * shared, own)
+            return self.weighed(pairs)[0]
         ratios = np.ones(len(pairs))
         for index in fields:
             factor = self.factors[index]
@@ -103,10 +105,36 @@ class Model:
             )  # fmt: skip
         return ratios
 
-    def allowing_for_twins(self, ratios: np.ndarray, own: np.ndarray) -> np.ndarray:
-        """Where the `own` fields say little for a match, no agreement on the others makes it likelier than twins."""
-        twins = self.twins * bool(self.own) * (own < 4)
-        return np.clip(ratios / (1 + twins * (ratios / own)), 1e-150, 1e150)
+    def weighed(self, pairs: Compared) -> tuple[np.ndarray, np.ndarray]:
+        """The likelihood ratios; and by kind of look-alike, the chance that a pair is one if it is no match."""
+        ratios, chances = (
+            self.ratios(pairs, range(len(self.factors))),
+            np.zeros((len(self.look_alikes), len(pairs))),
+        )
+        if self.look_alikes:
+            strong = np.flatnonzero(ratios > 1)  # no other pair can be either
+            some = pairs[strong]
+            by_field = {field: self.ratios(some, [field]) for field in self.own}
+            states = {field: self.states[field, some.levels[:, field]] for field in self.own}
+            ratios[strong], chances[:, strong] = self.allowing_for_look_alikes(
+                ratios[strong], by_field, states
+            )
+        return ratios, chances
+
+    def allowing_for_look_alikes(
+        self, ratios: np.ndarray, by_field: dict[int, np.ndarray], states: dict[int, np.ndarray]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """From the ratios against strangers, and the ratios and states of the `own` fields."""
+        odds = np.array([kind.odds(ratios, by_field, states) for kind in self.look_alikes])
+        return np.clip(ratios / (1 + odds.sum(axis=0)), 1e-150, 1e150), odds / (1 + odds.sum(axis=0))
+
+    def worst(self, levels: np.ndarray) -> np.ndarray:
+        """The least of each pattern's overall ratios by field, or one."""
+        ratios = [
+            ((f.overall_m + TINY) / (f.overall_u + TINY)).take(own)
+            for f, own in zip(self.factors, levels.T, strict=True)
+        ]
+        return np.min(ratios, axis=0, initial=1)
 
     def simulate(self, count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
         """The levels of simulated matches, and their likelihood ratios."""

@@ -123,7 +123,7 @@ def terms(linkage: "Linkage", place: int) -> dict[str, Contribution]:
     }
     modelled, weight = np.log2([fit.model.ratios(pair)[0], fit.ratios[place]])
     rest = {
-        "might be twins": modelled - sum(term.bits for term in fields.values()),
+        "might be relatives": modelled - sum(term.bits for term in fields.values()),
         "second pass" if linkage.passes else "posterior": weight - modelled,
     }
     return fields | {

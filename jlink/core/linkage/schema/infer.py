@@ -15,7 +15,7 @@ from jlink.core.linkage.schema.harmonise import Drafts, drafts_of, harmonised, w
 from jlink.core.linkage.schema.identifying import Agreement
 from jlink.core.linkage.schema.matching import ENOUGH_SEEDS, Columns
 from jlink.core.linkage.schema.redundancy import without_repeats
-from jlink.core.linkage.schema.roles import infer_roles, like_relatives
+from jlink.core.linkage.schema.roles import infer_roles, like_relatives, numbers_generations
 from jlink.core.linkage.schema.sampled import Sample, SampledField
 from jlink.core.linkage.schema.spec import FieldSpec, Schema
 from jlink.core.linkage.schema.synonyms import with_synonyms
@@ -170,7 +170,12 @@ def _useless(
         for field in fields
         if not field.spec.likeness and not agreement[field.name].identifies
     }
-    kept = [field for field in fields if field.name not in useless]
+    for field in fields:  # too seldom filled to judge, and too coarse to be missed
+        own = agreement[field.name]
+        if own.pairs < len(seeds) / 20 and not own.shown and field.chance > 0.05:
+            useless.setdefault(field.name, "is seldom filled in both records of a match, and has few values")
+    kept = [field for field in fields if field.name not in useless or numbers_generations(field)]
+    useless = {field.name: useless[field.name] for field in fields if field not in kept}
     for field, other in dependants(kept).items():
         adds = (field.states(seeds) == lv.SAME) & (other.states(seeds) != lv.SAME)
         if roles.get(field.name) not in ("given", "birth", "sex") and adds.sum() <= 0.005 * len(seeds):

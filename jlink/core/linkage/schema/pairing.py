@@ -1,5 +1,6 @@
 """Pair the columns of different tables by what they hold in likely matches (Bilke and Naumann 2005)."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +15,10 @@ from jlink.core.linkage.schema.sampled import SampledField, Tokens
 FEW_SEEDS = 5
 MOST_SEEDS = 800  # more add nothing
 HEADER = 0.5  # what the same header counts for, beside two shares of 0 to 1
+RELATED = 0.4  # the kappa of two columns once one is brought into line
 ALIKE = 0.3  # the share of one column that another must hold
+
+_DATE = re.compile(r"(^| )\d+([-/.])\d\d?\2\d\d+($| )")
 
 Edge = tuple[SampledField, SampledField]
 
@@ -106,15 +110,18 @@ def pair_columns(
     overlap = Overlap((first, second), pairs)
     same = np.array([[(one, other) in headers for other in second] for one in first])
     copy = np.add.outer(*([column in derived for column in side] for side in (first, second)), dtype=int)
-    scores = (overlap.shares.sum(axis=0) + HEADER * same) * (same | (overlap.shares.max(axis=0) > ALIKE))
+    scores = (2 * np.sqrt((overlap.shares + 0.01).prod(axis=0)) + HEADER * same) * (
+        same | (overlap.shares.max(axis=0) > ALIKE)
+    )
     edges = list(_best_first(scores * 0.1**copy))  # a derived column takes only what is left
     edges += _further(overlap, edges, copy)
+    edges += _embedded_dates(overlap, edges)
     related = np.zeros(same.shape)
     for at in product(
         *(set(range(size)) - set(taken) for size, taken in zip(same.shape, _ends(edges), strict=True))
     ):
         if not copy[at] and (relation := best_relation(first[at[0]], second[at[1]], pairs)):
-            related[at] = relation.agreement * (relation.agreement > 0.5)
+            related[at] = relation.agreement * (relation.agreement > RELATED)
     return [(first[one], second[other]) for one, other in (*edges, *_best_first(related))]
 
 
@@ -148,6 +155,21 @@ def _best_first(scores: np.ndarray) -> Iterator[tuple[int, int]]:
 
 def _ends(edges: Sequence[tuple[int, int]]) -> list[list[int]]:
     return [[edge[side] for edge in edges] for side in (0, 1)]
+
+
+def _embedded_dates(overlap: Overlap, edges: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
+    """A paired text that holds a date goes with the other table's one unpaired date, though the two be only close."""
+    found = []
+    for side, own in enumerate(overlap.sides):
+        others, paired = overlap.sides[1 - side], _ends(edges)
+        dates = [
+            at for at, column in enumerate(others) if column.kind == "date" and at not in paired[1 - side]
+        ]
+        for at in set(paired[side]) if len(dates) == 1 else ():
+            texts = own[at].raw_texts(overlap.pairs[:50, side])
+            if own[at].kind != "date" and np.mean([bool(_DATE.search(text)) for text in texts]) > 0.7:
+                found.append((at, dates[0]) if side == 0 else (dates[0], at))
+    return found[:1]
 
 
 def _further(overlap: Overlap, edges: Sequence[tuple[int, int]], copy: np.ndarray) -> list[tuple[int, int]]:

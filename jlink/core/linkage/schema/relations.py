@@ -112,8 +112,9 @@ def _by_numbers(column: SampledField, target: SampledField, pairs: np.ndarray) -
                 kappa(np.equal, parts[:, part], wanted), column, DatePart(part), f"the {name} of the date"
             )
     elif column.kind == target.kind:
-        reach = np.quantile(np.abs(own - np.roll(wanted, len(own) // 2)), 0.1)
-        yield Relation(kappa(lambda x, y: np.abs(x - y) <= reach, own, wanted) - 0.05, column)
+        for reach in np.quantile(np.abs(own - np.roll(wanted, len(own) // 2)), [0.1, 0.3]):
+            lag = np.median(wanted - own).clip(-reach, reach)
+            yield Relation(kappa(partial(np.isclose, rtol=0, atol=reach), own + lag, wanted) - 0.1, column)
     if column.whole_numbers and target.whole_numbers:
         for sign in (1, -1)[: 1 + (are_years(wanted) and not are_years(own))]:  # an age gives a year of birth
             gaps = pd.Series(wanted - sign * own).value_counts().sort_index()

@@ -11,6 +11,7 @@ from jlink.core.linkage.comparators.nicknames import given_names
 from jlink.core.linkage.schema.columns import plain
 from jlink.core.linkage.schema.identifying import Agreement
 from jlink.core.linkage.schema.sampled import SampledField
+from jlink.core.linkage.values.vocabulary import ORDINALS
 
 GENERATION = 30  # years
 ROWS = 400
@@ -81,6 +82,7 @@ def infer_roles(
         "address",
         [field for field in free("name", "code", "text") if _moves_with(field, having("address"), seeds)],
     )
+    assign("birth", [field for field in free("category", "name") if numbers_generations(field)])
     assign("identifier", [field for field in free("code", "list", "text") if _is_identifier(field)])
     return {field.name: roles.get(field.name, "other") for field in fields}
 
@@ -143,7 +145,7 @@ def _holds_names(field: SampledField) -> bool:
 
 
 def _is_binary(field: SampledField) -> bool:
-    return 2 <= len(field.counts) < 6 and np.sort(field.counts)[-2:].sum() > 0.9 * field.counts.sum()
+    return 2 <= len(field.counts) <= 12 and np.sort(field.counts)[-2:].sum() > 0.9 * field.counts.sum()
 
 
 def _known_share(field: SampledField) -> float:
@@ -236,6 +238,11 @@ def _dates_birth(field: SampledField, people: bool) -> bool:
         people and 0 <= low < 50 and high < 95 and high - low > GENERATION and np.quantile(years, 0.995) < 110
     )
     return len(field.counts) > GENERATION and (bool(aged) or _hinted(field, "birth"))
+
+
+def numbers_generations(field: SampledField) -> bool:
+    """Jr, Sr, III."""
+    return bool(np.mean([words[0] in ORDINALS for words in _words(field)[1]]) > 0.8)
 
 
 def _information(field: SampledField, agreement: Agreement) -> float:

@@ -116,7 +116,15 @@ def _labelled(words: Words, parts: Sequence[Words]) -> tuple[np.ndarray, np.ndar
     """The part that each word is found in; and the pairs that leave no doubt, all their parts being found."""
     keys, texts = words.hashes + words.owners, len(words.offsets) - 1
     found = np.array([np.isin(keys, part.hashes + part.owners) for part in parts])
-    lost = sum(np.bincount(part.owners, ~np.isin(part.hashes + part.owners, keys), texts) for part in parts)
+    spare, lost = ~found.any(axis=0), np.zeros(texts)
+    for own, part in zip(
+        found, parts, strict=True
+    ):  # a word of the same shape is taken for a missing one, misspelt
+        absent = ~np.isin(part.hashes + part.owners, keys)
+        own |= spare & np.isin(
+            words.owners * SHAPES + words.shapes, (part.owners * SHAPES + part.shapes)[absent]
+        )
+        lost += np.bincount(part.owners, absent, texts)
     doubt = lost + np.bincount(words.owners, found.sum(axis=0) > 1, texts)
     return np.where(found.any(axis=0), found.argmax(axis=0), len(parts)), doubt <= np.quantile(doubt, 0.2)
 

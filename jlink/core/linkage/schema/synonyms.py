@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from jlink.core.linkage.schema.sampled import SampledField
 from jlink.core.linkage.values.distinct import Distinct
 from jlink.core.linkage.values.texts import clean
+from jlink.core.linkage.values.vocabulary import ORDINALS
 
 LEAST = 4  # pairs that must show it
 
@@ -44,7 +45,8 @@ def with_synonyms(field: SampledField, seeds: np.ndarray) -> SampledField:
     for one, other in zip(*(map(set, map(str.split, field.texts(side))) for side in seeds.T), strict=True):
         agreeing.update(one & other)
         first, second = (
-            [word for word in rest if word.isalpha() and len(word) > 1] for rest in (one - other, other - one)
+            [word for word in rest if word.isalpha() and len(word) > 1 and word not in ORDINALS]
+            for rest in (one - other, other - one)
         )
         if 0 < len(first) * len(second) <= 9:
             differing.update(first + second)

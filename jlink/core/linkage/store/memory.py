@@ -43,8 +43,8 @@ def records_in_memory(
 
     def count(field: tuple[FieldSpec, Coded]) -> Vocabulary:
         (spec, coded), wanted = field, arrangement.firsts
-        if spec.kind == "title":  # a firm's name is as common as its addresses are many, whatever its rows
-            sites = [field, *(one for one in fields if one[0].role in ("address", "identifier"))]
+        sites = [field, *(one for one in fields if one[0].role == "address")]
+        if spec.kind == "title" and len(sites) > 1:  # a firm's name is as common as its addresses are many
             wanted = [
                 number_hashes(hashes(sites, at), np.ones(size, bool))[1] for at, size in enumerate(sizes)
             ]

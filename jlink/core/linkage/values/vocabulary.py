@@ -23,7 +23,8 @@ WORD_SLOTS = 1 << 21  # at most
 _SOUNDS = np.zeros(256, np.int64)
 for _class, _letters in enumerate(["bfpvw", "cgjkqsxz", "dt", "l", "mn", "r"], 1):
     _SOUNDS[list(_letters.encode())] = _class
-_ORDINALS = tuple(int.from_bytes(word) for word in b"jr jnr sr snr ii iii iv vii viii".split())
+ORDINALS = ("jr", "jnr", "junior", "sr", "snr", "senior", "ii", "iii", "iv", "vii", "viii")
+_ORDINALS = tuple(int.from_bytes(word.encode()) for word in ORDINALS)
 
 
 class Coded(NamedTuple):
