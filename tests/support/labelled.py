@@ -15,6 +15,12 @@ SETS = {
     "brl_twofiles": (0.961, 0.95),
     "dblp_acm": (0.988, 0.99),
     "restaurants": (0.926, 0.95),
+    "congress": (0.985, 0.99),
+    "baseball": (0.924, 0.985),
+    "sipp": (0.937, 0.945),
+    "patstat": (0.680, 0.70),
+    "agencies": (0.704, 0.70),
+    "abt_buy": (0.916, 0.91),
 }
 
 
@@ -25,10 +31,16 @@ def from_bench(shared, name):
     return import_module(name)
 
 
+def read(shared, folder):
+    """The tables and the truth."""
+    score = from_bench(shared, "score")
+    tables = [table for name in "ab" if (table := score.read_table(folder, name)) is not None]
+    return tables, score.read_table(folder, "truth")
+
+
 def scores(shared, folder, **options):
     import jlink
 
-    score = from_bench(shared, "score")
-    tables = [table for name in "ab" if (table := score.read_table(folder, name)) is not None]
+    tables, truth = read(shared, folder)
     entities = jlink.link(*tables, id="rec_id", **options).entities
-    return score.pairwise_scores(entities.set_index("id")["entity"], score.read_table(folder, "truth"))
+    return from_bench(shared, "score").pairwise_scores(entities.set_index("id")["entity"], truth)

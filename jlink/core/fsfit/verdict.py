@@ -5,6 +5,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
 
+from jlink.core.linkage.model.fit import Fit
+from jlink.core.linkage.results.errors import false_by_decoys
+
 if TYPE_CHECKING:
     from jlink.core.fsfit.result import PairModel
 
@@ -54,7 +57,20 @@ def judge(model: "PairModel") -> Findings:
         remarks.append("The checks find no dependence between fields that matters.")
     if len(odd) and not problems:
         remarks.append(misfit)
-    return Findings(problems, remarks + _limits(model))
+    return Findings(
+        problems, remarks + _limits(model) + ([] if model.by_likelihood else _outside(model.source.fit))
+    )
+
+
+def _outside(fit: Fit) -> list[str]:
+    """The checks against evidence from outside the model."""
+    said, (seeds, linked) = [], fit.seeds
+    if seeds:
+        said.append(f"Of {seeds:,} likely matches found without the model, it links or doubts {linked:.0%}.")
+    if (decoys := false_by_decoys(fit)) is not None:
+        own = (1 - fit.probability).sum(where=fit.probability > 0.5)
+        said.append(f"Decoys put the false links at about {decoys:,.0f}, and the model at {own:,.0f}.")
+    return said
 
 
 def _described(flagged: pd.DataFrame) -> str:

@@ -24,7 +24,7 @@ from jlink.core.linkage.model.em import Trained
 from jlink.core.linkage.model.estimate import Fixed
 from jlink.core.linkage.model.fit import FieldFacts, Fit, RuleFacts
 from jlink.core.linkage.model.known import Known, settled
-from jlink.core.linkage.model.marginals import Graph
+from jlink.core.linkage.model.marginals import Graph, components
 from jlink.core.linkage.model.model import Model
 from jlink.core.linkage.store.pairs import NO_PAIRS, is_among, pack, union, unpack
 from jlink.core.linkage.store.records import LocalRecords, Records
@@ -34,6 +34,7 @@ MAX_CANDIDATES = 500_000_000
 PAIR_BYTES = 24  # of a candidate, while the rules' pairs are merged
 FEW = 100  # matches vouched for, below which the prior odds stay as the sample gave them
 SIMULATED = 30_000
+CONTENDER = 0.1  # the probability from which a likely match counts as found
 NEIGHBOURS = "nearest neighbours"
 
 Rules = str | Iterable[str | Sequence[str]]
@@ -111,7 +112,15 @@ def search(
         patterns=trained.patterns,
         pattern_matches=trained.pattern_matches,
     )
-    return fit if scope.one_to_one else in_clusters(records, fit, fixed)
+    fit = fit if scope.one_to_one else in_clusters(records, fit, fixed)
+    return replace(fit, seeds=_seeds_linked(fit, trained.seeds, fixed))
+
+
+def _seeds_linked(fit: Fit, seeds: Compared, fixed: Fixed) -> tuple[int, float]:
+    seeds = seeds[fit.scope.holds(seeds.left, seeds.right) & fixed.allowed(seeds.left, seeds.right)]
+    ends = np.column_stack([fit.pairs.left, fit.pairs.right])[fit.probability > CONTENDER]
+    entity = components(ends, len(fit.rows))
+    return len(seeds), float((entity[seeds.left] == entity[seeds.right]).mean()) if len(seeds) else 1.0
 
 
 def _given_pairs(trained: Trained, scope: Scope, pairs: np.ndarray, known: Known) -> Blocked:

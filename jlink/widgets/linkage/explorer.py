@@ -79,7 +79,7 @@ class LinkageView(Following):
 
     def refresh(self) -> None:
         linkage, counts = self.linkage, self.linkage.counts
-        self.reading = linkage.reading
+        self.reading, (false, missed) = linkage.reading, linkage.errors["estimate"]
         if self._noted != (state := (id(linkage.base_fit), len(linkage.to_judge_again))):
             self._noted, self.notes.value = state, self._notes()
         self.counts.value = text.figures(
@@ -87,8 +87,8 @@ class LinkageView(Following):
                 "links": counts.links,
                 "to review": counts.review,
                 "non-links": counts.non_links,
-                "expected false links": f"{counts.false_links:,.1f}",
-                "expected missed links": f"{counts.missed_links:,.1f}",
+                "expected false links": f"{false:,.1f}",
+                "expected missed links": f"{missed:,.1f}",
             }
         )
         self.cutoffs.refresh()

@@ -32,6 +32,7 @@ def put_fit(archive: Archive, fit: Fit) -> None:
         "fitted_on": float(fit.fitted_on),
         "trace": to_json(list(fit.trace)),
         "converged": bool(fit.converged),
+        "seeds": list(fit.seeds),
     }
     pairs = {"left": fit.pairs.left, "right": fit.pairs.right}
     pairs |= {"ratio": fit.ratios, "probability": fit.probability} | level_columns(
@@ -84,6 +85,7 @@ def read_fit(archive: Archive, sizes: Sequence[int]) -> Fit:
         "fitted_on": float(facts["fitted_on"]),
         "trace": from_json(facts["trace"]),
         "converged": bool(facts["converged"]),
+        "seeds": tuple(facts.get("seeds", (0, 1.0))),  # format 1 has none
         "patterns": Tally(levels, model.states_of(levels), counts),
         "pattern_matches": column(patterns, "matches", float),
     }

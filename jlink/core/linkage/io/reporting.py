@@ -104,6 +104,7 @@ def _histogram(weights: Mapping[str, np.ndarray], label: str) -> Chart:
 def _errors(linkage: Linkage) -> Iterator[str]:
     counts, cutoffs, matches = linkage.counts, linkage.cutoffs, linkage.expected_matches
     scale = "score" if isinstance(linkage.fit, RulesFit) and cutoffs.scale == "weight" else cutoffs.scale
+    false, missed = linkage.errors["estimate"]
     yield heading("Decisions and errors")
     figures = {
         f"Lower cutoff ({scale})": f"{cutoffs.lower:.9g}",
@@ -111,8 +112,8 @@ def _errors(linkage: Linkage) -> Iterator[str]:
         "Links": counts.links,
         "Pairs left for review": counts.review,
         "Expected matches": f"{matches:,.1f}",
-        "Expected false links": _of(counts.false_links, counts.links, "links"),
-        "Expected missed matches": _of(counts.missed_links, matches, "matches"),
+        "Expected false links": _of(false, counts.links, "links"),
+        "Expected missed matches": _of(missed, matches, "matches"),
     }
     for name, verdicts in (("Reviewed", linkage.judged), ("Audited", linkage.audited)):
         figures |= {f"{name}: {word}": count for word, count in sorted(Counter(verdicts.values()).items())}

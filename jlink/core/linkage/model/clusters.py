@@ -101,7 +101,7 @@ def in_clusters(records: Records, fit: Fit, fixed: Fixed) -> Fit:
     """The fit with each pair's probability of being in one cluster, and with the pairs that clusters imply."""
     judge = Judge(records, fit, fixed)
     neighbours = pack(fit.pairs.left, fit.pairs.right)[fit.odds > NEIGHBOUR]
-    partition = _agglomerate(judge, neighbours)
+    partition, split = _agglomerate(judge, neighbours)
     listed = pack(fit.pairs.left, fit.pairs.right)
     implied = _pairs_within(partition)
     pairs = Compared.join([fit.pairs, records.compare(*unpack(implied[~is_among(implied, listed)]))])
@@ -110,15 +110,22 @@ def in_clusters(records: Records, fit: Fit, fixed: Fixed) -> Fit:
     probability = _probabilities(judge, partition, neighbours, pairs)
     verdicts = fixed.known.verdicts(pairs.left, pairs.right)
     probability = np.where(verdicts, verdicts > 0, probability)
-    expected = max(fit.probability.sum() / fit.seen_share, probability.sum())
+    expected = max(
+        fit.probability.sum() / fit.seen_share,
+        probability.sum(),
+        probability.sum(where=probability > 0.5) + split,
+    )
     seen_share = float(probability.sum() / expected) if probability.any() else fit.seen_share
     return replace(
         fit, pairs=pairs, ratios=fit.model.ratios(pairs), probability=probability, seen_share=seen_share
     )
 
 
-def _agglomerate(judge: Judge, neighbours: np.ndarray) -> Partition:
-    """In rounds, join each cluster with its likeliest neighbour while that is more likely than not."""
+def _agglomerate(judge: Judge, neighbours: np.ndarray) -> tuple[Partition, float]:
+    """In rounds, join each cluster with its likeliest neighbour while that is more likely than not.
+
+    Also gives the matches expected between the clusters that remain, few of which are among the pairs.
+    """
     label = np.arange(len(judge.records))
     couples, odds = neighbours, np.full(len(neighbours), np.nan)
     while True:
@@ -130,7 +137,9 @@ def _agglomerate(judge: Judge, neighbours: np.ndarray) -> Partition:
         odds[stale] = judge.odds(partition.members, partition.first[ends[stale]], partition.size[ends[stale]])
         likely = np.flatnonzero(odds > 1)
         if not len(likely):
-            return partition
+            # A cluster joins one neighbour at most, so its neighbours' odds compete.
+            total = 1 + np.bincount(ends.ravel(), np.repeat(odds, 2), len(label))[ends].max(axis=1, initial=0)
+            return partition, float(odds / total @ partition.size[ends].prod(axis=1))
         likely = likely[np.argsort(-odds[likely], kind="stable")]
         joined, changed = np.arange(len(label)), np.zeros(len(label), np.int8)
         _join_best(ends[likely], odds[likely], joined, changed)

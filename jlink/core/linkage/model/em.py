@@ -34,6 +34,7 @@ class Trained:
     scope: Scope
     rules: list[Rule]
     coverage: Coverage
+    seeds: Compared
     model: Model
     pairs: Compared  # the sample's plausible candidates
     probability: np.ndarray
@@ -65,6 +66,7 @@ class EM:
     def __init__(self, counter: Counter, sample: Sample, seeds: Compared, fixed: Fixed) -> None:
         self.counter, self.sample, self.scope, self.known = counter, sample, sample.scope, fixed.known
         self.keys = keys = counter.keys
+        self.seeds = seeds
         self.allowed = fixed.allowed(
             sample.pairs.left[: sample.candidates], sample.pairs.right[: sample.candidates]
         )
@@ -122,6 +124,7 @@ class EM:
             scope=self.scope,
             rules=self.sample.rules,
             coverage=self.coverage,
+            seeds=self.seeds,
             model=self.model,
             pairs=self.pairs,
             probability=self.probability,
@@ -222,7 +225,7 @@ class EM:
         self.model = replace(self.model, look_alikes=alike)
 
     def _movers(self, matches: float) -> Tally:
-        """Simulated matches whose addresses differ altogether. Likely matches include few, and EM would find no more."""
+        """Simulated matches whose addresses differ altogether. Seeds include few, and EM would find no more."""
         roles = np.array(self.estimator.roles)
         levels = self.model.simulate(1_000 * ("address" in roles and "organisation" not in roles), 2)[0]
         rng = np.random.default_rng(0)
@@ -239,7 +242,7 @@ class EM:
         )
 
     def _excused(self, levels: np.ndarray) -> np.ndarray:
-        """A pair's worst field does not count against its trust, or an error that m makes rare could only grow rarer."""
+        """A pair's worst field is not held against it, or an error that m makes rare could only grow rarer."""
         return np.ones(len(levels)) if self.scope.unique.any() else self.model.worst(levels)
 
     def _trusted(self) -> np.ndarray:

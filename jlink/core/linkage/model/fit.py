@@ -1,6 +1,6 @@
 """What a linkage method finds: plain numbers, with no record values."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -50,6 +50,8 @@ class Fit:
     converged: bool
     patterns: Tally  # of all the pairs that the sample stands for
     pattern_matches: np.ndarray  # (patterns,) the matches expected in each
+    # The likely matches that were found before there was a model, and the share of them that it links.
+    seeds: tuple[int, float] = field(default=(0, 1.0), kw_only=True)
 
     @cached_property
     def graph(self) -> Graph:
@@ -65,7 +67,7 @@ class Fit:
 
     @property
     def odds(self) -> np.ndarray:
-        """Of each pair, before its rivals are weighed."""
+        """Of each pair, before its competitors are weighed."""
         return self.ratios * self.model.odds.take(self.blocks)
 
     def rescored(self, model: Model) -> "Fit":

@@ -14,7 +14,8 @@ from jlink.core.linkage.model.fit import Fit
 from jlink.core.linkage.model.known import Known
 from jlink.core.linkage.posterior import LinkPosterior
 from jlink.core.linkage.register.digests import Digests
-from jlink.core.linkage.results.cutoffs import Counts, Cutoffs, Ranking
+from jlink.core.linkage.results.cutoffs import LINK, Counts, Cutoffs, Ranking
+from jlink.core.linkage.results.errors import Errors
 from jlink.core.linkage.review import verdicts as vd
 from jlink.core.linkage.review.journal import FOLDER, Entry, Journal, without_pairs_of
 from jlink.core.linkage.review.overrides import extended, overridden, verdicts_on
@@ -49,7 +50,7 @@ class Deciding:
     def _apply(self) -> None:
         self.known = self._known(self.judged)
         self.fit = fit = overridden(self._with_outdated(), self.known, self._known(self._learned))
-        vars(self).pop("link_posterior", None)
+        self._forget_posterior()
         self._rankings: dict[str, Ranking] = {}
         self._across = fit.scope.table(fit.pairs.left) != fit.scope.table(fit.pairs.right)
         self._listed = self._across | (len(self.inputs.tables) == 1)
@@ -85,6 +86,26 @@ class Deciding:
     def link_posterior(self) -> LinkPosterior:
         """What analyses know of the links."""
         return LinkPosterior(self.fit, self.base_fit, self.known, self._known(self.audited))
+
+    def _forget_posterior(self) -> None:
+        vars(self).pop("link_posterior", None)
+        vars(self).pop("_errors", None)
+
+    @cached_property
+    def _errors(self) -> Errors:
+        verdicts, audit = (verdicts_on(self.fit, known) for known in (self.known, self._known(self.audited)))
+        return Errors(self.fit, self.link_posterior, self._listed, verdicts, audit)
+
+    @property
+    def errors(self) -> pd.DataFrame:
+        """The `false` and the `missed` links at the present cutoffs: an `estimate`, and a 90% range `low` to `high`.
+
+        Unlike `counts`, they allow for the model being wrong, and for what decoys and an audit show.
+        """
+        counts = self.counts
+        return self._errors.table(
+            self._listed & (self.decisions == LINK), (counts.false_links, counts.missed_links)
+        )
 
     def _known(self, verdicts: vd.Verdicts) -> Known:
         return vd.known_of(verdicts, self.positions) if verdicts else Known()
@@ -229,7 +250,7 @@ class Deciding:
             self._undoing.append(Entry(before, entry.audit, undo=True))
         elif undone := [at for at, step in enumerate(self._undoing) if step == entry]:
             del self._undoing[undone[-1]]
-        vars(self).pop("link_posterior", None)
+        self._forget_posterior()
         setattr(self, "audited" if entry.audit else "judged", vd.updated(book, entry.verdicts))
 
     def _require_consistent(self, verdicts: vd.Verdicts) -> None:

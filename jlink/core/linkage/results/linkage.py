@@ -341,7 +341,7 @@ class Linkage(Deciding):
 
     @property
     def reading(self) -> str:
-        return summaries.reading(self.counts, self.expected_matches, len(self.inputs.tables))
+        return summaries.reading(self.fit, self.counts, self.errors)
 
     @property
     def described(self) -> str:

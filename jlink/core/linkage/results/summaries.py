@@ -6,20 +6,38 @@ import pandas as pd
 from jlink.core.linkage.comparators import levels as lv
 from jlink.core.linkage.model.fit import Fit
 from jlink.core.linkage.results.cutoffs import Counts
+from jlink.core.linkage.results.errors import TRUE_SEEDS
 from jlink.core.wording import counted
 
 FEW_MATCHES = 20
 
 
-def reading(counts: Counts, expected_matches: float, tables: int) -> str:
+def reading(fit: Fit, counts: Counts, errors: pd.DataFrame) -> str:
     review = f"{counted(counts.review, 'pair is', 'pairs are')} left for review"
-    if counts.links == 0 and expected_matches < 2:
-        found = "The table seems to hold no duplicates" if tables == 1 else "The tables seem not to overlap"
+    if counts.links == 0 and errors.loc["missed", "estimate"] < 2:
+        if not could_tell(fit):
+            return f"No links were made, but the fields are too weak to tell whether any should be; {review}."
+        found = (
+            "The table seems to hold no duplicates"
+            if len(fit.sources) == 1
+            else "The tables seem not to overlap"
+        )
         return f"{found}: no links were made, and {review}."
+    false, missed = (f"({row.low:,.0f} to {row.high:,.0f})" for row in errors.itertuples())
     return (
-        f"{counted(counts.links, 'link')}, with about {counts.false_links:,.0f} false and "
-        f"{counted(counts.missed_links, 'match', 'matches')} missed; {review}."
+        f"{counted(counts.links, 'link')}, with about {errors.loc['false', 'estimate']:,.0f} false {false} and "
+        f"{counted(errors.loc['missed', 'estimate'], 'match', 'matches')} missed {missed}; {review}."
     )
+
+
+def could_tell(fit: Fit) -> bool:
+    """Whether most matches would stand out from all the records, if there were any."""
+    return bool(np.median(fit.model.simulate(1_000, 0)[1]) > fit.scope.sizes.max()) and not is_collapsed(fit)
+
+
+def is_collapsed(fit: Fit) -> bool:
+    seeds, linked = fit.seeds
+    return seeds >= FEW_MATCHES and linked < TRUE_SEEDS
 
 
 def field_table(fit: Fit) -> pd.DataFrame:
@@ -56,6 +74,13 @@ def is_prior_driven(fit: Fit) -> bool:
     return len(fit.fields) == 1 or (fit.fitted_on < FEW_MATCHES and fit.scope.sizes.min() < 10 * FEW_MATCHES)
 
 
+def _u_over_agreement(fit: Fit) -> np.ndarray:
+    """Allowing for agreement too rare for the sampled pairs to show."""
+    pairs, levels = fit.patterns.counts[:, 0], fit.patterns.levels
+    agreeing, present = pairs @ (levels == lv.EXACT) + 1, pairs @ (levels != lv.MISSING) + 1
+    return np.array([factor.overall_u[lv.EXACT] for factor in fit.model.factors]) * present / agreeing
+
+
 def cautions(fit: Fit) -> list[str]:
     said = []
     if len(fit.fields) == 1:
@@ -69,6 +94,16 @@ def cautions(fit: Fit) -> list[str]:
         said.append(
             "The fit had not settled when it stopped, which happens when the fields are weak. Check a sample."
         )
+    if is_collapsed(fit):
+        said.append(
+            f"Of {fit.seeds[0]:,} pairs that share many rare values, the model links only {fit.seeds[1]:.0%}. "
+            "Look at some in review: if they are matches, choose the columns with `on`."
+        )
+    said += [
+        f"u is {ratio:,.0f} times the share of all pairs that agree on {field.name}, which it cannot exceed; unpin it."
+        for field, ratio in zip(fit.fields, _u_over_agreement(fit), strict=True)
+        if ratio > 10 and field.kind != "title"
+    ]
     if fit.blocking_recall < 0.97 and fit.probability.sum() >= 1:
         said.append(
             f"Blocking is thought to have lost {1 - fit.blocking_recall:.0%} of the matches; "

@@ -1,0 +1,131 @@
+"""Ranges for the false and the missed links.
+
+A model's own probabilities are too sure when the model is wrong. So they are recalibrated in many ways, as by
+Platt (1999), and evidence from outside the model weighs those ways: decoys, and an audit. The missed links also
+take in the matches that several errors hide, and the likely matches that the model left unlinked.
+"""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logit, ndtri
+
+from jlink.core.linkage.model.fit import Fit
+from jlink.core.linkage.posterior import LinkPosterior
+
+LEVEL = 0.9
+DRAWS = 4_000
+TEMPERATURE, SHIFT = (
+    0.22,
+    0.3,
+)  # the prior's standard deviations: of the log of the odds' divisor, and of their shift
+GROSS, GROSS_SD = 0.05, 2.0  # sure links that are false, as a share of the doubt in the others; and in logs
+LOST_SD, DECOY_SD = 0.7, 0.6  # in logs
+EDGES = np.linspace(-12, 28, 81)  # of the log odds
+TRUE_SEEDS = 0.5  # the least share of likely matches that are matches
+
+
+class Errors:
+    """Of some `listed` pairs of a fit. `verdicts` of review and of the `audit` are 1, -1 or 0 for each."""
+
+    def __init__(
+        self, fit: Fit, posterior: LinkPosterior, listed: np.ndarray, verdicts: np.ndarray, audit: np.ndarray
+    ) -> None:
+        self.fit, self.posterior, self.open, self.audit = (
+            fit,
+            posterior,
+            listed & (verdicts == 0),
+            audit * listed,
+        )
+        self.lost = float(fit.probability.sum(where=listed) * (1 / fit.seen_share - 1))
+        steps = (logit(fit.probability.clip(1e-15, 1 - 1e-15)) - EDGES[0]) / (EDGES[1] - EDGES[0])
+        self.bins = np.where(self.open, steps.clip(-1, len(EDGES) - 2) + 1, 0).astype(
+            np.uint8
+        )  # 0 is no doubt
+        self.noise = np.random.default_rng(0).random((7, DRAWS))
+
+    @cached_property
+    def _probability(self) -> np.ndarray:
+        """Shape (draws, bins)."""
+        temperature, shift, gross = ndtri(self.noise[:3, :, None])
+        odds = np.append(-np.inf, (EDGES[1:] + EDGES[:-1]) / 2)
+        doubt = np.minimum(self.fit.probability, 1 - self.fit.probability).sum(where=self.open) + 1
+        false = GROSS * doubt / (self.fit.probability.sum() + doubt) * np.exp(GROSS_SD * gross)
+        return expit(odds / np.exp(TEMPERATURE * (temperature + 0.7)) + SHIFT * shift) / (1 + false)
+
+    @cached_property
+    def _weights(self) -> np.ndarray:
+        """Of the draws, given the outside evidence."""
+        judged = np.flatnonzero((self.audit != 0) & (self.bins > 0))
+        chances = self._probability[:, self.bins[judged]]
+        logs = np.log(np.where(self.audit[judged] > 0, chances, 1 - chances) + 1e-12).sum(axis=1)
+        if (decoys := false_by_decoys(self.fit)) is not None:
+            implied = self._false(self.fit.probability > 0.5)
+            logs -= (np.log((implied + 3) / (decoys + 3)) / DECOY_SD) ** 2 / 2
+        return np.exp(logs - logs.max())
+
+    def _false(self, linked: np.ndarray) -> np.ndarray:
+        return (1 - self._probability[:, 1:]) @ np.bincount(self.bins[linked], minlength=len(EDGES))[1:]
+
+    @cached_property
+    def _total(self) -> np.ndarray:
+        return np.bincount(self.bins, minlength=len(EDGES))
+
+    def table(self, linked: np.ndarray, expected: tuple[float, float]) -> pd.DataFrame:
+        """For these links, of which the model has `expected` so many to be false and so many matches missed."""
+        made = np.bincount(self.bins[linked], minlength=len(EDGES))
+        false = (1 - self._probability[:, 1:]) @ made[1:] + (linked & self.open & (self.bins == 0)).sum()
+        # Flattening would raise the many pairs with next to no chance, which are seldom matches, most of all.
+        unmade, odds = (self._total - made)[1:], (EDGES[1:] + EDGES[:-1]) / 2
+        missed = np.minimum(self._probability[:, 1:], 4 * expit(odds)) @ unmade
+        hidden = np.append(self.posterior.hidden_matches, np.zeros(100))  # errors may well be independent
+        unseen = (
+            self.lost * np.exp(LOST_SD * ndtri(self.noise[3]))
+            + hidden[(self.noise[4] * len(hidden)).astype(int)]
+        )
+        rows = [
+            self._range(counts, model, noise)
+            for counts, model, noise in zip((false, missed + unseen), expected, self.noise[5:], strict=True)
+        ]
+        rows[0][2], rows[1][2] = (
+            min(rows[0][2], linked.sum()),
+            max(rows[1][2], self._missed_by_seeds(linked.sum())),
+        )
+        return pd.DataFrame(rows, ["false", "missed"], ["estimate", "low", "high"])
+
+    def _range(self, expected: np.ndarray, model: float, noise: np.ndarray) -> list[float]:
+        """The estimate is the model's, moved as far as the outside evidence moves the median."""
+        counts = (
+            np.maximum(np.sqrt(expected) + ndtri(noise) / 2, 0) ** 2
+        )  # the root of a Poisson count is normal
+        low, high = np.quantile(
+            counts, [0.5 - LEVEL / 2, 0.5 + LEVEL / 2], weights=self._weights, method="inverted_cdf"
+        )
+        before, after = (
+            np.quantile(expected, 0.5, weights=one, method="inverted_cdf") for one in (None, self._weights)
+        )
+        estimate = model + (after - before) * (1 if after > before else min(model / (before + 1e-9), 1))
+        return [float(estimate), float(np.floor(min(low, estimate))), float(np.ceil(max(high, estimate)))]
+
+    def _missed_by_seeds(self, links: int) -> float:
+        seeds, linked = self.fit.seeds
+        share = max(1 - linked / TRUE_SEEDS, 0)
+        return float(np.ceil(share * max(seeds, links / max(1 - share, 0.05))))
+
+
+def false_by_decoys(fit: Fit) -> float | None:
+    """Between tables free of duplicates, a pair whose record has a surer partner is a real decoy.
+
+    Look-alikes have each record taken or free by chance. So those with one record taken, and those with both,
+    tell how many have neither, and pass for matches. A title's score already knows its rivals, and gives none.
+    """
+    if not fit.scope.one_to_one or any(field.kind == "title" for field in fit.fields):
+        return None
+    links, alike = fit.probability * (fit.probability > 0.5), fit.odds > 1
+    left, right = (
+        (np.bincount(side, links)[side[alike]] - links[alike]).clip(0, 1)
+        for side in (fit.pairs.left, fit.pairs.right)
+    )
+    both = left @ right
+    return float((left.sum() - both) * (right.sum() - both) / (both + 1)) if both >= 3 else None
