@@ -85,6 +85,11 @@ class Comparator:
     measured: ClassVar[bool] = False  # its values lie on a scale
     contextual: ClassVar[bool] = False  # how one value is read depends on the rest of its column
 
+    @property
+    def personal(self) -> bool:
+        """It holds a person's names, of which even a common one counts."""
+        return self.role in ("given", "surname", "full_name")
+
     @staticmethod
     def recognises(examples: Examples) -> bool:
         return False
@@ -150,13 +155,15 @@ class Comparator:
         held = np.repeat(counts, values[:, v.WORDS] * self.worded)
         word_counts = v.word_counts(words[:, v.HASH], held, len(words))
         frequencies = self.frequencies(by_table, coded.filled, numbers, word_counts)
-        return _assembled(tables, numbers, frequencies, counts, first_counts(by_table))
+        return _assembled(tables, numbers, frequencies, counts, first_counts(by_table), self.personal)
 
     def part_of_vocabulary(
         self, coded: Coded, frequencies: Frequencies, counts: np.ndarray, firsts: np.ndarray
     ) -> Vocabulary:
         """Of some records, with the counts that their values have in the whole tables."""
-        return _assembled(v.tables_of(coded, self.worded), self.numbers(coded), frequencies, counts, firsts)
+        return _assembled(
+            v.tables_of(coded, self.worded), self.numbers(coded), frequencies, counts, firsts, self.personal
+        )
 
     def compare(
         self, vocabulary: Vocabulary, left: np.ndarray, right: np.ndarray, signed: bool, smoothing: float
@@ -198,11 +205,12 @@ def _assembled(
     frequencies: Frequencies,
     counts: np.ndarray,
     firsts: np.ndarray,
+    personal: bool,
 ) -> Vocabulary:
     data, values, words = tables
     values[:, COUNT], sketches = counts, np.empty(len(values), np.int64)
     v.weigh_words(words, frequencies)
-    v.sketch(data, values, words, sketches)
+    v.sketch(data, values, words, personal or not len(words), sketches)
     numbers = frequencies.scale.standardised(numbers)
     return Vocabulary(frequencies, data, values, firsts.astype(np.int32), words, sketches, numbers)
 

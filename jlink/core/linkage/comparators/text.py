@@ -36,7 +36,7 @@ class Text(Comparator):
 
     @property
     def nicknames(self) -> np.ndarray:
-        return nickname_table() if self.role in ("given", "surname", "full_name") else NO_NICKNAMES
+        return nickname_table() if self.personal else NO_NICKNAMES
 
     def levels(self, signed: bool) -> lv.ComparisonLevels:
         levels = GRADES | {

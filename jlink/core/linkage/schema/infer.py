@@ -18,6 +18,7 @@ from jlink.core.linkage.schema.redundancy import without_repeats
 from jlink.core.linkage.schema.roles import infer_roles, like_relatives, numbers_generations
 from jlink.core.linkage.schema.sampled import Sample, SampledField
 from jlink.core.linkage.schema.spec import FieldSpec, Schema
+from jlink.core.linkage.schema.swaps import unswapped
 from jlink.core.linkage.schema.synonyms import with_synonyms
 
 MAX_FIELDS, MAX_COLUMNS = 200, 2_000
@@ -57,6 +58,8 @@ def infer(sample_of: Callable[[int], Sample], choices: Choices) -> Schema:
     ]
     if by_values:
         fields = with_alternatives(fields, columns.seeds, [name for name in drafts if choices.names(name)])
+    if not choices.literal:
+        fields = unswapped(fields, columns.seeds)
     if not choices.reused:
         fields, repeats = without_repeats(fields)
         left_out |= repeats
@@ -69,7 +72,7 @@ def infer(sample_of: Callable[[int], Sample], choices: Choices) -> Schema:
     left_out |= {name: why for name, why in useless.items() if not choices.names(name)}
     fields = [field for field in fields if field.name not in left_out]
     _require_few(len(fields), MAX_FIELDS)
-    fields = [field if choices.literal else with_synonyms(field, seeds) for field in fields]
+    fields = fields if choices.literal else with_synonyms(fields, roles, seeds)
     specs = [_finished(field, fields, roles.get(field.name, "other"), choices) for field in fields]
     specs.sort(key=lambda spec: (round(spec.chance, 12), spec.name.casefold()))
     return Schema(specs, left_out, sample.rows[seeds])

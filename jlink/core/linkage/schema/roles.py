@@ -141,7 +141,9 @@ def _is_address(field: SampledField) -> bool:
 def _holds_names(field: SampledField) -> bool:
     records = _words(field)[1]
     brief = np.mean([len(words) <= 5 and all(map(str.isalpha, words)) for words in records]) > 0.85
-    return bool(brief and not _are_emails(field) and field.chance < 0.1 + 1 / (field.counts.sum() + 1) ** 0.5)
+    return bool(
+        brief and not _are_emails(field) and field.chance < 0.15 + 1 / (field.counts.sum() + 1) ** 0.5
+    )
 
 
 def _is_binary(field: SampledField) -> bool:
@@ -178,7 +180,11 @@ def _name_roles(
 ) -> None:
     """Of the fields that hold given names, those of several words hold the surname too, unless another does."""
     others = [
-        name for name in names if name not in personal and name.chance < 0.05 and name.name not in roles
+        name
+        for name in names
+        if name not in personal
+        and (name.chance < 0.05 or _hinted(name, "surname"))
+        and name.name not in roles
     ]
     single = [name for name in personal if name.kind == "name"]
     if len(single) > 1 and not others:  # some surnames have a male and a female form

@@ -1,8 +1,9 @@
 """Words that likely matches show to stand for one another: abbreviations, nicknames, rival romanisations."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from jlink.core.linkage.values.distinct import Distinct
 from jlink.core.linkage.values.texts import clean
 from jlink.core.linkage.values.vocabulary import ORDINALS
 
+MOST_PAIRS = 8_000
 LEAST = 4  # pairs that must show it
 
 
@@ -31,38 +33,90 @@ class Respell:
         return values.respelt(pc.binary_join(lists, pa.scalar(" ", words.type)))
 
 
-def with_synonyms(field: SampledField, seeds: np.ndarray) -> SampledField:
-    """With each set of such words spelt one way, if that makes a difference to a hundredth of the matches."""
+def with_synonyms(
+    fields: Sequence[SampledField], roles: Mapping[str, str], seeds: np.ndarray
+) -> list[SampledField]:
+    """With each set of such words spelt one way."""
+    # Likely matches are those that agree. Names that do not are found by what else their records share.
+    names = [field for field in fields if roles.get(field.name) in ("given", "surname", "full_name")]
+    alike = (
+        np.concatenate([seeds, _alike([field for field in fields if field not in names])]) if names else seeds
+    )
+    alike = alike[np.unique(alike @ [alike.max(initial=0) + 1, 1], return_index=True)[1]]
+    return [_respelt(field, alike if field in names else seeds) for field in fields]
+
+
+def _alike(fields: Sequence[SampledField]) -> np.ndarray:
+    """Pairs that agree on the first few of these fields, as few as leave a record about two others."""
+    fields = sorted(
+        (field for field in fields if field.counts.sum() > len(field.codes) / 2), key=lambda one: one.chance
+    )
+    if not fields:
+        return np.zeros((0, 2), np.int64)
+    sample, expected, keys = fields[0].sample, len(fields[0].codes), np.zeros(len(fields[0].codes), np.int64)
+    records = np.argsort(np.argsort(sample.order)[sample.table], kind="stable")
+    for field in fields:
+        if expected > 4:
+            keys, expected = (
+                keys * 1_000_003 + np.append(field.coded.hashes, 0)[field.codes],
+                expected * field.chance,
+            )
+            records = records[field.codes[records] >= 0]
+    records = records[np.argsort(keys[records], kind="stable")]
+    pairs = np.concatenate([np.column_stack([records[:-gap], records[gap:]]) for gap in range(1, 5)])
+    apart = np.not_equal(*sample.table[pairs.T]) | (len(sample.tables) == 1)
+    return pairs[np.equal(*keys[pairs.T]) & apart & (expected < 20)][:MOST_PAIRS]
+
+
+def _respelt(field: SampledField, pairs: np.ndarray) -> SampledField:
     if field.kind not in ("name", "text") or field.spec.likeness:
         return field
-    seeds = seeds[(field.codes[seeds] >= 0).all(axis=1)]
-    seeds = (
-        seeds[np.unique(np.sort(field.codes[seeds], axis=1) @ [len(field.codes), 1], return_index=True)[1]]
-        if field.kind == "text"
-        else seeds
-    )
-    agreeing, differing, swapped = Counter[str](), Counter[str](), Counter[tuple[str, str]]()
-    for one, other in zip(*(map(set, map(str.split, field.texts(side))) for side in seeds.T), strict=True):
-        agreeing.update(one & other)
-        first, second = (
-            [word for word in rest if word.isalpha() and len(word) > 1 and word not in ORDINALS]
-            for rest in (one - other, other - one)
-        )
-        if 0 < len(first) * len(second) <= 9:
-            differing.update(first + second)
-            swapped.update((min(x, y), max(x, y)) for x in first for y in second)
-    words: dict[str, str] = {}
-    gain, total = 0, max(swapped.total(), 1)
-    for pair, count in sorted(swapped.items(), key=lambda item: (-item[1], item[0])):
-        rare, common = sorted(pair, key=lambda word: (agreeing[word] + differing[word], len(word), word))
-        by_chance = differing[rare] * differing[common] / total
-        # Two words that mostly agree with themselves, as black and white do, are not one.
-        usual = count >= 0.4 * differing[rare] and count >= 0.3 * agreeing[rare]
-        if count >= max(LEAST, 2 * by_chance) and usual and rare not in words and words.get(common) != rare:
-            common, gain = words.get(common, common), gain + count
-            words = {old: common if new == rare else new for old, new in words.items()} | {rare: common}
-    if gain <= 0.01 * len(seeds):
+    words, gain, agreeing = _synonyms(field, pairs[(field.codes[pairs] >= 0).all(axis=1)])
+    if gain <= 0.02 * agreeing:
         return field
     sources = tuple(source and source.then(Respell(words)) for source in field.spec.sources)
     notes = (*field.spec.notes, f"{len(words)} other spellings learned")
     return field.sample.field(replace(field.spec, sources=sources, notes=notes))
+
+
+def _synonyms(field: SampledField, pairs: np.ndarray) -> tuple[dict[str, str], float, int]:
+    """Each word's usual spelling; and the pairs that this brings into agreement, and that agree as they stand."""
+    codes = np.sort(field.codes[pairs], axis=1)
+    firsts, times = np.unique(codes @ [len(field.codes), 1], return_index=True, return_counts=True)[1:]
+    times = (
+        times if field.kind == "name" else np.ones_like(times)
+    )  # the rows of one firm are one piece of evidence
+    agreeing, differing, crossed, equal = Counter[str](), Counter[str](), Counter[tuple[str, str]](), 0
+    for *texts, count in zip(*map(field.texts, pairs[firsts].T), times.tolist(), strict=True):
+        one, other = (set(text.split()) for text in texts)
+        equal += count * bool(one & other)
+        agreeing.update(dict.fromkeys(one & other, count))
+        first, second = (list(filter(_may_vary, rest)) for rest in (one - other, other - one))
+        for x, y in product(first, second) if len(first) * len(second) <= 9 else ():
+            crossed[min(x, y), max(x, y)] += count
+            differing[x] += count
+            differing[y] += count
+    total = 2 * crossed.total()
+    excess = {
+        pair: count - differing[pair[0]] * differing[pair[1]] / total
+        for pair, count in crossed.items()
+        if count >= LEAST
+    }
+    words: dict[str, str] = {}
+    gain = 0.0
+    for pair in sorted(excess, key=lambda pair: (-excess[pair], pair)):
+        rare, common = sorted(pair, key=lambda word: (agreeing[word], len(word), word))
+        beyond_chance = (
+            excess[pair] > 4 * np.sqrt(crossed[pair] - excess[pair]) + 2 or crossed[pair] > total / 4
+        )
+        # Two words that mostly agree with themselves, as black and white do, are not one.
+        usual = crossed[pair] >= max(0.1 * differing[rare], 0.3 * agreeing[rare])
+        initial = len(rare) == 1 and common.startswith(rare)
+        if beyond_chance and usual and not initial and rare not in words and words.get(common) != rare:
+            common, gain = words.get(common, common), gain + crossed[pair]
+            words = {old: common if new == rare else new for old, new in words.items()} | {rare: common}
+    return words, gain, equal
+
+
+def _may_vary(word: str) -> bool:
+    return word.isalpha() and word not in ORDINALS

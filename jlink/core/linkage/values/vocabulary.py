@@ -163,14 +163,16 @@ def _bigrams(data: np.ndarray, start: int, stop: int) -> int:
 
 
 @tight_kernel
-def sketch(data: np.ndarray, values: np.ndarray, words: np.ndarray, sketches: np.ndarray) -> None:
+def sketch(
+    data: np.ndarray, values: np.ndarray, words: np.ndarray, whole: bool, sketches: np.ndarray
+) -> None:
     """Strings whose sketches share few bits are different. The top byte is the first character.
 
-    Of a text, long words far commoner than its rarest are left out, or every "street" would resemble every other.
+    Unless `whole`, long words far commoner than its rarest are left out, or every "street" would resemble each other.
     """
     for value in range(len(values)):
         start, first, bits = np.int64(values[value, START]), values[value, FIRST_WORD], 0
-        if not len(words):
+        if whole:
             bits = _bigrams(data, start, start + values[value, LENGTH])
         else:
             rarest = 0
