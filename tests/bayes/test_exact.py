@@ -43,7 +43,9 @@ def fit_of(ratios):
         fields=[],
         rows=np.arange(rows + columns),
         scope=Scope.of(np.array(ratios.shape), np.array([True, True])),
-        model=replace(fit.model, factors=[], states=fit.model.states[:0], odds=np.ones((2, 2))),
+        model=replace(
+            fit.model, factors=[], states=fit.model.states[:0], odds=np.ones((2, 2)), look_alikes=()
+        ),
         pairs=Compared(left, rows + right, none, none.astype(np.float32)),
         ratios=ratios.ravel(),
         probability=np.zeros(ratios.size),

@@ -43,7 +43,9 @@ def test_the_figures_follow_the_linkage(tmp_path, people):
     assert page.after("Upper cutoff (score)") == "4.5"
     assert page.after("Reviewed: non-match") == "3"
     assert page.after("agree") == "5"
-    assert page.after("Expected missed matches").startswith(f"{linkage.counts.missed_links:.1f} (")
+    assert page.after("Expected missed matches").startswith(
+        f"{linkage.errors.loc['missed', 'estimate']:.1f} ("
+    )
 
 
 def test_a_loaded_linkage_gives_the_same_report(tmp_path, linked):

@@ -230,7 +230,7 @@ def test_a_file_outlives_the_numbers_and_names_of_levels(tmp_path, linked, monke
     linked.save(tmp_path / "kept.jlink")
     edited(tmp_path / "kept.jlink", "fields.json", lambda text: text.replace(b"one typo", b"retired"))
     monkeypatch.setattr("jlink.core.linkage.comparators.name.TYPOS", 20)
-    monkeypatch.setattr(models, "STATES", models.STATES | {"same": lv.FAR, "far": lv.SAME})
+    monkeypatch.setattr(models, "STATES", models.STATES | {"close": lv.FAR, "far": lv.CLOSE})
     loaded = jlink.load(tmp_path / "kept.jlink")
     assert (loaded.fit.pairs.levels == 20).sum() > (linked.fit.pairs.levels == 20).sum()
     assert_frame_equal(loaded.weights, linked.weights.rename({"one typo": "retired"}))

@@ -56,6 +56,8 @@ def test_edit_distance_is_rapidfuzz_s(first, second):
         (pd.Timestamp("1970-05-18"), 19700518, None),
         ("1,5", 1.5, "number"),
         ("Null", "null", "name"),
+        ("Ｒｏｓｓｉ", "Rossi", None),
+        ("王小明", "Wang Xiao Ming", None),
     ],
 )
 def test_spellings_of_one_value_are_equal(first, second, kind):
@@ -86,10 +88,43 @@ def test_spellings_of_one_value_are_equal(first, second, kind):
         ("1970-05-18", "1983-11-02", None, "different"),
         (1970, 1972, None, "within 2"),
         ("A+", "A-", "category", "different"),
+        ("Mei Ling", "Meiling", "name", "other spacing or order"),
+        ("Mohamed", "Muhammad", "name", "sounds alike"),
+        ("محمد", "Mohamed", "name", "one within the other"),
+        ("45.46420, 9.19000", "45.46500, 9.19000", None, "within 100 m"),  # 0.0008 degrees north are 89 m
+        ("60.0001, 179.9995", "60.0001, -179.9995", None, "within 100 m"),  # and 0.001 east are 56 m there
+        ("45.4642, 9.19", "POINT (12.4964 41.9028)", None, "different"),
+        ("a@x.org; b@y.org", "c@z.org|a@x.org", "list", "half the items in common"),
+        ("a@x.org; b@y.org", "b@y.org", "list", "all items of one in the other"),
     ],
 )
 def test_levels(first, second, kind, expected):
     assert level(first, second, kind) == level(second, first, kind) == expected
+
+
+def test_nicknames_count_among_given_names_only():
+    assert level("Dick", "Richard", "name", role="given") == "nickname"
+    assert level("Dick", "Richard", "name", role="surname") != "nickname"
+    assert level("Dick", "Robert", "name", role="given") == "different"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "conflict"),
+    [
+        ("Youmans Services LLC", "YOUMANS SVCS L.L.C.", ""),
+        ("Panasonic KX-TSC14W", "Panasonic KXTSC14W", ""),
+        ("Virginia Housing Development Authority", "VHDA", ""),
+        ("Lindgren Technologies Limited", "LINDGREN TECHNOLOG", ""),
+        ("Youmans Lindgren Services", "Youmans Lindgren Holdings", "a word differs"),
+        ("Sony Black Receiver STRDG820", "Sony Black Receiver STRDG920", "a number differs"),
+        ("Youmans Holdings II", "Youmans Holdings III", "a number differs"),
+        ("Youmans Holdings II", "Youmans Holdings", "a number differs"),
+    ],
+)
+def test_titles(first, second, conflict):
+    score, _, found = level(first, second, "title", others=STREETS).partition(", ")
+    assert found == conflict
+    assert float(score.split()[1]) >= (0.3 if conflict else 0.6)
 
 
 def test_an_address_is_close_to_its_abbreviation_but_not_to_its_neighbour():
@@ -129,6 +164,12 @@ def test_two_blanks_or_fillers_never_agree(blank, others):
         ([1970, 1955, 2001], "number"),
         ([12.5, 1300.0, 7.25], "number"),
         (["M", "F"] * 5, "category"),
+        (["45.4642, 9.19", "41.9028, 12.4964"], "place"),
+        (["POINT (9.19 45.4642)"], "place"),
+        (["ada@example.org; ada@example.com", "tom@example.com"], "list"),
+        (["A23D**A23L", "H03M"], "list"),
+        (["Rossi, Mario", "Verdi, Rosa"], "text"),
+        (["12, Mill, Lane", "4, Elm, Walk"], "text"),
         ([None] * 500 + ["18 May 1970", "2 June 1971"], "date"),
     ],
 )

@@ -140,7 +140,6 @@ def test_a_target_rate_is_met_and_only_just(scale, rate):
         ({"upper": "high", "missed_rate": 0.1}, "must be a number"),
         ({"upper": 0.9, "false_rate": 0.1}, "give one"),
         ({"false_rate": 5}, "between 0 and 1"),
-        ({"missed_rate": 0}, "out of reach"),
         ({"scale": "wieght"}, "did you mean 'weight'"),
     ],
 )
@@ -193,3 +192,9 @@ def test_one_row_for_each_entity_takes_a_commonest_value(shape):
     for entity, towns in records.town.groupby(linkage.entities.entity):
         assert merged.town[entity] in towns.mode().tolist()
     assert (linkage.histories.sum(axis=1) <= merged.records).all()
+
+
+def test_a_missed_rate_below_what_blocking_lost_is_refused():
+    linkage = jlink.link(*jlink.datasets.people(300, seed=1), id="id", block="surname")
+    with pytest.raises(JlinkError, match="out of reach"):
+        linkage.set_cutoffs(missed_rate=0.01)

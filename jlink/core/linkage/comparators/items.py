@@ -39,10 +39,12 @@ class Items(Comparator):
         phrases = [
             bool(re.search(r"[^\W\d]\.? +\w|\w +[^\W\d]", item)) for _, items in several for item in items
         ]
-        names = [
-            len(items) == 2 and "," in text and not re.search(r"[\d@']", text) for text, items in several
+        # Commas part the words of names and addresses too, so only codes and quoted items count with those.
+        words = [
+            not re.search(r"[;|\n*']", text) and not all(re.search(r"[\d@]", item) for item in items)
+            for text, items in several
         ]
-        return bool(np.mean(phrases) < 0.2 and np.mean(names) < 0.8)
+        return bool(np.mean(phrases) < 0.2 and np.mean(words) < 0.5)
 
     def clean(self, texts: Sequence[pa.Array], name: str, labels: Sequence[str]) -> Texts:
         """Each item becomes one word."""

@@ -251,7 +251,9 @@ class EM:
             * self._excused(self.everything.levels[self.own_patterns])[self.own_pattern]
         )
         trusted = (self.ratios > least) & ~self.relatives
-        return self.probability * (trusted | (self.verdicts > 0))
+        # A doubtful twin must not teach m the very error that would link it.
+        sure = 1 - self.alike.sum(axis=0) * (1 - self.probability)
+        return self.probability * sure * (trusted | (self.verdicts > 0))
 
     def _simulate_unseen(self, trusted: float) -> None:
         levels, ratios = self.model.simulate(SIMULATED, 0)

@@ -85,5 +85,5 @@ def correlates(columns: Sequence[SampledField]) -> list[SampledField]:
     return [
         column
         for column, square in zip(measured, squares, strict=True)
-        if square > 0.5 and column.chance < 0.1
+        if square > 0.5 and len(column.counts) > 30
     ]

@@ -108,9 +108,9 @@ class Columns:
             if not any(len(column.counts) for column in columns):
                 return np.zeros((0, 2), np.int64)
             bags = bags_of(self.sample, columns, [tags.get(column, 0) for column in columns], discounted)
-            found = [find_seeds(self.sample, bags, len(columns), thorough=False)]
+            found = [find_seeds(self.sample, bags, columns, thorough=False)]
             if len(found[0][0]) < ENOUGH_SEEDS and self.sample.whole:  # the keys may have no rare values
-                found.append(find_seeds(self.sample, bags, len(columns), thorough=True))
+                found.append(find_seeds(self.sample, bags, columns, thorough=True))
             return max(found, key=itemgetter(1))[0]
 
         following = {column for columns in tables for column in (*dependants(columns), *correlates(columns))}

@@ -178,7 +178,7 @@ def _further(overlap: Overlap, edges: Sequence[tuple[int, int]], copy: np.ndarra
     for side in (0, 1):  # that of the column which holds the others
         shares = overlap.shares[1 - side] * (copy == 0)
         for at in sorted(
-            map(tuple, np.argwhere(shares > ALIKE).tolist()), key=shares.__getitem__, reverse=True
+            map(tuple, np.argwhere(shares > ALIKE / 3).tolist()), key=shares.__getitem__, reverse=True
         ):
             ends = _ends(every)
             parts = [edge[1 - side] for edge in every if edge[side] == at[side]]

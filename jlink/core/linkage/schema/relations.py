@@ -169,7 +169,10 @@ def _by_labels(column: SampledField, target: SampledField, pairs: np.ndarray) ->
     if labels:
         kept = {old: old for old in of_old if meant[old] is not None}
         yield Relation(
-            np.sqrt(forth), column, Recode(kept | labels, bool(foreign)), f"{len(labels)} labels recoded"
+            np.sqrt(forth) - 0.15,
+            column,
+            Recode(kept | labels, bool(foreign)),
+            f"{len(labels)} labels recoded",
         )
 
 

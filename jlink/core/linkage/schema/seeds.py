@@ -20,6 +20,7 @@ NEIGHBOURS = 3
 VISITS = 6_000_000  # in all, in a search for neighbours
 THOROUGH = 100_000_000
 COPYING = (0.002, 0.95)  # the bounds on the probability of a copy
+COARSE = 0.15  # the chance of agreement
 SURE = 0.9
 GROUP, LOOKED_AT = (
     6,
@@ -89,17 +90,27 @@ class HitMiss:
         return mixture, probability, objective
 
 
-def find_seeds(sample: Sample, bags: Bags, columns: int, thorough: bool) -> tuple[np.ndarray, float]:
+def find_seeds(
+    sample: Sample, bags: Bags, columns: Sequence[SampledField], thorough: bool
+) -> tuple[np.ndarray, float]:
     """Pairs of records, those that share most first; and the mean log likelihood.
 
     A pair's first record is in the earlier table of `sample.order`.
     """
-    mixture = Mixture(np.full(columns, 0.5), 0.3)
+    # Many coarse columns that go together, as answers do, pass for a key. So at first they only follow the others.
+    coarse = np.array([column.chance > COARSE and not thorough for column in columns])
+    mixture = Mixture(np.where(coarse, COPYING[0] * 10, 0.5), 0.3)
+
+    def sharpened(mixture: Mixture) -> Mixture:
+        """Or a coarse column of no use would choose among a record's partners, and then seem to be of use."""
+        return mixture._replace(copying=mixture.copying * ~(coarse & (mixture.copying < 0.2)))
+
     for _ in range(3):
-        before, model = mixture, HitMiss.near(bags, mixture, thorough)
-        mixture, probability, objective = model.fit(mixture._replace(matched=max(mixture.matched, 0.01)))
+        before, model = mixture, HitMiss.near(bags, sharpened(mixture), thorough)
+        mixture, _, objective = model.fit(mixture._replace(matched=max(mixture.matched, 0.01)))
         if not ((mixture.copying < 0.2) & (before.copying > 0.2)).any():  # or the search was led astray
             break
+    probability = model.fit(sharpened(mixture), 1)[1]
     record, (pair, entry) = model.pairs[:, 0], model.hits.T
     best = np.lexsort((-probability, record))
     best = best[np.diff(record[best], prepend=-1) > 0]

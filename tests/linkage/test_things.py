@@ -1,0 +1,164 @@
+"""Firms, places and relatives; and the conditions that links must meet."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from support.scoring import link_set
+
+import jlink
+from jlink import JlinkError
+from jlink.datasets import people
+
+TRADES = {
+    "Manufacturing": "Mfg",
+    "Services": "Svcs",
+    "Holdings": "Hldgs",
+    "Engineering": "Eng",
+    "Foods": "Foods",
+}
+
+
+def firms(count=900):
+    """Every third has a sister at its address. The second table abbreviates, and the two overlap by half."""
+    rng, homes = (
+        np.random.default_rng(0),
+        people(4 * count, seed=41).lists[0].dropna().drop_duplicates("street"),
+    )
+    homes = homes.drop_duplicates("surname")[:count].iloc[np.r_[:count:3, :count]]
+    trade = np.r_[[0] * (count // 3), rng.integers(1, 5, count)]
+    long, short = (np.array(list(side))[trade] for side in (TRADES, TRADES.values()))
+    a = pd.DataFrame({"v1": homes["surname"] + " " + long + " LLC", "v2": homes["street"]}).reset_index(
+        drop=True
+    )
+    b = a.assign(v1=(homes["surname"].to_numpy() + " " + short + " L.L.C.")).map(str.upper)
+    return a.sample(frac=0.7, random_state=1), b.sample(frac=0.7, random_state=2)
+
+
+def right_and_wrong(linkage):
+    right = sum(left == other for left, other in link_set(linkage))
+    return right, len(linkage.links) - right
+
+
+@pytest.mark.parametrize("columns", [["v1", "v2"], ["v1"]])
+def test_firms_are_linked_and_their_sisters_are_not(columns):
+    a, b = firms()
+    linkage = jlink.link(a[columns], b[columns])
+    assert linkage.fields.loc["v1", ["kind", "role"]].tolist() == ["title", "organisation"]
+    right, wrong = right_and_wrong(linkage)
+    assert right >= 0.98 * len(a.index.intersection(b.index)) and wrong <= 0.03 * right
+
+
+def test_a_closer_level_never_weighs_less():
+    weights = jlink.link(*firms()).weights["weight"]
+    high = weights["v1"][weights["v1"].index.str.fullmatch(r"score 0\.[3-7]\d")]
+    assert len(high) > 1 and (np.diff(high) <= 1e-9).all()
+    order = [
+        "one typo",
+        "two typos",
+        "80% alike",
+        "60% alike",
+        "alike but for a word",
+        "40% alike",
+        "different",
+    ]
+    street = (
+        jlink.link(*people(3_000, error=2, seed=42), id="id")
+        .weights["weight"]["street"]
+        .reindex(order)
+        .dropna()
+    )
+    assert len(street) > 4 and (np.diff(street) <= 1e-9).all()
+
+
+def test_a_firm_with_hundreds_of_rows_holds_together():
+    rng, (a, _) = np.random.default_rng(1), firms(300)
+    spellings = ["Quarrendon Electric NV", "QUARRENDON ELECTRIC", "Quarendon Electric", "Quarrendon Elec. NV"]
+    table = pd.DataFrame({"name": [*rng.choice(spellings, 400), *a["v1"]]})
+    entity = jlink.link(table).entities["entity"]
+    assert entity[:400].nunique() == 1 and entity[400:].nunique() > 0.95 * len(a)
+
+
+@pytest.mark.parametrize("joined", [False, True])
+def test_places_are_linked_by_distance(joined):
+    rng = np.random.default_rng(2)
+    where, kind = (
+        rng.uniform([45, 9], [45.3, 9.4], (900, 2)),
+        rng.choice(["cafe", "bank", "fuel", "food"], 900),
+    )
+
+    def seen(columns):
+        table = pd.DataFrame((where + rng.normal(0, 2e-4, where.shape)).round(6), columns=["x1", "x2"])
+        table = table.astype(str).agg(", ".join, axis=1).to_frame("at") if joined else table[columns]
+        return table.assign(kind=kind)
+
+    linkage = jlink.link(seen(["x1", "x2"])[:600], seen(["x2", "x1"])[300:])
+    right, wrong = right_and_wrong(linkage)
+    assert "place" in linkage.fields["kind"].tolist() and right >= 290 and wrong <= 15
+
+
+def test_fathers_and_namesake_sons_stay_apart_and_nicknames_do_not():
+    a, b = (table.dropna().astype({"birth_date": "str"}) for table in people(3_000, error=0.5, seed=43))
+    linked = jlink.link(a, b, id="id").links
+    fathers = a[~a["id"].isin(linked["left"])].head(25)
+    born = (pd.to_datetime(fathers["birth_date"]) + pd.to_timedelta(np.arange(25) * 97 + 8_500, "D")).astype(
+        str
+    )
+    sons = fathers.assign(id="son" + fathers["id"], birth_date=born)
+    home = {"surname": "Quarrendon", "birth_date": "1951-03-04", "postcode": "70913", "sex": "M"}
+    a = pd.concat([a, pd.DataFrame([home | {"id": "dick", "first_name": "Dick"}])])
+    b = pd.concat([b, sons, pd.DataFrame([home | {"id": "richard", "first_name": "Richard"}])])
+    links = jlink.link(a, b, id="id").links.set_index("right")
+    assert links.index.str.startswith("son").sum() <= 2
+    assert links.loc["richard", "probability"] > 0.9
+
+
+def cohort_and_deaths():
+    """Ada's best match died before she was last seen. Her second best, with a typo, did not."""
+    a, b = (table.astype({"birth_date": "str"}) for table in people(500, seed=44))
+    ada = {
+        "first_name": "Ada",
+        "surname": "Quarrendon",
+        "birth_date": "1951-03-04",
+        "sex": "F",
+        "postcode": "70913",
+    }
+    a = pd.concat([a, pd.DataFrame([ada | {"id": "ada", "seen": pd.Timestamp("2015-06-01")}])])
+    deaths = [
+        ada | {"id": "early", "Date of death": "13/01/2010"},
+        ada | {"id": "late", "surname": "Quarendon", "Date of death": "25/12/2019"},
+    ]
+    return a, pd.concat([b, pd.DataFrame(deaths)])
+
+
+def test_a_requirement_gives_the_record_to_a_rival_and_missing_values_break_none():
+    tables = cohort_and_deaths()
+    free, bound = (
+        link_set(jlink.link(*tables, id="id", unique=True, require=condition))
+        for condition in (None, "seen <= `Date of death`")
+    )
+    assert free - bound == {("ada", "early")} and bound - free == {("ada", "late")}
+
+
+def test_a_requirement_holds_within_clusters(shell):
+    (table,) = people(600, lists=1, duplicates=0.5, seed=45)
+    shell.push(table=table.assign(age=np.arange(len(table)) % 2))
+    linkage = shell.run('%link table --id id --require "age_left == age_right"')
+    parity = pd.Series(np.arange(len(table)) % 2).groupby(linkage.entities["entity"])
+    assert parity.nunique().max() == 1 and parity.size().max() > 1
+
+
+@pytest.mark.parametrize(
+    ("condition", "message"),
+    [
+        ("sean <= `Date of death`", "no column 'sean'.*did you mean 'seen'"),
+        ("sex == 'F'", "write sex_left or sex_right"),
+        ("seen.__class__", "may only compare"),
+        ("print(seen)", "may only compare"),
+        ("seen <= Date of death", "backticks"),
+        ("age + 1", "not true or false"),
+        (3, "takes a condition"),
+    ],
+)
+def test_a_bad_requirement_is_named(condition, message):
+    with pytest.raises(JlinkError, match=message):
+        jlink.link(*cohort_and_deaths(), id="id", require=condition)
