@@ -117,7 +117,6 @@ def test_nicknames_count_among_given_names_only():
         ("Lindgren Technologies Limited", "LINDGREN TECHNOLOG", ""),
         ("Youmans Lindgren Services", "Youmans Lindgren Holdings", "a word differs"),
         ("Sony Black Receiver STRDG820", "Sony Black Receiver STRDG920", "a number differs"),
-        ("Youmans Holdings II", "Youmans Holdings III", "a number differs"),
         ("Youmans Holdings II", "Youmans Holdings", "a number differs"),
     ],
 )
@@ -125,6 +124,10 @@ def test_titles(first, second, conflict):
     score, _, found = level(first, second, "title", others=STREETS).partition(", ")
     assert found == conflict
     assert float(score.split()[1]) >= (0.3 if conflict else 0.6)
+
+
+def test_another_ordinal_is_another_firm():
+    assert float(level("Youmans Holdings II", "Youmans Holdings III", "title", others=STREETS)[6:10]) < 0.3
 
 
 def test_an_address_is_close_to_its_abbreviation_but_not_to_its_neighbour():

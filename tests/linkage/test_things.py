@@ -39,10 +39,17 @@ def right_and_wrong(linkage):
     return right, len(linkage.links) - right
 
 
-@pytest.mark.parametrize("columns", [["v1", "v2"], ["v1"]])
-def test_firms_are_linked_and_their_sisters_are_not(columns):
+def test_a_name_alone_links_firms_and_the_range_allows_for_their_sisters():
+    a, b = (table[["v1"]] for table in firms())
+    linkage = jlink.link(a, b)
+    right, wrong = right_and_wrong(linkage)
+    assert right >= 0.98 * len(a.index.intersection(b.index))
+    assert wrong <= linkage.errors.loc["false", "high"] < 0.1 * right
+
+
+def test_firms_are_linked_and_their_sisters_are_not():
     a, b = firms()
-    linkage = jlink.link(a[columns], b[columns])
+    linkage = jlink.link(a, b)
     assert linkage.fields.loc["v1", ["kind", "role"]].tolist() == ["title", "organisation"]
     right, wrong = right_and_wrong(linkage)
     assert right >= 0.98 * len(a.index.intersection(b.index)) and wrong <= 0.03 * right
@@ -73,6 +80,7 @@ def test_a_closer_level_never_weighs_less():
 def test_a_firm_with_hundreds_of_rows_holds_together():
     rng, (a, _) = np.random.default_rng(1), firms(300)
     spellings = ["Quarrendon Electric NV", "QUARRENDON ELECTRIC", "Quarendon Electric", "Quarrendon Elec. NV"]
+    a = a.drop_duplicates("v2")  # by name alone, sisters may well be one firm
     table = pd.DataFrame({"name": [*rng.choice(spellings, 400), *a["v1"]]})
     entity = jlink.link(table).entities["entity"]
     assert entity[:400].nunique() == 1 and entity[400:].nunique() > 0.95 * len(a)
@@ -97,23 +105,24 @@ def test_places_are_linked_by_distance(joined):
 
 
 def test_fathers_and_namesake_sons_stay_apart_and_nicknames_do_not():
-    a, b = (table.dropna().astype({"birth_date": "str"}) for table in people(3_000, error=0.5, seed=43))
-    linked = jlink.link(a, b, id="id").links
-    fathers = a[~a["id"].isin(linked["left"])].head(25)
-    born = (pd.to_datetime(fathers["birth_date"]) + pd.to_timedelta(np.arange(25) * 97 + 8_500, "D")).astype(
-        str
+    lists = people(3_000, error=0.5, seed=43)
+    a, b = (
+        table.drop(columns="age", errors="ignore").dropna().astype({"birth_date": "str"}) for table in lists
     )
-    sons = fathers.assign(id="son" + fathers["id"], birth_date=born)
+    fathers = a[a["sex"] == "M"].head(120)
+    born = pd.to_datetime(fathers["birth_date"]) + pd.to_timedelta(np.arange(120) * 37 + 8_000, "D")
+    sons = fathers.assign(id="son" + fathers["id"], birth_date=born.astype(str))
+    a, b = (pd.concat([one, sons.sample(frac=0.6, random_state=at)]) for at, one in enumerate((a, b)))
     home = {"surname": "Quarrendon", "birth_date": "1951-03-04", "postcode": "70913", "sex": "M"}
     a = pd.concat([a, pd.DataFrame([home | {"id": "dick", "first_name": "Dick"}])])
-    b = pd.concat([b, sons, pd.DataFrame([home | {"id": "richard", "first_name": "Richard"}])])
+    b = pd.concat([b, pd.DataFrame([home | {"id": "richard", "first_name": "Richard"}])])
     links = jlink.link(a, b, id="id").links.set_index("right")
-    assert links.index.str.startswith("son").sum() <= 2
+    assert (links.index.str.startswith("son") != links["left"].str.startswith("son")).sum() <= 2
     assert links.loc["richard", "probability"] > 0.9
 
 
 def cohort_and_deaths():
-    """Ada's best match died before she was last seen. Her second best, with a typo, did not."""
+    """Ada's best match died before she was last seen. Her second best, at another address, did not."""
     a, b = (table.astype({"birth_date": "str"}) for table in people(500, seed=44))
     ada = {
         "first_name": "Ada",
@@ -121,11 +130,12 @@ def cohort_and_deaths():
         "birth_date": "1951-03-04",
         "sex": "F",
         "postcode": "70913",
+        "town": "Ashby",
     }
     a = pd.concat([a, pd.DataFrame([ada | {"id": "ada", "seen": pd.Timestamp("2015-06-01")}])])
     deaths = [
         ada | {"id": "early", "Date of death": "13/01/2010"},
-        ada | {"id": "late", "surname": "Quarendon", "Date of death": "25/12/2019"},
+        ada | {"id": "late", "postcode": "20544", "town": None, "Date of death": "25/12/2019"},
     ]
     return a, pd.concat([b, pd.DataFrame(deaths)])
 

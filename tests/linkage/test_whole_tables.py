@@ -88,7 +88,7 @@ def test_what_is_left_out_is_named_with_the_reason():
             "split from 'name'",
         ),
         (B.assign(yob=B["birth_date"].str[:4]).drop(columns="birth_date"), "the year of the date"),
-        (B.assign(v=B["postcode"].str[-4:]).drop(columns="postcode"), "cut to its last 4"),
+        (B.assign(v=B["postcode"].str[-3:]).drop(columns="postcode"), "cut to its last 3"),
         (B.assign(town=B["town"].astype("category").cat.codes.map("T{}".format)), "labels recoded"),
         (B.join(B["birth_date"].str.split("-", expand=True).add_prefix("v")).drop(columns="birth_date"), ""),
     ],

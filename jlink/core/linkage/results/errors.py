@@ -23,7 +23,7 @@ TEMPERATURE, SHIFT = (
 GROSS, GROSS_SD = 0.05, 2.0  # sure links that are false, as a share of the doubt in the others; and in logs
 LOST_SD, DECOY_SD = 0.7, 0.6  # in logs
 EDGES = np.linspace(-12, 28, 81)  # of the log odds
-TRUE_SEEDS = 0.5  # the least share of likely matches that are matches
+TRUE_SEEDS = 0.5  # the least share of likely matches that are matches, and of matches that are likely ones
 
 
 class Errors:
@@ -111,7 +111,7 @@ class Errors:
     def _missed_by_seeds(self, links: int) -> float:
         seeds, linked = self.fit.seeds
         share = max(1 - linked / TRUE_SEEDS, 0)
-        return float(np.ceil(share * max(seeds, links / max(1 - share, 0.05))))
+        return float(np.ceil(share * max(seeds / TRUE_SEEDS, links / max(1 - share, 0.05))))
 
 
 def false_by_decoys(fit: Fit) -> float | None:

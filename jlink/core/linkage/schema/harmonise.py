@@ -27,7 +27,8 @@ def drafts_of(columns: Columns, groups: Sequence[Group]) -> Drafts:
     names = {column: name for name, group in columns.named.items() for column in group}
     for group in groups:
         for draft in _divided(columns, group):
-            lead = next(column for column in draft if not _is_shared(column, group))
+            own = [column for column in draft if not _is_shared(column, group)]
+            lead = next((column for column in own if column in group), draft[0])
             name = (
                 names[lead]
                 if len({names.get(column) for column in draft}) == 1 and lead in names

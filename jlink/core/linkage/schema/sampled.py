@@ -50,6 +50,11 @@ class Sample:
         """Of each record."""
         return np.repeat(np.arange(len(self.tables)), np.diff(self.starts))
 
+    @cached_property
+    def in_order(self) -> np.ndarray:
+        """The records, with the tables in `order`."""
+        return np.argsort(np.argsort(self.order)[self.table], kind="stable")
+
     def field(self, spec: FieldSpec) -> "SampledField":
         parts = [spec.read(at, table) for at, table in enumerate(self.tables)]
         parts = [part.respelt(pc.utf8_slice_codeunits(part.texts, 0, LONGEST)) for part in parts]

@@ -30,7 +30,7 @@ GROUP, LOOKED_AT = (
 
 @dataclass(frozen=True)
 class Bags:
-    """The records' tokens. The arrays go by the entries of the index."""
+    """The tokens of a sample's records, `in_order`. The arrays go by the entries of the index."""
 
     index: Index
     columns: np.ndarray
@@ -116,8 +116,7 @@ def find_seeds(
     best = best[np.diff(record[best], prepend=-1) > 0]
     best = best[np.bincount(record, probability)[record[best]] > SURE]
     shared = np.bincount(pair, -np.log(bags.chance[entry]), len(record))[best].round(6)
-    in_order = np.argsort(np.argsort(sample.order)[sample.table], kind="stable")
-    ends = np.sort(np.argsort(in_order)[model.pairs[best]], axis=1)
+    in_order, ends = sample.in_order, np.sort(model.pairs[best], axis=1)
     firsts = np.unique(ends @ [len(in_order), 1], return_index=True)[1]
     return in_order[ends[firsts[np.argsort(-shared[firsts], kind="stable")]]], objective[-1]
 
@@ -130,9 +129,9 @@ def bags_of(sample: Sample, columns: Sequence[SampledField], tags: Sequence[int]
         for one, column, tag in zip(tokens, columns, tags, strict=True)
     ]
     rows, records = np.concatenate([one.rows for one in tokens]), len(sample.table)
-    index = Index.of(rows, np.concatenate(hashes), records)
+    index = Index.of(np.argsort(sample.in_order)[rows], np.concatenate(hashes), records)
     column = np.repeat(np.arange(len(columns)), list(map(len, hashes)))[index.origins]
-    groups = sample.table if len(sample.tables) > 1 else np.full(records, -1)
+    groups = sample.table[sample.in_order] if len(sample.tables) > 1 else np.full(records, -1)
     items, others = index.items, index.counts - 1
     if len(sample.tables) > 1:
         cells = index.features.astype(np.int64) * len(sample.tables) + groups[items]

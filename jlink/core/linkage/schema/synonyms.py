@@ -53,8 +53,9 @@ def _alike(fields: Sequence[SampledField]) -> np.ndarray:
     )
     if not fields:
         return np.zeros((0, 2), np.int64)
-    sample, expected, keys = fields[0].sample, len(fields[0].codes), np.zeros(len(fields[0].codes), np.int64)
-    records = np.argsort(np.argsort(sample.order)[sample.table], kind="stable")
+    sample, keys = fields[0].sample, np.zeros(len(fields[0].codes), np.int64)
+    expected = float(len(keys))
+    records = sample.in_order
     for field in fields:
         if expected > 4:
             keys, expected = (
@@ -111,12 +112,15 @@ def _synonyms(field: SampledField, pairs: np.ndarray) -> tuple[dict[str, str], f
         )
         # Two words that mostly agree with themselves, as black and white do, are not one.
         usual = crossed[pair] >= max(0.1 * differing[rare], 0.3 * agreeing[rare])
-        initial = len(rare) == 1 and common.startswith(rare)
-        if beyond_chance and usual and not initial and rare not in words and words.get(common) != rare:
+        # A name has many spellings. A word that has its counterpart takes no second, which would be a sister firm's.
+        taken = (
+            rare in words or words.get(common) == rare or (field.kind != "name" and rare in words.values())
+        )
+        if beyond_chance and usual and not taken:
             common, gain = words.get(common, common), gain + crossed[pair]
             words = {old: common if new == rare else new for old, new in words.items()} | {rare: common}
     return words, gain, equal
 
 
 def _may_vary(word: str) -> bool:
-    return word.isalpha() and word not in ORDINALS
+    return len(word) > 1 and word.isalpha() and word not in ORDINALS
