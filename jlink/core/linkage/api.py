@@ -69,7 +69,29 @@ def link(
     points: Mapping[str, Any] | None = None,
     names: Sequence[str] | None = None,
 ) -> Linkage:
-    """Link two or more tables, or find the duplicates in one. docs/linking.md describes every option.
+    """Link two or more tables, or find the duplicates in one. docs/linking.md has the details.
+
+    a, b, more: DataFrames, Dask DataFrames or paths.
+    id: the column that identifies rows, or one for each table; by default the index.
+    on: the columns to compare; by default they are chosen and paired by their values.
+    block: rules such as "surname+year(birth_date), postcode", "all", or a table of candidate pairs.
+    unique: whether the tables are free of duplicates; by default it is inferred.
+    method: "em", "bayes", "hierarchical" or "rules".
+    executor: a Dask client, to link on a cluster.
+    seed: of the samples.
+    compare: by field, a kind, or a function that gives two values' likeness from 0 to 1.
+    recode: by field, the values to replace before comparing.
+    roles: by field, what it stands for, such as "given", "birth" or "organisation".
+    require: conditions that every link must meet, such as "last_seen <= died".
+    m, u: by field, a pinned probability of agreement among matches, and among other pairs.
+    labels: a table of known pairs, with left, right and match.
+    model: an earlier linkage, or the path of a saved one, whose m and u are used.
+    budget: the pairs that automatic blocking may make.
+    lower, upper, scale: the cutoffs, as a "probability" or a "weight".
+    false_rate, missed_rate: set the cutoffs for these shares of errors.
+    sweeps, chains: of the Bayesian methods.
+    agree, points: of the method "rules": the fields that must agree, or each field's points.
+    names: what messages call the tables.
 
     >>> people = jlink.link("census.csv", "survey.xlsx", id="person")
     >>> people.merged(how="left")
