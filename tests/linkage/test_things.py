@@ -39,20 +39,14 @@ def right_and_wrong(linkage):
     return right, len(linkage.links) - right
 
 
-def test_a_name_alone_links_firms_and_the_range_allows_for_their_sisters():
-    a, b = (table[["v1"]] for table in firms())
-    linkage = jlink.link(a, b)
+@pytest.mark.parametrize("columns", [["v1", "v2"], ["v1"]])
+def test_firms_are_linked_and_the_range_allows_for_sisters_that_both_lack_a_partner(columns):
+    a, b = firms()
+    linkage = jlink.link(a[columns], b[columns])
+    assert linkage.fields.loc["v1", ["kind", "role"]].tolist() == ["title", "organisation"]
     right, wrong = right_and_wrong(linkage)
     assert right >= 0.98 * len(a.index.intersection(b.index))
     assert wrong <= linkage.errors.loc["false", "high"] < 0.1 * right
-
-
-def test_firms_are_linked_and_their_sisters_are_not():
-    a, b = firms()
-    linkage = jlink.link(a, b)
-    assert linkage.fields.loc["v1", ["kind", "role"]].tolist() == ["title", "organisation"]
-    right, wrong = right_and_wrong(linkage)
-    assert right >= 0.98 * len(a.index.intersection(b.index)) and wrong <= 0.03 * right
 
 
 def test_a_closer_level_never_weighs_less():

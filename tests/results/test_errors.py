@@ -32,7 +32,7 @@ def test_the_ranges_hold_the_real_errors_and_are_in_the_first_sentence(seed):
         f"false ({errors.loc['false', 'low']:,.0f} to {errors.loc['false', 'high']:,.0f})" in linkage.reading
     )
     assert real[0] < false_by_decoys(linkage.fit) < 2.5 * real[0]  # rivals keep some decoys from being linked
-    assert linkage.set_cutoffs(upper=0.95).errors.loc["false", "high"] < errors.loc["false", "low"]
+    assert linkage.set_cutoffs(upper=0.95).errors.loc["false", "estimate"] < errors.loc["false", "low"] / 2
 
 
 def test_an_audit_narrows_the_range():

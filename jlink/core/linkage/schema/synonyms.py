@@ -1,5 +1,6 @@
 """Words that likely matches show to stand for one another: abbreviations, nicknames, rival romanisations."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -16,6 +17,7 @@ from jlink.core.linkage.values.texts import clean
 from jlink.core.linkage.values.vocabulary import ORDINALS
 
 MOST_PAIRS = 8_000
+SPELT_OUT = re.compile(r"\b(\w) (?=\w\b)")  # L.L.C. is LLC
 LEAST = 4  # pairs that must show it
 
 
@@ -89,7 +91,7 @@ def _synonyms(field: SampledField, pairs: np.ndarray) -> tuple[dict[str, str], f
     )  # the rows of one firm are one piece of evidence
     agreeing, differing, crossed, equal = Counter[str](), Counter[str](), Counter[tuple[str, str]](), 0
     for *texts, count in zip(*map(field.texts, pairs[firsts].T), times.tolist(), strict=True):
-        one, other = (set(text.split()) for text in texts)
+        one, other = (set(SPELT_OUT.sub(r"\1", text).split()) for text in texts)
         equal += count * bool(one & other)
         agreeing.update(dict.fromkeys(one & other, count))
         first, second = (list(filter(_may_vary, rest)) for rest in (one - other, other - one))

@@ -213,7 +213,7 @@ def identified(table: pd.DataFrame, name: object, label: str) -> tuple[pd.Index,
 def _may_repeat(series: pd.Series) -> bool:
     if not isinstance(series.dtype, pd.StringDtype):
         return True
-    hashes = np.sort(Texts.of(pa.chunked_array(pa.array(series)).combine_chunks()).hashes())
+    hashes = np.sort(Texts.of(pa.chunked_array(pa.array(series.array)).combine_chunks()).hashes())
     return bool((hashes[1:] == hashes[:-1]).any())
 
 
@@ -224,7 +224,7 @@ def hash_rows(table: pd.DataFrame) -> np.ndarray:
 
 def _hashed(series: pd.Series) -> np.ndarray:
     if isinstance(series.dtype, pd.StringDtype):
-        return Texts.of(pa.chunked_array(pa.array(series)).combine_chunks().fill_null("")).hashes()
+        return Texts.of(pa.chunked_array(pa.array(series.array)).combine_chunks().fill_null("")).hashes()
     if series.dtype.kind in "iu" and not series.hasnans:
         return _mixed(series.to_numpy().astype(np.int64) + 1)
     values = distinct(series)
