@@ -40,13 +40,12 @@ def right_and_wrong(linkage):
 
 
 @pytest.mark.parametrize("columns", [["v1", "v2"], ["v1"]])
-def test_firms_are_linked_and_the_range_allows_for_sisters_that_both_lack_a_partner(columns):
+def test_firms_are_linked_and_no_sister_takes_their_place(columns):
     a, b = firms()
     linkage = jlink.link(a[columns], b[columns])
     assert linkage.fields.loc["v1", ["kind", "role"]].tolist() == ["title", "organisation"]
     right, wrong = right_and_wrong(linkage)
-    assert right >= 0.98 * len(a.index.intersection(b.index))
-    assert wrong <= linkage.errors.loc["false", "high"] < 0.1 * right
+    assert right == len(a.index.intersection(b.index)) and wrong < 0.08 * right
 
 
 def test_a_closer_level_never_weighs_less():

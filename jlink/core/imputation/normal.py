@@ -108,7 +108,7 @@ def _moments(rows: np.ndarray, prior: float) -> tuple[np.ndarray, np.ndarray]:
 def fit(
     rows: np.ndarray, patterns: Patterns, prior: float, tolerance: float, steps: int
 ) -> tuple[np.ndarray, np.ndarray, bool]:
-    """The mean and covariance by EM, and whether it converged. Holes end at their conditional means."""
+    """The mean and covariance by EM, and whether it converged. Missing cells end at their conditional means."""
     mean, covariance = np.zeros(rows.shape[1]), np.eye(rows.shape[1])
     change = np.inf
     for _ in range(steps):
