@@ -114,6 +114,15 @@ def test_fathers_and_namesake_sons_stay_apart_and_nicknames_do_not():
     assert links.loc["richard", "probability"] > 0.9
 
 
+def test_the_birth_date_stays_where_only_relatives_are_alike():
+    a, b = lists = people(3_000, seed=112)
+    sons = a.head(30).assign(id="son" + a["id"], birth_date=a["birth_date"].tail(30).to_numpy())
+    linkage = jlink.link(
+        a, pd.concat([b[~b["id"].isin(lists.true_pairs()["right"])], sons[a.columns.drop("age")]]), id="id"
+    )
+    assert linkage.fields.loc["birth_date", "role"] == "birth"
+
+
 def cohort_and_deaths():
     """Ada's best match died before she was last seen. Her second best, at another address, did not."""
     a, b = (table.astype({"birth_date": "str"}) for table in people(500, seed=44))

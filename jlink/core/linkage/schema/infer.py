@@ -15,7 +15,7 @@ from jlink.core.linkage.schema.harmonise import Drafts, drafts_of, harmonised, w
 from jlink.core.linkage.schema.identifying import Agreement
 from jlink.core.linkage.schema.matching import ENOUGH_SEEDS, Columns
 from jlink.core.linkage.schema.redundancy import without_repeats
-from jlink.core.linkage.schema.roles import infer_roles, like_relatives, numbers_generations
+from jlink.core.linkage.schema.roles import infer_roles, like_relatives
 from jlink.core.linkage.schema.sampled import Sample, SampledField
 from jlink.core.linkage.schema.spec import FieldSpec, Schema
 from jlink.core.linkage.schema.swaps import unswapped
@@ -177,7 +177,8 @@ def _useless(
         own = agreement[field.name]
         if own.pairs < len(seeds) / 20 and not own.shown and field.chance > 0.05:
             useless.setdefault(field.name, "is seldom filled in both records of a match, and has few values")
-    kept = [field for field in fields if field.name not in useless or numbers_generations(field)]
+    # Where the tables hardly overlap, the likely matches are relatives, whom only the birth date tells apart.
+    kept = [field for field in fields if field.name not in useless or roles.get(field.name) == "birth"]
     useless = {field.name: useless[field.name] for field in fields if field not in kept}
     for field, other in dependants(kept).items():
         adds = (field.states(seeds) == lv.SAME) & (other.states(seeds) != lv.SAME)

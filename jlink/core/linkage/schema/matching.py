@@ -154,6 +154,10 @@ class Columns:
         return [sorted(group, key=self.every.index) for column, group in groups.items() if group[0] is column]
 
 
+def _finer_than_hundredths(numbers: np.ndarray) -> np.ndarray:
+    return np.abs((numbers * 100 + 0.5) % 1 - 0.5) > 1e-6
+
+
 def _coordinates(columns: Sequence[SampledField]) -> Group:
     """A latitude and a longitude: by their headers, or as the only two columns of finely measured degrees."""
     degrees = [one for one in columns if one.kind == "number" and compound.are_degrees(one.numbers)]
@@ -162,11 +166,7 @@ def _coordinates(columns: Sequence[SampledField]) -> Group:
     hinted = [[one for one in degrees if re.search(hint, plain(one.name))] for hint in _COORDINATES]
     if all(len(some) == 1 for some in hinted) and hinted[0] != hinted[1]:
         return hinted[0] + hinted[1]
-    fine = [
-        one
-        for one in degrees
-        if (np.abs((one.numbers * 100 + 0.5) % 1 - 0.5) > 1e-6).sum() > 0.3 * (np.abs(one.numbers) > 0).sum()
-    ]
+    fine = [one for one in degrees if _finer_than_hundredths(np.unique(one.numbers)).mean() > 0.3]
     if len(fine) != 2:
         return []
     fine.sort(key=lambda one: (not compound.within(one.numbers, -66, 72), -np.nanmedian(one.numbers)))
