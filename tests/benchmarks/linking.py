@@ -77,7 +77,7 @@ SHAPES = {
     "five lists of 100,000": lambda: plain(100_000, lists=5),
 }
 LIMITS = {
-    "columns": lambda: ([pd.DataFrame(np.eye(5_000, 201))] * 2, {}),
+    "columns": lambda: ([pd.DataFrame(np.eye(5_000, 2_001))] * 2, {}),
     "tables": lambda: (people(100_000).lists[:1] * 27, {}),
     "cell length": lambda: ([pd.DataFrame({"text": ["x" * 10_000_000, "y"]})] * 2, {}),
     "pairs of a rule": lambda: (people(500_000).lists, {"block": "sex"}),

@@ -123,6 +123,15 @@ def test_the_birth_date_stays_where_only_relatives_are_alike():
     assert linkage.fields.loc["birth_date", "role"] == "birth"
 
 
+def test_one_stranger_with_many_rows_teaches_no_spelling():
+    a, b = (table.astype({"birth_date": "str"}) for table in people(1_000, seed=46))
+    home = {"birth_date": "1951-03-04", "sex": "F", "postcode": "70913", "street": "1 Mill Lane"}
+    a = pd.concat([a, pd.DataFrame([home | {"first_name": "Ottoline", "surname": "Quarrendon"}])])
+    b = pd.concat([b, pd.DataFrame([home | {"first_name": "Perpetua", "surname": "Vexley"}] * 40)])
+    fields = jlink.link(*(table.drop(columns="id").reset_index(drop=True) for table in (a, b))).fields
+    assert "spellings" not in fields.loc["surname", "notes"]
+
+
 def cohort_and_deaths():
     """Ada's best match died before she was last seen. Her second best, at another address, did not."""
     a, b = (table.astype({"birth_date": "str"}) for table in people(500, seed=44))

@@ -41,10 +41,12 @@ def with_synonyms(
     """With each set of such words spelt one way."""
     # Likely matches are those that agree. Names that do not are found by what else their records share.
     names = [field for field in fields if roles.get(field.name) in ("given", "surname", "full_name")]
-    alike = (
-        np.concatenate([seeds, _alike([field for field in fields if field not in names])]) if names else seeds
-    )
-    alike = alike[np.unique(alike @ [alike.max(initial=0) + 1, 1], return_index=True)[1]]
+    alike = seeds
+    if names:
+        alike = np.concatenate([seeds, _alike([field for field in fields if field not in names])])
+        # A person's many rows are one piece of evidence.
+        spelt = np.column_stack([field.codes[alike] for field in names])
+        alike = alike[np.unique(spelt, axis=0, return_index=True)[1]]
     return [_respelt(field, alike if field in names else seeds) for field in fields]
 
 
