@@ -129,7 +129,7 @@ def test_one_stranger_with_many_rows_teaches_no_spelling():
     a = pd.concat([a, pd.DataFrame([home | {"first_name": "Ottoline", "surname": "Quarrendon"}])])
     b = pd.concat([b, pd.DataFrame([home | {"first_name": "Perpetua", "surname": "Vexley"}] * 40)])
     fields = jlink.link(*(table.drop(columns="id").reset_index(drop=True) for table in (a, b))).fields
-    assert "spellings" not in fields.loc["surname", "notes"]
+    assert "spelling" not in fields.loc["surname", "notes"]
 
 
 def cohort_and_deaths():

@@ -19,6 +19,7 @@ from jlink.core.linkage.values.distinct import Distinct
 from jlink.core.linkage.values.texts import clean
 from jlink.core.tables.dates import date_parts
 from jlink.core.tables.numbers import parse_numbers
+from jlink.core.wording import counted
 
 LEAST_PAIRS = 8
 DATE_PARTS = ("year", "month", "day")
@@ -172,7 +173,7 @@ def _by_labels(column: SampledField, target: SampledField, pairs: np.ndarray) ->
             np.sqrt(forth) - 0.15,
             column,
             Recode(kept | labels, bool(foreign)),
-            f"{len(labels)} labels recoded",
+            f"{counted(len(labels), 'label')} recoded",
         )
 
 

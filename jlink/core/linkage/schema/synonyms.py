@@ -15,6 +15,7 @@ from jlink.core.linkage.schema.sampled import SampledField
 from jlink.core.linkage.values.distinct import Distinct
 from jlink.core.linkage.values.texts import clean
 from jlink.core.linkage.values.vocabulary import ORDINALS
+from jlink.core.wording import counted
 
 MOST_PAIRS = 8_000
 SPELT_OUT = re.compile(r"\b(\w) (?=\w\b)")  # L.L.C. is LLC
@@ -80,7 +81,7 @@ def _respelt(field: SampledField, pairs: np.ndarray) -> SampledField:
     if gain <= 0.02 * agreeing:
         return field
     sources = tuple(source and source.then(Respell(words)) for source in field.spec.sources)
-    notes = (*field.spec.notes, f"{len(words)} other spellings learned")
+    notes = (*field.spec.notes, f"{counted(len(words), 'other spelling')} learned")
     return field.sample.field(replace(field.spec, sources=sources, notes=notes))
 
 
