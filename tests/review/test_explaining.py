@@ -47,7 +47,7 @@ def test_a_pair_that_was_never_compared_weighs_what_it_would_have(linked):
     for pair in unseen.itertuples():
         terms, known = (one.explain(pair.left, pair.right) for one in (narrow, everything))
         assert terms.level.equals(known.level)
-        assert terms.weight.sum() == pytest.approx(pair.weight, abs=0.5)  # rarity is rescaled
+        assert terms.weight.sum() == pytest.approx(pair.weight, abs=0.01)
     assert narrow.explain(a.id[0], b.id[0]).weight.sum() < 0 and not narrow.judged
 
 

@@ -1,5 +1,6 @@
 """The weight of any pair of records, term by term."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -39,7 +40,9 @@ def weight_terms(linkage: "Linkage", pair: vd.Pair) -> dict[str, evidence.Contri
         linkage.require_tables("explaining a pair that is not among the plausible ones")
         alone = vd.verdict_table({pair: vd.MATCH}, linkage.inputs)  # a label keeps it, however unlikely
         changes = dict.fromkeys(OTHER_METHODS) | {"method": "em", "unique": linkage.unique}
+        model = linkage.fit.model  # linking again would rescale its term frequencies
         linkage = linked_again(linkage, passes=False, model=linkage, block=alone, labels=alone, **changes)
+        linkage.fit = replace(linkage.fit, model=model, ratios=model.ratios(linkage.fit.pairs))
         held = evidence.places_of(linkage, [pair])
     return evidence.terms(linkage, int(held[0]))
 
