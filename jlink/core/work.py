@@ -1,6 +1,5 @@
 """Long work: threads, clusters and progress."""
 
-import builtins
 import os
 import sys
 import time
@@ -16,6 +15,8 @@ from jlink.core.errors import JlinkError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+PATIENCE = 1.0  # seconds of work before a bar appears
+
 
 def cores() -> int:
     visible = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -27,8 +28,8 @@ class _NotebookLine:
 
     encoding = "utf-8"
 
-    def __init__(self) -> None:
-        self._output = vars(builtins)["display"]({"text/plain": ""}, raw=True, display_id=True)
+    def __init__(self, display: Callable[..., Any]) -> None:
+        self._output = display({"text/plain": ""}, raw=True, display_id=True)
 
     def write(self, text: str) -> None:
         self._output.update({"text/plain": text.strip()}, raw=True)
@@ -37,19 +38,24 @@ class _NotebookLine:
         pass
 
 
+def _stream() -> Any:
+    """Where a bar goes. IPython may be imported with no kernel running, as in a script that uses widgets."""
+    ipython = sys.modules.get("IPython")
+    if ipython is not None and hasattr(ipython.get_ipython(), "kernel"):
+        return _NotebookLine(sys.modules["IPython.display"].display)
+    return sys.stderr
+
+
 def progress(items: Iterable[Item], label: str, total: int | None = None) -> Iterator[Item]:
     """Iterate, with a bar that appears only once the work has taken a second."""
     total = len(items) if isinstance(items, Sized) else total
     waiting, started = iter(items), time.monotonic()
     for done, item in enumerate(waiting, 1):
         yield item
-        if done != total and time.monotonic() - started > 1:
+        if done != total and time.monotonic() - started > PATIENCE:
             from tqdm import tqdm
 
-            stream = (
-                _NotebookLine() if "ipykernel" in sys.modules and hasattr(builtins, "display") else sys.stderr
-            )
-            with tqdm(waiting, label, total, leave=False, file=stream, initial=done, position=0) as bar:
+            with tqdm(waiting, label, total, leave=False, file=_stream(), initial=done, position=0) as bar:
                 yield from bar
 
 
