@@ -9,7 +9,7 @@ _HOMES = {
     "read": "jlink.core.tables",
     "link": "jlink.core.linkage",
     "Linkage": "jlink.core.linkage",
-    "load": "jlink.core.linkage.io",
+    "load": "jlink.core.linkage",
     "profile": "jlink.core.keys",
     "fsfit": "jlink.core.fsfit",
     "capture_recapture": "jlink.api",

@@ -15,7 +15,7 @@ from jlink import JlinkError, Linkage
 from jlink.core.linkage.results.assignment import assign
 from jlink.core.linkage.results.histogram import as_probability, as_weight, score_table, weight_histogram
 from jlink.core.linkage.review import evidence
-from jlink.core.linkage.review.verdicts import WORDS, contradictions
+from jlink.core.linkage.verdicts.verdicts import WORDS, contradictions
 
 SHAPES = {
     "two": {"lists": 2},

@@ -6,6 +6,7 @@ from typing import Any
 from jlink.core.errors import JlinkError, require_choice, require_count, require_level, require_seed
 from jlink.core.fsfit.calibration import read_training
 from jlink.core.fsfit.classes import LatentModel
+from jlink.core.fsfit.comparison import standard_models
 from jlink.core.fsfit.counts import read_patterns
 from jlink.core.fsfit.default import DefaultModel, relinked
 from jlink.core.fsfit.latent import Classes
@@ -67,11 +68,11 @@ def fsfit(
             raise JlinkError(
                 "the default model needs the records; for patterns use 'textbook' or 'loglinear'"
             )
-        source = Source(patterns, level, seed, taught)
+        source = Source(patterns, level, seed, taught, standard_models)
     else:
         is_default = method in ("auto", "default")
         linkage = _linkage(data, more, linking, {"m": m, "u": u} if is_default else {}, seed)
-        source = Source.of(linkage, level, seed, taught)
+        source = Source.of(linkage, level, seed, taught, standard_models)
         if is_default:
             return DefaultModel(source)
 

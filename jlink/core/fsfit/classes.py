@@ -146,6 +146,26 @@ class LatentModel(PairModel):
             [em.run(start, 60).trace[-1] for em, start in progress(starts, "Profiling", len(fits))]
         )
 
+    def figures(self) -> dict[str, object]:
+        parameters, (low, high) = self.classes.parameters - np.count_nonzero(self.pins), self.matches_interval
+        figures = super().figures() | {"low": low, "high": high, "parameters": parameters}
+        if not self.source.patterns.sampled:  # a weighted sample's likelihood compares nothing
+            bic = parameters * np.log(self._pairs) - 2 * self.log_likelihood
+            figures |= {"log_likelihood": self.log_likelihood, "bic": bic}
+        return figures
+
+    def limits(self) -> list[str]:
+        said = []
+        if freedom(self.classes, self.pins) == 0:
+            said.append(
+                "With as many parameters as patterns, the model fits any counts: the checks prove nothing."
+            )
+        if self.linkage is None and self.share > 0.5:
+            said.append(
+                "Most pairs are taken for matches; check that a higher number means closer agreement."
+            )
+        return said
+
     def cautions(self) -> list[str]:
         patterns, said = self.source.patterns, []
         counts = patterns.level_totals(patterns.counts)

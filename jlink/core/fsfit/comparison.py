@@ -1,10 +1,8 @@
-"""Several models of the same pairs, side by side."""
+"""The standard models, with which any other of the same pairs is compared."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 
 import numpy as np
-import pandas as pd
 
 from jlink.core.errors import JlinkError
 from jlink.core.fsfit.classes import LatentModel
@@ -25,27 +23,10 @@ def standard_model(source: Source, name: str, pins: np.ndarray) -> PairModel:
     return with_found_terms(model) if name == "log-linear" else model
 
 
-def standard_models(own: PairModel) -> dict[str, PairModel]:
+def standard_models(source: Source, pins: np.ndarray) -> list[PairModel]:
     """Those that the patterns cannot determine are left out."""
     models = []
     for name in STANDARD:
         with suppress(JlinkError):
-            models.append(standard_model(own.source, name, own.pins))
-    return {model.name: model for model in [*models, own]}
-
-
-def comparison(models: Mapping[str, PairModel]) -> pd.DataFrame:
-    rows = {}
-    for name, model in models.items():
-        row: dict[str, object] = {"matches": model.matches}
-        if isinstance(model, LatentModel):
-            parameters = model.classes.parameters - np.count_nonzero(model.pins)
-            row |= {"low": model.matches_interval[0], "high": model.matches_interval[1]}
-            row["parameters"] = parameters
-            if not model.source.patterns.sampled:  # a weighted sample's likelihood compares nothing
-                penalty = parameters * np.log(model.source.patterns.counts.sum())
-                row |= {"log_likelihood": model.log_likelihood, "bic": penalty - 2 * model.log_likelihood}
-        row["dependent_pairs"] = len({key[1:] for key in model.dependence.index[model.dependence["flagged"]]})
-        rows[name] = row | {"adequate": model.adequate}
-    table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
-    return table[list(rows[max(rows, key=lambda name: len(rows[name]))])]
+            models.append(standard_model(source, name, pins))
+    return models

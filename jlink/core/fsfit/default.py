@@ -15,9 +15,9 @@ from jlink.core.fsfit.source import Source, checked
 from jlink.core.linkage import Linkage
 from jlink.core.linkage.comparators import levels as lv
 from jlink.core.linkage.model.fit import Fit
+from jlink.core.linkage.relinking.passes import linked_again
 from jlink.core.linkage.results import summaries
 from jlink.core.linkage.results.cutoffs import Ranking
-from jlink.core.linkage.review.passes import linked_again
 
 
 class DefaultModel(PairModel):
@@ -62,9 +62,7 @@ class DefaultModel(PairModel):
         """From a new linkage with these pins, or with this model's."""
         assert self.linkage is not None
         m, u = self.source.named(self.pins if pins is None else pins)
-        return DefaultModel(
-            Source.of(relinked(self.linkage, m=m, u=u), self.level, self.source.seed, self.source.training)
-        )
+        return DefaultModel(self.source.on(relinked(self.linkage, m=m, u=u)))
 
     @cached_property
     def explanation(self) -> checks.Explanation:

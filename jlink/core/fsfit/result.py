@@ -15,6 +15,7 @@ from jlink.core.fsfit.calibration import Calibration, Scored
 from jlink.core.fsfit.source import Source
 from jlink.core.linkage import Linkage
 from jlink.core.linkage.options import Pin
+from jlink.core.linkage.results.summaries import rule_table
 
 CURVE_POINTS = 21
 
@@ -64,13 +65,17 @@ class PairModel(ABC):
     @abstractmethod
     def cautions(self) -> list[str]: ...
 
+    def limits(self) -> list[str]:
+        """What its checks cannot show."""
+        return []
+
     @property
     def linkage(self) -> Linkage | None:
         return self.source.linkage
 
     @property
     def rules(self) -> pd.DataFrame:
-        return pd.DataFrame(self.source.fit.rules).set_index("rule")
+        return rule_table(self.source.fit)
 
     @cached_property
     def _limits(self) -> tuple[np.ndarray, np.ndarray]:
@@ -219,14 +224,20 @@ class PairModel(ABC):
     @cached_property
     def models(self) -> dict[str, "PairModel"]:
         """This model and the standard ones for the same pairs, by name."""
-        from jlink.core.fsfit.comparison import standard_models
+        return {model.name: model for model in [*self.source.standard_models(self.source, self.pins), self]}
 
-        return standard_models(self)
+    def figures(self) -> dict[str, object]:
+        """The start of this model's row in `compare`."""
+        return {"matches": self.matches}
 
     def compare(self) -> pd.DataFrame:
-        from jlink.core.fsfit.comparison import comparison
-
-        return comparison(self.models)
+        """A row for each of the `models`."""
+        rows = {}
+        for name, model in self.models.items():
+            dependent = {key[1:] for key in model.dependence.index[model.dependence["flagged"]]}
+            rows[name] = model.figures() | {"dependent_pairs": len(dependent), "adequate": model.adequate}
+        table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
+        return table[max(map(list, rows.values()), key=len)]
 
     @property
     def reading(self) -> str:

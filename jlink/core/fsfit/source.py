@@ -1,9 +1,10 @@
 """What every model of one set of pairs starts from."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from jlink.core.linkage.options import Pin
 from jlink.core.linkage.results.assignment import assign
 from jlink.core.linkage.results.cutoffs import Ranking
 
+Fitter = Callable[["Source", np.ndarray], list[Any]]  # from pins to the models that another is compared with
+
 
 @dataclass(frozen=True, eq=False)
 class Source:
@@ -25,16 +28,23 @@ class Source:
     level: float
     seed: int
     training: Scored | None
+    standard_models: Fitter
     linkage: Linkage | None = None
     found: Ranking | None = None  # the linkage's pairs as they stood, since later verdicts change it
     given: tuple[Pin, Pin] = (None, None)  # and its pins for m and u
 
+    def on(self, linkage: Linkage) -> "Source":
+        """The same settings, for another linkage."""
+        return self.of(linkage, self.level, self.seed, self.training, self.standard_models)
+
     @classmethod
-    def of(cls, linkage: Linkage, level: float, seed: int, training: Scored | None) -> "Source":
+    def of(
+        cls, linkage: Linkage, level: float, seed: int, training: Scored | None, standard_models: Fitter
+    ) -> "Source":
         if not len(linkage.fit.pattern_matches):
             raise JlinkError("there are no pairs of records to fit a model to; give more rows")
         found, given = linkage.ranking("probability"), (linkage.options.get("m"), linkage.options.get("u"))
-        return cls(Patterns.of(linkage.fit), level, seed, training, linkage, found, given)
+        return cls(Patterns.of(linkage.fit), level, seed, training, standard_models, linkage, found, given)
 
     @property
     def ranking(self) -> Ranking:

@@ -58,7 +58,7 @@ def judge(model: "PairModel") -> Findings:
     if len(odd) and not problems:
         remarks.append(misfit)
     return Findings(
-        problems, remarks + _limits(model) + ([] if model.by_likelihood else _outside(model.source.fit))
+        problems, remarks + model.limits() + ([] if model.by_likelihood else _outside(model.source.fit))
     )
 
 
@@ -82,18 +82,3 @@ def _described(flagged: pd.DataFrame) -> str:
         f"the model allows (odds ratio {size})"
         + (f", and it misfits {others} other pair{'s' * (others > 1)} of fields too." if others else ".")
     )
-
-
-def _limits(model: "PairModel") -> list[str]:
-    from jlink.core.fsfit.classes import LatentModel, freedom
-
-    if not isinstance(model, LatentModel):
-        return []
-    said = []
-    if freedom(model.classes, model.pins) == 0:
-        said.append(
-            "With as many parameters as patterns, the model fits any counts: the checks prove nothing."
-        )
-    if model.linkage is None and model.share > 0.5:
-        said.append("Most pairs are taken for matches; check that a higher number means closer agreement.")
-    return said

@@ -1,43 +1,20 @@
-"""`jlink.link`."""
+"""`jlink.link` and `jlink.load`."""
 
 from collections.abc import Mapping, Sequence
-from os import PathLike
 from typing import Any
 
 import pandas as pd
 
-from jlink.core.errors import JlinkError
-from jlink.core.kernels import collecting_seldom
-from jlink.core.linkage import reuse
-from jlink.core.linkage.engine import Block, search
-from jlink.core.linkage.model.estimate import Fixed
-from jlink.core.linkage.model.known import Known
-from jlink.core.linkage.model.pilot import pilot
-from jlink.core.linkage.options import (
-    Pin,
-    check_options,
-    choices_of,
-    known_pairs,
-    open_tables,
-    packed_pairs,
-    pins_of,
-    unique_tables,
-)
-from jlink.core.linkage.requirements import Requirements
-from jlink.core.linkage.results.linkage import Linkage
+from jlink.core.linkage import io
+from jlink.core.linkage.engine import Block
+from jlink.core.linkage.io.writing import Location
+from jlink.core.linkage.linkage import Linkage
+from jlink.core.linkage.linking import linked
+from jlink.core.linkage.options import Pin
 from jlink.core.linkage.schema.columns import On
-from jlink.core.linkage.schema.infer import Comparison, infer
-from jlink.core.linkage.store.arrange import Keep
-from jlink.core.tables import as_table
-
-# The options that a linkage remembers: enough to make it again from its tables, cutoffs apart.
-RECORDED = (
-    "id", "on", "block", "unique", "method", "seed", "compare", "recode", "m", "u", "labels", "budget",
-    "sweeps", "chains", "agree", "points", "roles", "require",
-)  # fmt: skip
+from jlink.core.linkage.schema.infer import Comparison
 
 
-@collecting_seldom()
 def link(
     a: object,
     b: object = None,
@@ -96,55 +73,13 @@ def link(
     >>> people = jlink.link("census.csv", "survey.xlsx", id="person")
     >>> people.merged(how="left")
     """
-    given = {name: value for name, value in locals().items() if name in RECORDED and value is not None}
-    check_options(given, executor)
-    earlier = None if model is None else _earlier_linkage(model)
-    inputs = open_tables([a, *([] if b is None else [b]), *more], id, names, executor)
-    if not inputs.in_memory and method not in ("em", "bayes"):
-        raise JlinkError(
-            f"method {method!r} needs the tables in memory; leave `executor` out, or use 'em' or 'bayes'"
-        )
-    requirements = Requirements.of(require, inputs)
-
-    choices = choices_of(given, inputs)
-    if earlier is not None:
-        choices = reuse.as_before(choices, earlier.fit, earlier.options, inputs.without_ids(sampled=True))
-    schema = infer(inputs.sample, choices)
-    if earlier is None:
-        records, useless = inputs.encode(schema.fields, Keep.USEFUL if on is None else Keep.CHOSEN, seed)
-        factors = None
-    else:
-        records, useless = inputs.encode(reuse.in_order(schema.fields, earlier.fit), Keep.ALL, seed)
-        records, factors = reuse.conformed(records, earlier.fit, useless)
-    left_out = dict(sorted((schema.left_out | useless).items()))
-
-    known = Known() if labels is None else known_pairs(as_table(labels, "labels"), inputs, records.rows)
-    if isinstance(block, pd.DataFrame):
-        block = packed_pairs(block, inputs, records.rows, "block")
-    comparisons = {field.name: levels for field, levels in zip(records.fields, records.levels, strict=True)}
-    fixed = Fixed(pins_of(m, u, comparisons), factors, known, requirements.on(records.rows))
-    trained = pilot(records, unique_tables(unique, records), schema.seeds, fixed, seed)
-    fit = search(trained, block, budget, fixed, executor)
-    if method in ("bayes", "hierarchical"):
-        from jlink.core.linkage.posterior import sample_posterior
-
-        fit = sample_posterior(method, trained.keys.records, fit, known, sweeps, chains, seed)
-    if method == "rules":
-        from jlink.core.linkage.deterministic import score_by_rules
-
-        fit, threshold = score_by_rules(trained.keys, fit, agree, points, block, fixed, left_out)
-        scale, upper = "weight", threshold if upper is None else upper
-        lower = upper if lower is None else lower
-
-    linkage = Linkage(inputs, fit, left_out, given)
-    return linkage.set_cutoffs(lower, upper, scale=scale, false_rate=false_rate, missed_rate=missed_rate)
+    options = {name: value for name, value in locals().items() if name not in ("a", "b", "more")}
+    return linked(Linkage, [a, *([] if b is None else [b]), *more], options)
 
 
-def _earlier_linkage(model: object) -> Linkage:
-    from jlink.core.linkage.io import load
+def load(path: Location, tables: Sequence[object] | object = None) -> Linkage:
+    """Open what `Linkage.save` wrote. Given the `tables` that were linked, it has their values again too.
 
-    if not isinstance(model, Linkage | str | PathLike):
-        raise JlinkError(
-            f"`model` is of type {type(model).__name__}; give a Linkage, or the path of a saved one"
-        )
-    return model if isinstance(model, Linkage) else load(model)
+    >>> people = jlink.load("people.jlink", ["census.csv", "survey.xlsx"])
+    """
+    return io.load(Linkage, path, tables)

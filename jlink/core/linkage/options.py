@@ -24,6 +24,14 @@ from jlink.core.work import require_executor
 
 Pin = Mapping[str, float | Mapping[str, float]] | None  # by field: for exact agreement, or by level
 
+# The options that a linkage remembers: enough to make it again from its tables, cutoffs apart.
+RECORDED = (
+    "id", "on", "block", "unique", "method", "seed", "compare", "recode", "m", "u", "labels", "budget",
+    "sweeps", "chains", "agree", "points", "roles", "require",
+)  # fmt: skip
+CUTOFFS = ("lower", "upper", "scale", "false_rate", "missed_rate")
+DEFAULTS = {"method": "em", "seed": 0}
+
 # The options that only some methods take.
 METHODS = {
     "em": (),
@@ -32,6 +40,14 @@ METHODS = {
     "rules": ("agree", "points"),
 }
 EXAMPLES = {"compare": "'code'", "recode": "{'M': 'male'}", "roles": "'sex'", "m": 0.9, "u": 0.01}
+
+
+def recorded(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of the options of `link` that a linkage remembers."""
+    for name in options:
+        require_choice("option", name, [*RECORDED, *CUTOFFS, "executor", "model", "names"])
+    given = DEFAULTS | {name: value for name, value in options.items() if value is not None}
+    return {name: given[name] for name in RECORDED if name in given}
 
 
 def check_options(given: Mapping[str, Any], executor: Any) -> None:

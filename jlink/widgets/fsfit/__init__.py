@@ -6,7 +6,6 @@ import ipywidgets
 
 from jlink.core.fsfit import DefaultModel, PairModel
 from jlink.core.fsfit.comparison import STANDARD, standard_model
-from jlink.core.fsfit.source import Source
 from jlink.widgets import text
 from jlink.widgets.base import View, row
 from jlink.widgets.charts import Chart
@@ -67,7 +66,7 @@ class ModelView(View):
         source = self.result.source
         m, u = source.named(self.result.pins)
         self.linkage.refit(m=m or None, u=u or None)
-        self._first = DefaultModel(Source.of(self.linkage, source.level, source.seed, source.training))
+        self._first = DefaultModel(source.on(self.linkage))
         self._relinked, self._chosen, self._fitted = True, OWN, self.linkage.base_fit
         self._check_linkage()
         with self.quietly():

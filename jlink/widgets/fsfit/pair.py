@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from jlink.core.linkage.review import evidence, explaining
+from jlink.core.linkage.relinking import explaining
+from jlink.core.linkage.review import evidence
 from jlink.widgets import text
 from jlink.widgets.base import row
 from jlink.widgets.fsfit.pages import Page

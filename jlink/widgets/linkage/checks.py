@@ -8,7 +8,7 @@ import numpy as np
 from jlink.charts.palette import GREY, ORANGE
 from jlink.core.linkage.review.audit import LEAST, Audit, current_audit
 from jlink.core.linkage.review.truth import Evaluation
-from jlink.core.linkage.review.verdicts import Pair
+from jlink.core.linkage.verdicts.verdicts import Pair
 from jlink.widgets import text
 from jlink.widgets.base import column, row
 from jlink.widgets.charts import Axis, Chart, Intervals, Line, Mark, Points

@@ -6,7 +6,7 @@ from html import escape
 from importlib.resources import files
 from typing import Any, NamedTuple
 
-from jlink.core.linkage.review.verdicts import MATCH, NON_MATCH, UNSURE
+from jlink.core.linkage.verdicts.verdicts import MATCH, NON_MATCH, UNSURE
 from jlink.widgets.base import View
 from jlink.widgets.private import FOLLOW, PrivateHTML
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from jlink.charts.palette import BLUE, GREY, ORANGE
 from jlink.core.linkage.review.evidence import Contribution, Values
-from jlink.core.linkage.review.verdicts import Pair
+from jlink.core.linkage.verdicts.verdicts import Pair
 from jlink.widgets.charts import Axis, Bars, Chart, Mark, Rule
 from jlink.widgets.text import Markup
 

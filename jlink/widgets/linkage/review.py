@@ -4,7 +4,7 @@ import ipywidgets
 import numpy as np
 
 from jlink.core.linkage.review import evidence
-from jlink.core.linkage.review.verdicts import Pair
+from jlink.core.linkage.verdicts.verdicts import Pair
 from jlink.core.wording import counted
 from jlink.widgets import text
 from jlink.widgets.base import column, row

@@ -5,8 +5,8 @@ import numpy as np
 
 from jlink.charts.palette import series
 from jlink.core.errors import JlinkError
+from jlink.core.linkage import Linkage
 from jlink.core.linkage.posterior import Posterior, SampledFit
-from jlink.core.linkage.results.linkage import Linkage
 from jlink.widgets import text
 from jlink.widgets.base import View, row
 from jlink.widgets.charts import Axis, Chart, Line, histogram

@@ -2,6 +2,6 @@
 
 from jlink.core.linkage.io.exporting import WRITERS, export, exportable
 from jlink.core.linkage.io.reporting import report
-from jlink.core.linkage.io.saving import load, save
+from jlink.core.linkage.io.saving import load, save, versions
 
-__all__ = ["WRITERS", "export", "exportable", "load", "report", "save"]
+__all__ = ["WRITERS", "export", "exportable", "load", "report", "save", "versions"]

@@ -16,8 +16,8 @@ from jlink.core.linkage.io.earlier import is_earlier_export
 from jlink.core.linkage.io.statistical import write_spss, write_stata
 from jlink.core.linkage.io.workbook import write_workbook
 from jlink.core.linkage.io.writing import Location, path_of, replacing
-from jlink.core.linkage.results.linkage import Linkage
-from jlink.core.linkage.results.merging import free_name
+from jlink.core.linkage.results.merging import free_name, merged
+from jlink.core.linkage.results.state import LinkageState
 from jlink.core.tables.arrow import as_text, flat, to_arrow
 from jlink.core.tables.frames import stacked
 
@@ -26,7 +26,7 @@ FORMULA = r"""((?:^|[;\t\r\n])[\s"']*)([=+\-@＝＋－＠])"""
 NUMBER = r"^[+-]?\d*[.,]?\d*$"
 
 
-def export(linkage: Linkage, path: Location, how: str | None = None) -> None:
+def export(linkage: LinkageState, path: Location, how: str | None = None) -> None:
     """Write one of `exportable(linkage)`, in the format that the path's ending names."""
     suffix = path_of(path).suffix.lower()
     if suffix not in WRITERS:
@@ -37,19 +37,19 @@ def export(linkage: Linkage, path: Location, how: str | None = None) -> None:
         WRITERS[suffix](table, draft)
 
 
-def exportable(linkage: Linkage) -> list[str]:
+def exportable(linkage: LinkageState) -> list[str]:
     """The values that `how` can take for this linkage, the default first."""
     sided = ["inner", "left", "right", "outer"] if len(linkage.inputs.sizes) == 2 else []
     return [*sided, "entity", "records", "unlinked"]
 
 
-def _table(linkage: Linkage, how: str | None) -> pd.DataFrame:
+def _table(linkage: LinkageState, how: str | None) -> pd.DataFrame:
     if how is not None:
         require_choice("table to export called", how, exportable(linkage))
     if how in ("records", "unlinked"):
         table = _records(linkage, linkage.alone | (how == "records"))
     else:
-        table = linkage.merged(how)
+        table = merged(linkage, how)
     table = table.reset_index(drop=table.index.name is None)
     names: list[str] = []
     for name in table.columns:
@@ -57,7 +57,7 @@ def _table(linkage: Linkage, how: str | None) -> pd.DataFrame:
     return table.set_axis(names, axis=1)
 
 
-def _records(linkage: Linkage, wanted: np.ndarray) -> pd.DataFrame:
+def _records(linkage: LinkageState, wanted: np.ndarray) -> pd.DataFrame:
     """The wanted rows of all the tables, one table under another, each row with its id and its entity."""
     inputs = linkage.inputs
     names = [name for table in inputs.tables for name in table.columns]

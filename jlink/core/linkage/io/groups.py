@@ -1,17 +1,21 @@
 """The report's account of who was linked, and of what the GUILD and RECORD guidelines ask."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
 from jlink.core.errors import JlinkError, require_column
 from jlink.core.linkage.io.page import heading, listing, paragraph, table
-from jlink.core.linkage.results.link_rates import LinkRates, asked_groups, offered_groups, table_of
+from jlink.core.linkage.results.link_rates import (
+    LinkRates,
+    asked_groups,
+    differences,
+    offered_groups,
+    table_of,
+)
+from jlink.core.linkage.results.state import LinkageState
 from jlink.core.tables.frames import TEXT
-
-if TYPE_CHECKING:
-    from jlink.core.linkage.results.linkage import Linkage
 
 FEWEST = 10  # records in a group that is shown, or links in one whose errors are compared
 UNNAMED = (
@@ -30,7 +34,7 @@ GUIDELINES = {
 }
 
 
-def who_was_linked(linkage: "Linkage", by: Any) -> Iterator[str]:
+def who_was_linked(linkage: LinkageState, by: Any) -> Iterator[str]:
     yield heading("Who was linked")
     names = [] if by is None else list(by) if pd.api.types.is_list_like(by) else [by]
     try:
@@ -50,7 +54,7 @@ def who_was_linked(linkage: "Linkage", by: Any) -> Iterator[str]:
         groups = offered_groups(linkage, source) | (asked_groups(linkage, source, own) if own else {})
         rates = LinkRates(linkage, source, groups) if groups else None
         found = {name: rates.table([name], linkage.cutoffs) for name in groups} if rates else {}
-        largest = linkage.differences(source)["difference"].abs().groupby(level=0, sort=False).max()
+        largest = differences(linkage, source)["difference"].abs().groupby(level=0, sort=False).max()
         rows = [
             {str(label): str(name), "standardised difference": size, **_ranges(found.get(name))}
             for name, size in largest.items()
@@ -72,7 +76,7 @@ def _ranges(rates: pd.DataFrame | None) -> dict[str, str]:
     return {name: f"{each.min():.1%} to {each.max():.1%}" for name, each in shares.items() if len(each)}
 
 
-def guidelines(linkage: "Linkage") -> Iterator[str]:
+def guidelines(linkage: LinkageState) -> Iterator[str]:
     yield heading("Reporting guidelines")
     yield paragraph(
         "What GUILD (Gilbert and others 2018) and RECORD (Benchimol and others 2015) ask of a linkage."

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,29 +10,10 @@ import pandas as pd
 from jlink.core.errors import JlinkError, require_column
 from jlink.core.linkage.io.archive import Archive, column, require
 from jlink.core.linkage.io.values import from_json, to_json
-from jlink.core.linkage.register.digests import Digests, digest, digest_of
+from jlink.core.linkage.register.digests import Digests, IdsOnly, digest, digest_of
 from jlink.core.linkage.store.inputs import Inputs
 from jlink.core.tables.arrow import to_arrow
 from jlink.core.tables.frames import TEXT
-
-
-@dataclass(frozen=True)
-class IdsOnly(Inputs):
-    """Tables with no column but their ids, which remember what the full ones were like."""
-
-    names: list[list[object]]
-    digests: list[str]
-    records: (
-        tuple[list[list[str]], list[np.ndarray]] | None
-    )  # the columns and digests of each; format 1 has none
-
-    def record_digests(self) -> Digests:
-        """Without their own, the records are known by the digest of their whole table."""
-        whole = (
-            [[f"the table {one}"] for one in self.digests],
-            [np.zeros(size, np.uint32) for size in self.sizes],
-        )
-        return Digests(self, *(self.records or whole))
 
 
 def put_inputs(archive: Archive, inputs: Inputs, records: Digests) -> None:

@@ -18,8 +18,9 @@ from jlink.core.linkage.io.saving import versions
 from jlink.core.linkage.io.values import choices
 from jlink.core.linkage.io.writing import Location, replacing
 from jlink.core.linkage.posterior import SampledFit
+from jlink.core.linkage.results import summaries
 from jlink.core.linkage.results.cutoffs import DECISIONS, LINK
-from jlink.core.linkage.results.linkage import Linkage
+from jlink.core.linkage.results.state import LinkageState
 from jlink.core.linkage.review.audit import current_audit
 from jlink.core.tables.records import may_lack_header
 
@@ -43,7 +44,7 @@ ASSUMPTIONS = (
 )
 
 
-def report(linkage: Linkage, path: Location, by: Any = None) -> None:
+def report(linkage: LinkageState, path: Location, by: Any = None) -> None:
     """Write the report as one HTML file."""
     labels = list(map(str, linkage.inputs.labels))
     title = f"Duplicates in {labels[0]}" if len(labels) == 1 else f"Linkage of {', '.join(labels)}"
@@ -56,16 +57,16 @@ def report(linkage: Linkage, path: Location, by: Any = None) -> None:
         draft.write_text(html, "utf-8")
 
 
-def _numbered(linkage: Linkage) -> dict[str, str]:
+def _numbered(linkage: LinkageState) -> dict[str, str]:
     """A number for each column name that may be a value, as when a file without a header was read with one."""
     doubtful = filter(may_lack_header, linkage.inputs.samples)
     return {str(name): f"column {n}" for table in doubtful for n, name in enumerate(table.columns, 1)}
 
 
-def _result(linkage: Linkage) -> Iterator[str]:
+def _result(linkage: LinkageState) -> Iterator[str]:
     inputs, listed, decisions = linkage.inputs, linkage.ranking().listed, linkage.decisions
-    yield paragraph(linkage.reading, "reading")
-    yield from (paragraph(caution, "caution") for caution in linkage.cautions)
+    yield paragraph(summaries.reading(linkage.fit, linkage.counts, linkage.errors), "reading")
+    yield from (paragraph(caution, "caution") for caution in summaries.cautions(linkage.fit))
     linked = inputs.source(np.unique(np.concatenate(linkage.rows(listed & (decisions == LINK)))))
     described = {"Table": inputs.labels, "Records": inputs.sizes, "Free of duplicates": linkage.unique}
     yield table(
@@ -101,7 +102,7 @@ def _histogram(weights: Mapping[str, np.ndarray], label: str) -> Chart:
     return Chart(marks, x=label, y=Axis("Pairs", log=True, limits=(0.5, None)), title="Pairs by decision")
 
 
-def _errors(linkage: Linkage) -> Iterator[str]:
+def _errors(linkage: LinkageState) -> Iterator[str]:
     counts, cutoffs, matches = linkage.counts, linkage.cutoffs, linkage.expected_matches
     scale = "score" if isinstance(linkage.fit, RulesFit) and cutoffs.scale == "weight" else cutoffs.scale
     false, missed = linkage.errors["estimate"]
@@ -131,7 +132,7 @@ def _of(part: float, whole: float, name: str) -> str:
     return f"{part:,.1f} ({part / whole:.2%} of the {name})" if whole >= 1 else f"{part:,.1f}"
 
 
-def _method(linkage: Linkage) -> Iterator[str]:
+def _method(linkage: LinkageState) -> Iterator[str]:
     fit = linkage.base_fit
     yield heading("Method")
     yield paragraph(
@@ -140,34 +141,34 @@ def _method(linkage: Linkage) -> Iterator[str]:
     settled = "settled" if fit.converged else "had not settled"
     yield paragraph(f"The model was learned from about {fit.fitted_on:,.0f} matches, and the fit {settled}.")
     names = {"agree": "weight if equal", "differ": "weight if different", "depends_on": "depends on"}
-    yield table(linkage.fields.reset_index().rename(columns=names))
+    yield table(summaries.field_table(linkage.fit).reset_index().rename(columns=names))
     if linkage.left_out:
         yield listing(linkage.left_out, "Left out", "Because it")
     yield heading("Levels of agreement")
     yield paragraph(
         "A weight is log2(m/u), before dependence and rarity. Pairs are the plausible ones at the level."
     )
-    levels = linkage.weights.reset_index()
+    levels = summaries.level_table(linkage.fit).reset_index()
     yield table(
         levels.assign(field=levels["field"].mask(levels["field"].duplicated(), "")).round({"matches": 1})
     )
 
 
-def _blocking(linkage: Linkage) -> Iterator[str]:
+def _blocking(linkage: LinkageState) -> Iterator[str]:
     fit = linkage.fit
     yield heading("Blocking")
     yield paragraph(
         f"For the model, {fit.candidates:,} of {fit.scope.pairs.sum():,.0f} possible pairs were compared, "
         f"thought to hold {fit.blocking_recall:.1%} of the matches. Recall is estimated for each rule alone."
     )
-    yield table(linkage.rules.reset_index())
+    yield table(summaries.rule_table(fit).reset_index())
 
 
 def _options(options: Mapping[str, Any]) -> str:
     return listing({name: repr(value) for name, value in choices(options).items()}, "Option", "Value")
 
 
-def _choices(linkage: Linkage) -> Iterator[str]:
+def _choices(linkage: LinkageState) -> Iterator[str]:
     yield heading("Options")
     yield paragraph("Whatever is not listed had its default, or was chosen from the data as shown above.")
     yield _options(linkage.options)

@@ -13,40 +13,20 @@ from jlink.core.errors import JlinkError
 from jlink.core.linkage.io.archive import Archive, column, require, require_below
 from jlink.core.linkage.io.earlier import is_saved_linkage
 from jlink.core.linkage.io.fits import put_fit, read_fit
-from jlink.core.linkage.io.identities import IdsOnly, put_inputs, read_inputs, with_tables
+from jlink.core.linkage.io.identities import put_inputs, read_inputs, with_tables
 from jlink.core.linkage.io.registers import put_register, read_register
 from jlink.core.linkage.io.values import choices, from_json, to_json
 from jlink.core.linkage.io.writing import Location, path_of, replacing
-from jlink.core.linkage.register.digests import Digests
-from jlink.core.linkage.results.linkage import Linkage
-from jlink.core.linkage.review import verdicts as vd
+from jlink.core.linkage.register.digests import IdsOnly
+from jlink.core.linkage.results.state import LinkageState, State
+from jlink.core.linkage.verdicts import verdicts as vd
 
 FORMAT = 2
 MAX_UNPACKED = 20_000_000_000  # bytes
 VERDICTS = {"match": vd.MATCH, "non-match": vd.NON_MATCH, "unsure": vd.UNSURE}
 
 
-class Loaded(Linkage):
-    """A linkage from a file."""
-
-    versions: dict[str, str]  # of the software that made it
-
-    def require_tables(self, task: str) -> None:
-        if isinstance(self.inputs, IdsOnly):
-            raise JlinkError(
-                f"{task} needs the records, and this linkage was loaded with their ids only; "
-                "give the tables to `jlink.load`, as in jlink.load(path, [a, b])"
-            )
-
-    def _digests(self) -> Digests:
-        return self.inputs.record_digests() if isinstance(self.inputs, IdsOnly) else super()._digests()
-
-    def __repr__(self) -> str:
-        hint = "\nIt holds ids only; for the other columns, give the tables to `jlink.load`."
-        return super().__repr__() + hint * isinstance(self.inputs, IdsOnly)
-
-
-def save(linkage: Linkage, path: Location) -> None:
+def save(linkage: LinkageState, path: Location) -> None:
     """Write the model, the pairs, the choices and the verdicts. Of the records, only ids and digests are written."""
     cutoffs = linkage.cutoffs
     options, *passes = (
@@ -76,17 +56,14 @@ def save(linkage: Linkage, path: Location) -> None:
             linkage.register = linkage.register.issuing(linkage.entity)
             put_register(archive, linkage.register)
         put_fit(archive, linkage.base_fit)
-        books = {"review": linkage.judged, "audit": linkage.audited, "learned": linkage._learned}
+        books = {"review": linkage.judged, "audit": linkage.audited, "learned": linkage.learned}
         books["outdated"] = linkage.outdated
         for name, verdicts in books.items():
             _put_verdicts(archive, name, verdicts)
 
 
-def load(path: Location, tables: Sequence[object] | object = None) -> Linkage:
-    """Open what `Linkage.save` wrote. Given the `tables` that were linked, it has their values again too.
-
-    >>> people = jlink.load("people.jlink", ["census.csv", "survey.xlsx"])
-    """
+def load(cls: type[State], path: Location, tables: Sequence[object] | object = None) -> State:
+    """As `jlink.load` describes it."""
     location = path_of(path)
     if not location.is_file():
         raise JlinkError(f"no file {location.name!r} in {location.parent.absolute()}; check the path")
@@ -95,7 +72,9 @@ def load(path: Location, tables: Sequence[object] | object = None) -> Linkage:
             require(sum(entry.file_size for entry in file.infolist()) <= MAX_UNPACKED, "its size")
             archive = Archive(file)
             header = archive.json("jlink.json")
-            linkage = _read(archive, header["versions"]) if header["format"] in range(1, FORMAT + 1) else None
+            linkage = (
+                _read(cls, archive, header["versions"]) if header["format"] in range(1, FORMAT + 1) else None
+            )
     except PermissionError:
         raise JlinkError(f"{location} cannot be opened; check its permissions") from None
     except Exception as error:  # zip, JSON, numpy and Arrow each have errors of their own
@@ -113,9 +92,9 @@ def load(path: Location, tables: Sequence[object] | object = None) -> Linkage:
     return linkage
 
 
-def versions(linkage: Linkage) -> dict[str, str]:
-    if isinstance(linkage, Loaded):
-        return linkage.versions
+def versions(linkage: LinkageState) -> dict[str, str]:
+    if linkage.made_with:
+        return linkage.made_with
     packages = {"jlink": "jlink-notebook"} | {name: name for name in ("numpy", "pandas", "pyarrow", "numba")}
     return {name: _version(package) for name, package in packages.items()} | {"python": python_version()}
 
@@ -127,14 +106,14 @@ def _version(package: str) -> str:
         return "unknown"
 
 
-def _read(archive: Archive, made_with: dict[str, str]) -> Loaded:
+def _read(cls: type[State], archive: Archive, made_with: dict[str, str]) -> State:
     described, inputs = archive.json("linkage.json"), read_inputs(archive)
     options, *passes = (
         {name: from_json(value) for name, value in given.items()}
         for given in (described["options"], *described["passes"])
     )
-    linkage = Loaded(inputs, read_fit(archive, inputs.sizes), described["left_out"], options)
-    linkage.versions, linkage.passes, linkage.refitted = dict(made_with), passes, described["refitted"]
+    linkage = cls(inputs, read_fit(archive, inputs.sizes), described["left_out"], options)
+    linkage.made_with, linkage.passes, linkage.refitted = dict(made_with), passes, described["refitted"]
     linkage.judged, linkage.audited, learned = (
         _verdicts(archive, name, sum(inputs.sizes)) for name in ("review", "audit", "learned")
     )
@@ -142,7 +121,7 @@ def _read(archive: Archive, made_with: dict[str, str]) -> Loaded:
         linkage.outdated = _verdicts(archive, "outdated", sum(inputs.sizes))
     if "register/facts.json" in archive:
         linkage.register = read_register(archive, sum(inputs.sizes))
-    linkage._adopt(linkage.base_fit, learned)
+    linkage.adopt(linkage.base_fit, learned)
     cutoffs = described["cutoffs"]
     return linkage.set_cutoffs(
         from_json(cutoffs["lower"]), from_json(cutoffs["upper"]), scale=cutoffs["scale"]

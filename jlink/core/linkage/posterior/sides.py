@@ -2,31 +2,46 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from jlink.core.linkage.posterior.doubt import odds_behind
-from jlink.core.linkage.posterior.links import OddsSampler
+from jlink.core.linkage.posterior.links import LinkPosterior, OddsSampler
+from jlink.core.linkage.store.inputs import Inputs
 from jlink.core.tables.frames import TEXT
-
-if TYPE_CHECKING:
-    from jlink.core.linkage import Cutoffs, Linkage
 
 SURE = 1e-4  # a probability this near to 0 or 1 is not sampled
 LEAST_PAIRWISE = 0.02
 MOST_LOOKALIKES = 10_000
 
 
-class Sides:
+class Decided(Protocol):
+    """What is needed here of a linkage, which is built on this package."""
+
+    inputs: Inputs
+
+    @property
+    def unique(self) -> list[bool]: ...
+
+    @property
+    def link_posterior(self) -> LinkPosterior: ...
+
+    def accepted(self, cutoffs: Any) -> np.ndarray: ...
+
+
+Linked = TypeVar("Linked", bound=Decided)
+
+
+class Sides(Generic[Linked]):
     """Two tables of a linkage. Where a table holds a person twice, one record stands for that person.
 
     On the side `many`, each record stands for itself, as an episode does, unless it is an exact duplicate.
     """
 
     def __init__(
-        self, linkage: "Linkage", sources: tuple[int, int], gaps: np.ndarray, many: int | None = None
+        self, linkage: Linked, sources: tuple[int, int], gaps: np.ndarray, many: int | None = None
     ) -> None:
         """`gaps` counts the missing values of each stacked row; a person's fullest record is the one used."""
         self.linkage, self.sources, self.posterior = linkage, sources, linkage.link_posterior
@@ -90,7 +105,7 @@ class Sides:
     def _listed(self) -> np.ndarray:
         return self.rows(np.flatnonzero(self.posterior.probability > SURE))[1][:, self.many]
 
-    def links(self, cutoffs: "Cutoffs") -> tuple[np.ndarray, np.ndarray]:
+    def links(self, cutoffs: Any) -> tuple[np.ndarray, np.ndarray]:
         return self.distinct(np.flatnonzero(self.linkage.accepted(cutoffs)))
 
     def slots(self, rows: np.ndarray) -> np.ndarray:

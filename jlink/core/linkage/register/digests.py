@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -50,6 +51,24 @@ class Digests:
                 _absorb(*utf8_of(_text(self.inputs.columns(source, [names[column]]).iloc[:, 0])), state)
             self._known[key] = (state ^ state >> np.uint64(32)).astype(np.uint32)
         return self._known[key]
+
+
+@dataclass(frozen=True)
+class IdsOnly(Inputs):
+    """Tables with no column but their ids, which remember what the full ones were like."""
+
+    names: list[list[object]]
+    digests: list[str]
+    # By table, the compared columns and each record's digest of them. A file of format 1 has none.
+    records: tuple[list[list[str]], list[np.ndarray]] | None
+
+    def record_digests(self) -> Digests:
+        """Without their own, the records are known by the digest of their whole table."""
+        whole = (
+            [[f"the table {one}"] for one in self.digests],
+            [np.zeros(size, np.uint32) for size in self.sizes],
+        )
+        return Digests(self, *(self.records or whole))
 
 
 def version_of(digests: np.ndarray) -> str:

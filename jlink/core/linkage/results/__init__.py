@@ -1,1 +1,1 @@
-"""What a user gets back."""
+"""The state of a linkage, and the tables that are read from it."""

@@ -1,18 +1,14 @@
 """The entities of more than one record: how well each holds together, and which hold a given value."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
 from jlink.core.linkage.results.cutoffs import LINK
+from jlink.core.linkage.results.state import LinkageState
 from jlink.core.tables.frames import TEXT
 
-if TYPE_CHECKING:
-    from jlink.core.linkage.results.linkage import Linkage
 
-
-def cluster_table(linkage: "Linkage") -> pd.DataFrame:
+def cluster_table(linkage: LinkageState) -> pd.DataFrame:
     """As `Linkage.clusters` describes it."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import minimum_spanning_tree
@@ -37,7 +33,7 @@ def cluster_table(linkage: "Linkage") -> pd.DataFrame:
     return table.iloc[np.lexsort((weakest, density, weakest.round(3)))]
 
 
-def rows_matching(linkage: "Linkage", text: str) -> np.ndarray:
+def rows_matching(linkage: LinkageState, text: str) -> np.ndarray:
     """The stacked rows whose id is the text or, failing that, that hold each of its words in some column."""
     inputs, text = linkage.inputs, text.strip().lower()
     ids = [_lowered(pd.Series(ids)) for ids in inputs.ids]

@@ -5,8 +5,8 @@ import numpy as np
 from jlink.core.linkage.model.fit import Fit
 from jlink.core.linkage.model.known import Known
 from jlink.core.linkage.model.marginals import components
-from jlink.core.linkage.results.groups import Groups, table_bits
 from jlink.core.linkage.store.pairs import unpack
+from jlink.core.linkage.verdicts.groups import Groups, table_bits
 
 DENSITY = 0.5  # the share of pairs between two clusters that must be accepted for them to become one
 

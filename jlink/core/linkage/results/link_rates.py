@@ -1,7 +1,7 @@
 """Who was linked and who was missed: rates by group, and how the linked records differ from the rest."""
 
 from collections.abc import Hashable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,17 +11,15 @@ from jlink.core.errors import JlinkError, require_choice, require_column, requir
 from jlink.core.linkage.posterior import HasMatch, MatchSampler, Sides, evenly, whitened
 from jlink.core.linkage.posterior.sides import packed
 from jlink.core.linkage.results.cutoffs import Cutoffs
+from jlink.core.linkage.results.state import LinkageState
 from jlink.core.tables.frames import TEXT
-
-if TYPE_CHECKING:
-    from jlink.core.linkage.results.linkage import Linkage
 
 DRAWS = 40
 MOST_RECORDS = 50_000  # of which the errors are estimated
 MOST_GROUPS, FEW_GROUPS = 60, 12  # of a column that is asked for, and of one that is offered
 
 
-def table_of(linkage: "Linkage", source: int) -> pd.DataFrame:
+def table_of(linkage: LinkageState, source: int) -> pd.DataFrame:
     linkage.require_tables("link rates")
     if len(linkage.inputs.sizes) != 2:
         raise JlinkError("link rates compare two tables; for others, see .histories")
@@ -50,7 +48,7 @@ def groups_of(column: pd.Series, most: int = MOST_GROUPS) -> pd.Categorical | No
     return groups.remove_unused_categories()
 
 
-def offered_groups(linkage: "Linkage", source: int) -> dict[Hashable, pd.Categorical]:
+def offered_groups(linkage: LinkageState, source: int) -> dict[Hashable, pd.Categorical]:
     """The columns of a table that part it into a few groups."""
     found = {name: groups_of(column, FEW_GROUPS) for name, column in table_of(linkage, source).items()}
     return {
@@ -58,7 +56,7 @@ def offered_groups(linkage: "Linkage", source: int) -> dict[Hashable, pd.Categor
     }
 
 
-def asked_groups(linkage: "Linkage", source: int, by: Any) -> dict[Hashable, pd.Categorical]:
+def asked_groups(linkage: LinkageState, source: int, by: Any) -> dict[Hashable, pd.Categorical]:
     table, groups = table_of(linkage, source), {}
     for name in list(by) if pd.api.types.is_list_like(by) else [by]:
         require_column(name, table.columns, str(linkage.inputs.labels[source]))
@@ -76,7 +74,7 @@ class LinkRates:
     """Draws of the matches under error rates that depend on some groups. They serve any cutoffs."""
 
     def __init__(
-        self, linkage: "Linkage", source: int, groups: Mapping[Hashable, pd.Categorical], seed: int = 0
+        self, linkage: LinkageState, source: int, groups: Mapping[Hashable, pd.Categorical], seed: int = 0
     ) -> None:
         require_seed(seed)
         self.groups, self.source = groups, source
@@ -119,7 +117,15 @@ class LinkRates:
         return pd.DataFrame(columns, index)
 
 
-def differences(linkage: "Linkage", source: int) -> pd.DataFrame:
+def link_counts(linkage: LinkageState, source: int) -> pd.Series:
+    """As `Linkage.link_counts` describes it."""
+    table = table_of(linkage, source)
+    sides = Sides(linkage, (0, 1), np.zeros(linkage.inputs.starts[-1]), many=1 - source)
+    counts = np.bincount(sides.links(linkage.cutoffs)[1][:, source], minlength=len(table))
+    return pd.Series(counts[sides.stand_ins(source)], linkage.inputs.ids[source], name="n_links")
+
+
+def differences(linkage: LinkageState, source: int) -> pd.DataFrame:
     """Standardised differences (Austin 2009; Harron and others 2017), of each number, group and share missing."""
     table, rows = table_of(linkage, source), {}
     linked = ~linkage.alone[slice(*linkage.inputs.starts[source : source + 2])]

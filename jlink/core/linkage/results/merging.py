@@ -5,6 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from jlink.core.errors import require_choice
+from jlink.core.linkage.results.cutoffs import LINK
+from jlink.core.linkage.results.state import LinkageState
 from jlink.core.linkage.schema.columns import plain
 from jlink.core.linkage.store.inputs import Inputs
 from jlink.core.tables.frames import TEXT, nullable, stacked
@@ -16,6 +19,24 @@ def free_name(name: str, taken: Iterable[object]) -> str:
     while name in taken:
         name += "_"
     return name
+
+
+def merged(linkage: LinkageState, how: str | None = None) -> pd.DataFrame:
+    """As `Linkage.merged` describes it."""
+    two = len(linkage.inputs.tables) == 2
+    how = how or ("inner" if two else "entity")
+    require_choice(
+        "way to merge" if two else "way to merge other than two tables",
+        how,
+        ["entity", *two * ["inner", "left", "right", "outer"]],
+    )
+    linked = np.flatnonzero((linkage.decisions == LINK) & (linkage.across | (how == "entity")))
+    if how != "entity":
+        return side_by_side(linkage.inputs, *linkage.rows(linked), linkage.fit.probability[linked], how)
+    entity, numbers = pd.factorize(linkage.entity, sort=True)
+    weakest = pd.Series(linkage.fit.probability[linked]).groupby(entity[linkage.rows(linked)[0]]).min()
+    table = one_row_each(linkage.inputs, entity, weakest.reindex(range(len(numbers))).to_numpy())
+    return table.set_axis(pd.Index(numbers, name=table.index.name))
 
 
 def side_by_side(

@@ -70,6 +70,10 @@ def level_table(fit: Fit) -> pd.DataFrame:
     )
 
 
+def rule_table(fit: Fit) -> pd.DataFrame:
+    return pd.DataFrame(fit.rules).set_index("rule")
+
+
 def is_prior_driven(fit: Fit) -> bool:
     return len(fit.fields) == 1 or (fit.fitted_on < FEW_MATCHES and fit.scope.sizes.min() < 10 * FEW_MATCHES)
 

@@ -1,1 +1,1 @@
-"""A person's verdicts on pairs: how they are asked for, kept, applied and used to measure the links."""
+"""How a person's verdicts are asked for, given, and used to measure the links."""

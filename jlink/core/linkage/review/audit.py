@@ -3,19 +3,18 @@
 from dataclasses import dataclass
 from numbers import Integral
 from operator import le
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Generic, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from jlink.core.errors import JlinkError, require_level, require_seed
 from jlink.core.linkage.results.cutoffs import LINK
-from jlink.core.linkage.review import verdicts as vd
+from jlink.core.linkage.results.state import LinkageState, State
 from jlink.core.linkage.review.evidence import pairs_at
+from jlink.core.linkage.review.judging import judge
 from jlink.core.linkage.store.pairs import pack
-
-if TYPE_CHECKING:
-    from jlink.core.linkage.results.linkage import Linkage
+from jlink.core.linkage.verdicts import verdicts as vd
 
 NEAR, FAR = 0.1, 0.01  # the least probabilities of the two strata of pairs that are not links
 SHARES = (0.6, 0.25, 0.15)
@@ -30,13 +29,13 @@ class Stratum(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Audit:
+class Audit(Generic[State]):
     """A random sample of `size` pairs, drawn by `seed`, and intervals at `level` from the verdicts on it.
 
     It follows its `linkage`: the sample is that of the present links.
     """
 
-    linkage: "Linkage"
+    linkage: State
     size: int = 100
     level: float = 0.95
     seed: int = 0
@@ -88,7 +87,7 @@ class Audit:
     def decide(self, labels: object) -> "Audit":
         """Take verdicts on `.pairs`. They measure the links, and so change none."""
         verdicts = vd.read_verdicts(labels, self.linkage.inputs)
-        self.take_up().linkage.judge(verdicts, audit=True)
+        judge(self.take_up().linkage, verdicts, audit=True)
         return self
 
     def take_up(self) -> "Audit":
@@ -141,7 +140,7 @@ class Audit:
         return self.reading
 
 
-def current_audit(linkage: "Linkage") -> Audit:
+def current_audit(linkage: LinkageState) -> Audit:
     """The audit last used. Files keep only its verdicts, so after a restart its size is told from those."""
     if linkage.audit_design:
         return Audit(linkage, *linkage.audit_design)

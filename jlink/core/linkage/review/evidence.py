@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from operator import itemgetter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,12 +11,10 @@ from jlink.core.errors import JlinkError
 from jlink.core.linkage.comparators import levels as lv
 from jlink.core.linkage.results.cutoffs import REVIEW
 from jlink.core.linkage.results.histogram import as_weight
-from jlink.core.linkage.review import verdicts as vd
-from jlink.core.linkage.review.overrides import places
+from jlink.core.linkage.results.state import LinkageState
 from jlink.core.linkage.schema.columns import Column, Reader, choose_columns, plain
-
-if TYPE_CHECKING:
-    from jlink.core.linkage.results.linkage import Linkage
+from jlink.core.linkage.verdicts import verdicts as vd
+from jlink.core.linkage.verdicts.overrides import places
 
 SETTLED = 1e-4  # a pair nearer than this to certainty is not worth a look
 MOST_COLUMNS = 40
@@ -26,7 +24,7 @@ ROUNDING, FELT = 1e-4, 0.05  # bits: less is no term at all, and too little to d
 class Values:
     """The records' original values: the fields that were compared, and then the other columns."""
 
-    def __init__(self, linkage: "Linkage") -> None:
+    def __init__(self, linkage: LinkageState) -> None:
         self.inputs = inputs = linkage.inputs
         tables = inputs.without_ids(sampled=True)
         try:
@@ -73,17 +71,17 @@ def _text(value: object) -> str:
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
-def pairs_at(linkage: "Linkage", chosen: np.ndarray) -> list[vd.Pair]:
+def pairs_at(linkage: LinkageState, chosen: np.ndarray) -> list[vd.Pair]:
     return list(zip(*(side.tolist() for side in linkage.rows(chosen)), strict=True))
 
 
-def places_of(linkage: "Linkage", pairs: np.ndarray | list[vd.Pair]) -> np.ndarray:
+def places_of(linkage: LinkageState, pairs: np.ndarray | list[vd.Pair]) -> np.ndarray:
     """Of those that the fit holds."""
     rows = np.array(pairs, np.int64).reshape(-1, 2)
     return places(linkage.fit, vd.packed(rows, linkage.positions)) if len(rows) else np.zeros(0, np.int64)
 
 
-def doubtful(linkage: "Linkage", between_cutoffs: bool = False) -> np.ndarray:
+def doubtful(linkage: LinkageState, between_cutoffs: bool = False) -> np.ndarray:
     """The pairs that nobody has judged, those whose records changed since a verdict, then the nearest to even odds."""
     probability = linkage.fit.probability
     doubt = np.minimum(probability, 1 - probability)
@@ -95,7 +93,12 @@ def doubtful(linkage: "Linkage", between_cutoffs: bool = False) -> np.ndarray:
     return chosen[np.argsort(-doubt[chosen], kind="stable")]
 
 
-def competing(linkage: "Linkage", pair: vd.Pair, most: int = 4) -> np.ndarray:
+def to_review(linkage: LinkageState) -> np.ndarray:
+    """Shape (pairs, 2): the rows of the unjudged pairs between the cutoffs, and of those to judge again."""
+    return np.column_stack(linkage.rows(doubtful(linkage, between_cutoffs=True))).astype(np.int64)
+
+
+def competing(linkage: LinkageState, pair: vd.Pair, most: int = 4) -> np.ndarray:
     """The likeliest other pairs of its two records."""
     fit, (one, other) = linkage.fit, linkage.positions[list(pair)]
     ends = (
@@ -111,7 +114,7 @@ class Contribution(NamedTuple):
     bits: float
 
 
-def terms(linkage: "Linkage", place: int) -> dict[str, Contribution]:
+def terms(linkage: LinkageState, place: int) -> dict[str, Contribution]:
     """The terms of the pair's weight: for each field how its values compare, and then any that span fields."""
     fit, pair = linkage.fit, linkage.fit.pairs[place : place + 1]
     fields = {
@@ -131,7 +134,7 @@ def terms(linkage: "Linkage", place: int) -> dict[str, Contribution]:
     }
 
 
-def waterfall(linkage: "Linkage", place: int) -> list[tuple[str, float]]:
+def waterfall(linkage: LinkageState, place: int) -> list[tuple[str, float]]:
     """The steps, in bits, from even odds to the pair's odds of being a match."""
     fit = linkage.fit
     prior = float(np.log2(fit.model.odds.take(fit.blocks[place])))
@@ -146,13 +149,13 @@ def waterfall(linkage: "Linkage", place: int) -> list[tuple[str, float]]:
     return [("prior odds", prior), *steps]
 
 
-def clusters(linkage: "Linkage", rows: Sequence[int]) -> list[list[int]]:
+def clusters(linkage: LinkageState, rows: Sequence[int]) -> list[list[int]]:
     """The rows of each entity that these belong to."""
     entity = linkage.entity
     return [np.flatnonzero(entity == one).tolist() for one in dict.fromkeys(entity[list(rows)].tolist())]
 
 
-def joining(linkage: "Linkage", rows: Sequence[int]) -> dict[vd.Pair, str]:
+def joining(linkage: LinkageState, rows: Sequence[int]) -> dict[vd.Pair, str]:
     """The verdicts that make one entity of those of these rows."""
     members = [row for cluster in clusters(linkage, rows) for row in cluster]
     others = {linkage.entity[row]: row for row in rows[1:] if linkage.entity[row] != linkage.entity[rows[0]]}
@@ -160,7 +163,7 @@ def joining(linkage: "Linkage", rows: Sequence[int]) -> dict[vd.Pair, str]:
     return dict.fromkeys([*bridges, *_held_between(linkage, members, members)], vd.MATCH)
 
 
-def splitting(linkage: "Linkage", ticked: Sequence[int]) -> dict[vd.Pair, str]:
+def splitting(linkage: LinkageState, ticked: Sequence[int]) -> dict[vd.Pair, str]:
     """The verdicts that part these rows from the rest of their entities."""
     rows = list(ticked)
     rest = np.setdiff1d(np.flatnonzero(np.isin(linkage.entity, linkage.entity[rows])), rows).tolist()
@@ -170,7 +173,7 @@ def splitting(linkage: "Linkage", ticked: Sequence[int]) -> dict[vd.Pair, str]:
     return {pair: vd.NON_MATCH for pair in between if linkage.entity[pair[0]] == linkage.entity[pair[1]]}
 
 
-def _held_between(linkage: "Linkage", some: list[int], others: list[int]) -> list[vd.Pair]:
+def _held_between(linkage: LinkageState, some: list[int], others: list[int]) -> list[vd.Pair]:
     side = np.zeros(len(linkage.positions), np.int8)
     side[linkage.positions[some]] |= 1
     side[linkage.positions[others]] |= 2

@@ -1,33 +1,31 @@
 """How good the links and their probabilities are, where the whole truth is known."""
 
-from typing import TYPE_CHECKING
+from typing import Generic
 
 import numpy as np
 import pandas as pd
 
 from jlink.core.errors import JlinkError
 from jlink.core.linkage.results.cutoffs import LINK
-from jlink.core.linkage.review import verdicts as vd
+from jlink.core.linkage.results.state import State
 from jlink.core.linkage.store.inputs import Inputs
 from jlink.core.linkage.store.pairs import is_among, pack, union, unpack
+from jlink.core.linkage.verdicts import verdicts as vd
 from jlink.core.tables import as_table
 from jlink.core.tables.frames import TEXT
 from jlink.core.wording import counted
-
-if TYPE_CHECKING:
-    from jlink.core.linkage.results.linkage import Linkage
 
 BANDS = (0, 0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 1)
 MOST_PAIRS = 50_000_000
 
 
-class Evaluation:
+class Evaluation(Generic[State]):
     """The errors of a `linkage` against the `truth`, which follow its cutoffs and verdicts.
 
     `truth` is a table or file of all the true pairs (left, right), or of the records (source, id, entity).
     """
 
-    def __init__(self, linkage: "Linkage", truth: object) -> None:
+    def __init__(self, linkage: State, truth: object) -> None:
         self.linkage, self._true = linkage, _true_pairs(truth, linkage.inputs)
         self._fit: object = None
 

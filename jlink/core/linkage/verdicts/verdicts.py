@@ -8,9 +8,9 @@ import pandas as pd
 from jlink.core.errors import JlinkError, require_column
 from jlink.core.linkage.model.fit import Fit
 from jlink.core.linkage.model.known import Known
-from jlink.core.linkage.results.groups import Groups, table_bits
 from jlink.core.linkage.store.inputs import Inputs
 from jlink.core.linkage.store.pairs import pack
+from jlink.core.linkage.verdicts.groups import Groups, table_bits
 from jlink.core.tables import as_table
 from jlink.core.tables.frames import TEXT
 

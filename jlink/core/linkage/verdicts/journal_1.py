@@ -6,8 +6,8 @@ from pathlib import Path
 
 from jlink.core.errors import JlinkError
 from jlink.core.linkage.register.digests import digest, digest_of, id_texts
-from jlink.core.linkage.review.verdicts import WORDS, Verdicts
 from jlink.core.linkage.store.inputs import Inputs
+from jlink.core.linkage.verdicts.verdicts import WORDS, Verdicts
 
 
 def any_in(folder: Path) -> bool:

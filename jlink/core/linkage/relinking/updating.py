@@ -9,24 +9,25 @@ import numpy as np
 import pandas as pd
 
 from jlink.core.errors import JlinkError
-from jlink.core.linkage.api import link
-from jlink.core.linkage.io.identities import IdsOnly, with_tables
+from jlink.core.linkage.io.identities import with_tables
 from jlink.core.linkage.io.values import Omitted
-from jlink.core.linkage.options import open_tables
-from jlink.core.linkage.register.digests import Digests
+from jlink.core.linkage.linking import linked
+from jlink.core.linkage.options import CUTOFFS, open_tables
+from jlink.core.linkage.register.digests import Digests, IdsOnly
 from jlink.core.linkage.register.drift import reason_to_refit
 from jlink.core.linkage.register.matching import Found, find_again
 from jlink.core.linkage.register.numbering import GONE, Register, change_rows, lasting_numbers, stacked
-from jlink.core.linkage.results.linkage import Linkage
-from jlink.core.linkage.review import verdicts as vd
+from jlink.core.linkage.relinking.passes import add_second_pass
+from jlink.core.linkage.results.state import LinkageState, State
+from jlink.core.linkage.review import evidence, judging
 from jlink.core.linkage.store.inputs import Inputs
+from jlink.core.linkage.verdicts import verdicts as vd
 from jlink.core.wording import counted
 
 FIXED = ("model", "names", "labels")  # options of `link` that an update supplies itself
-CUTOFFS = ("lower", "upper", "scale", "false_rate", "missed_rate")
 
 
-def update(old: Linkage, tables: Sequence[object], given: Mapping[str, Any]) -> Linkage:
+def update(old: State, tables: Sequence[object], given: Mapping[str, Any]) -> State:
     """As `Linkage.update` describes it. Nothing is written, and `old` is left as it is."""
     options, labels = _options(old, len(tables), given), old.inputs.labels
     inputs = open_tables(tables, options.get("id"), labels, options.get("executor"))
@@ -42,14 +43,15 @@ def update(old: Linkage, tables: Sequence[object], given: Mapping[str, Any]) -> 
     reason = reason or reason_to_refit(new.base_fit, fresh, learned_from) if new else reason
     if reason or new is None:
         known = vd.verdict_table(judged, inputs).dropna(subset="match")
-        new = link(*sources, names=labels, labels=known if old.refitted and len(known) else None, **options)
+        taught = {"labels": known} if old.refitted and len(known) else {}
+        new = linked(type(old), sources, options | taught | {"names": labels})
         learned_from = float(new.base_fit.probability.sum())
     new.inputs, new.refitted = inputs, old.refitted
     new.options = {
         name: value for name, value in (new.options | options).items() if name in old.options | new.options
     }
     for later in old.passes:
-        new.second_pass(**later)
+        add_second_pass(new, later)
     cutoffs = {name: given[name] for name in CUTOFFS if name in given} or asdict(old.cutoffs)
     new.set_cutoffs(**cutoffs)
 
@@ -58,17 +60,29 @@ def update(old: Linkage, tables: Sequence[object], given: Mapping[str, Any]) -> 
         for part in _carried({pair: old.outdated[pair] for pair in old.to_judge_again}, found)
         for pair, word in part.items()
     }
-    new.take_over(judged, _carried(old.audited, found)[0], outdated | again)
+    judging.take_over(new, judged, _carried(old.audited, found)[0], outdated | again)
     if gone := len(old.judged) - len(judged) - len(again):
         new.notice = f"Left out {counted(gone, 'decision')} on records that are no longer in the tables."
     if old.journal:
-        new.resume(old.journal.folder)
+        judging.resume(new, old.journal.folder)
     note = f"The model was fitted again, since {reason}." if reason else "The model was kept."
     new.register = _register(old, new, found, learned_from, note)
     return new
 
 
-def _options(old: Linkage, tables: int, given: Mapping[str, Any]) -> dict[str, Any]:
+def changes(linkage: LinkageState) -> pd.DataFrame:
+    """As `Linkage.changes` describes it."""
+    if linkage.register is None:
+        none = np.zeros(0, np.int64)
+        return change_rows(0, None, none, pd.Index([]), none, none)
+    return linkage.register.changes(linkage.inputs, linkage.entity, evidence.to_review(linkage))
+
+
+def history(linkage: LinkageState) -> pd.DataFrame:
+    return linkage.register.history(changes(linkage)) if linkage.register else changes(linkage)
+
+
+def _options(old: LinkageState, tables: int, given: Mapping[str, Any]) -> dict[str, Any]:
     if tables != len(old.inputs.labels):
         raise JlinkError(
             f"{tables} tables were given, and {len(old.inputs.labels)} were linked; give all of "
@@ -90,8 +104,8 @@ def _options(old: Linkage, tables: int, given: Mapping[str, Any]) -> dict[str, A
 
 
 def _with_old_model(
-    old: Linkage, sources: Sequence[object], options: dict[str, Any], given: Mapping[str, Any]
-) -> tuple[Linkage | None, str | None]:
+    old: State, sources: Sequence[object], options: dict[str, Any], given: Mapping[str, Any]
+) -> tuple[State | None, str | None]:
     """Or else why it cannot be used."""
     if changed := [
         name for name in ("on", "m", "u", "roles") if name in given and given[name] != old.options.get(name)
@@ -99,14 +113,14 @@ def _with_old_model(
         return None, f"`{changed[0]}` was given"
     unpinned = {name: value for name, value in options.items() if name not in ("m", "u")}
     try:
-        return link(*sources, names=old.inputs.labels, model=old, **unpinned), None
+        return linked(type(old), sources, unpinned | {"names": old.inputs.labels, "model": old}), None
     except (
         JlinkError
     ) as error:  # if the fault is in the tables or the options, it comes again without the model
         return None, str(error).split(";")[0]
 
 
-def _found(old: Linkage, inputs: Inputs) -> Found:
+def _found(old: LinkageState, inputs: Inputs) -> Found:
     """In stacked rows."""
     before, now, parts = _digests(old, inputs), Digests(inputs, []), []
     for source, label in enumerate(inputs.labels):
@@ -140,7 +154,7 @@ def _numbered(ids: pd.Index, found: Found) -> bool:
     return ids.equals(pd.RangeIndex(len(ids))) and not (len(kept) and (found.rows[kept] == kept).all())
 
 
-def _digests(old: Linkage, inputs: Inputs) -> Digests:
+def _digests(old: LinkageState, inputs: Inputs) -> Digests:
     """A file of format 1 has none for its records, but can tell whether they are all still there as they were."""
     if isinstance(saved := old.inputs, IdsOnly) and saved.records is None:
         with suppress(JlinkError):
@@ -165,7 +179,7 @@ def _carried(verdicts: vd.Verdicts, found: Found) -> tuple[dict[vd.Pair, str], d
     return kept, again
 
 
-def _register(old: Linkage, new: Linkage, found: Found, learned_from: float, note: str) -> Register:
+def _register(old: LinkageState, new: LinkageState, found: Found, learned_from: float, note: str) -> Register:
     entity, stays = old.entity, found.rows >= 0
     update = old.register.update + 1 if old.register else 1
     unused = max(old.register.unused if old.register else 0, int(entity.max()) + 1)
@@ -176,7 +190,7 @@ def _register(old: Linkage, new: Linkage, found: Found, learned_from: float, not
     gone = change_rows(
         update, GONE, old.inputs.source(rows), old.inputs.ids_of(rows), 0 * rows - 1, entity[rows]
     )
-    left, right = np.sort(found.rows[old.to_review], axis=1).T
+    left, right = np.sort(found.rows[evidence.to_review(old)], axis=1).T
     return Register(
         update=update,
         earlier=earlier,
@@ -184,7 +198,7 @@ def _register(old: Linkage, new: Linkage, found: Found, learned_from: float, not
         first_new=unused,
         unused=max(unused, int(issued.max()) + 1),
         awaiting=(left << 32 | right)[left >= 0],
-        past=stacked([gone[:0], old.history, gone]),
+        past=stacked([gone[:0], history(old), gone]),
         learned_from=learned_from,
         model_note=note,
         corrected=int((stays & ~found.unchanged).sum()),

@@ -1,36 +1,52 @@
 """Linking again: with the verdicts as labels, or only the records that are left over."""
 
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import asdict, replace
+from typing import Any
 
 import numpy as np
 
 from jlink.core.errors import JlinkError
-from jlink.core.linkage.api import link
+from jlink.core.linkage.linking import linked
 from jlink.core.linkage.model.fit import Fit
 from jlink.core.linkage.results.merging import free_name
-from jlink.core.linkage.review.overrides import extended, places, slot_load
-from jlink.core.linkage.review.verdicts import packed
+from jlink.core.linkage.results.state import LinkageState, State
 from jlink.core.linkage.schema.columns import Column, On, choose_columns, named_pairings
+from jlink.core.linkage.verdicts.overrides import extended, places, slot_load
+from jlink.core.linkage.verdicts.verdicts import packed
 
-if TYPE_CHECKING:
-    from jlink.core.linkage.results.linkage import Linkage
 
-
-def linked_again(linkage: "Linkage", passes: bool = True, **changes: Any) -> "Linkage":
+def linked_again(linkage: State, passes: bool = True, **changes: Any) -> State:
     """The same tables and options, with the verdicts as labels and the later `passes` repeated."""
     linkage.require_tables("fitting the model again")
     labels = linkage.verdicts.dropna(subset="match")
     options: dict[str, Any] = linkage.options | {"labels": labels if len(labels) else None} | changes
     options["names"] = linkage.inputs.labels
     tables, executor = linkage.inputs.again()
-    fresh = link(*tables, executor=executor, **options)
+    fresh = linked(type(linkage), tables, options | {"executor": executor})
     for later in linkage.passes * passes:
-        fresh.second_pass(**later)
+        add_second_pass(fresh, later)
     return fresh
 
 
-def with_second_pass(linkage: "Linkage", options: dict[str, Any]) -> Fit:
+def refit(linkage: LinkageState, options: dict[str, Any]) -> None:
+    """As `Linkage.refit` describes it."""
+    fresh = linked_again(linkage, **asdict(linkage.cutoffs) | (options or {"unique": linkage.unique}))
+    linkage.options = {
+        name: value for name, value in (linkage.options | options).items() if value is not None
+    }
+    linkage.left_out, linkage.refitted = fresh.left_out, bool(linkage.judged)
+    linkage.adopt(fresh.base_fit)
+    linkage.notify()
+
+
+def add_second_pass(linkage: LinkageState, options: dict[str, Any]) -> None:
+    """As `Linkage.second_pass` describes it."""
+    linkage.adopt(_with_second_pass(linkage, options), linkage.learned)
+    linkage.passes.append(options)
+    linkage.notify()
+
+
+def _with_second_pass(linkage: LinkageState, options: dict[str, Any]) -> Fit:
     """The base fit, with the pairs between records in no link judged on more fields."""
     linkage.require_tables("a second pass")
     base = linkage.base_fit
@@ -62,7 +78,7 @@ def with_second_pass(linkage: "Linkage", options: dict[str, Any]) -> Fit:
     return replace(fit, ratios=ratios, probability=probability, seen_share=share)
 
 
-def _wider(linkage: "Linkage", on: On, **options: Any) -> "Linkage":
+def _wider(linkage: LinkageState, on: On, **options: Any) -> LinkageState:
     """The whole tables, linked on the old fields and the new.
 
     Leftovers hold too few matches to learn from, and on the new fields alone housemates would be linked.
@@ -87,7 +103,7 @@ def _wider(linkage: "Linkage", on: On, **options: Any) -> "Linkage":
         options[name] = kept | dict(options.get(name) or {})
     kept = {name: linkage.options[name] for name in ("seed", "require") if name in linkage.options}
     options = kept | {"unique": linkage.unique} | options
-    return link(*tables, on=pairing, names=labels, **options)
+    return linked(LinkageState, tables, options | {"on": pairing, "names": labels})
 
 
 def _same(column: Column, other: Column) -> bool:

@@ -1,23 +1,20 @@
 """The weight of any pair of records, term by term."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from jlink.core.errors import JlinkError, require_choice
+from jlink.core.linkage.relinking.passes import linked_again
+from jlink.core.linkage.results.state import LinkageState
 from jlink.core.linkage.review import evidence
-from jlink.core.linkage.review import verdicts as vd
-from jlink.core.linkage.review.passes import linked_again
-
-if TYPE_CHECKING:
-    from jlink.core.linkage.results.linkage import Linkage
+from jlink.core.linkage.verdicts import verdicts as vd
 
 OTHER_METHODS = ("m", "u", "method", "sweeps", "chains", "agree", "points")
 
 
-def pair_of(linkage: "Linkage", ids: tuple[object, object], sources: tuple[int, int]) -> vd.Pair:
+def pair_of(linkage: LinkageState, ids: tuple[object, object], sources: tuple[int, int]) -> vd.Pair:
     """The stacked rows of two ids, each in its table."""
     for source in sources:
         require_choice("table number", source, range(len(linkage.unique)))
@@ -32,7 +29,7 @@ def pair_of(linkage: "Linkage", ids: tuple[object, object], sources: tuple[int, 
     return one, other
 
 
-def weight_terms(linkage: "Linkage", pair: vd.Pair) -> dict[str, evidence.Contribution]:
+def weight_terms(linkage: LinkageState, pair: vd.Pair) -> dict[str, evidence.Contribution]:
     """A pair that was never compared, or not kept, is compared now under the same model."""
     pair = min(pair), max(pair)
     held = evidence.places_of(linkage, [pair])
@@ -47,7 +44,7 @@ def weight_terms(linkage: "Linkage", pair: vd.Pair) -> dict[str, evidence.Contri
     return evidence.terms(linkage, int(held[0]))
 
 
-def explanation(linkage: "Linkage", pair: vd.Pair) -> pd.DataFrame:
+def explanation(linkage: LinkageState, pair: vd.Pair) -> pd.DataFrame:
     """As `Linkage.explain` describes it."""
     terms, values = weight_terms(linkage, pair), evidence.Values(linkage)
     values.fetch([pair])

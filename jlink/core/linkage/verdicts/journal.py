@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from jlink.core.errors import JlinkError
 from jlink.core.linkage.register.digests import Digests
-from jlink.core.linkage.register.following import Followed, Line, follow, line_of, parsed
-from jlink.core.linkage.review import journal_1
-from jlink.core.linkage.review.verdicts import WITHDRAWN, Pair, Verdicts
+from jlink.core.linkage.verdicts import journal_1
+from jlink.core.linkage.verdicts.following import Followed, Line, follow, line_of, parsed
+from jlink.core.linkage.verdicts.verdicts import WITHDRAWN, Pair, Verdicts
 from jlink.core.wording import counted
 
 FOLDER, FILE = "jlink-review", "verdicts.jsonl"

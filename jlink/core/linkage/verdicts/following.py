@@ -10,7 +10,7 @@ from scipy.special import bdtrc
 
 from jlink.core.linkage.register.digests import Digests, version_of
 from jlink.core.linkage.register.matching import Found, find_again
-from jlink.core.linkage.review.verdicts import WORDS, Pair, Verdicts
+from jlink.core.linkage.verdicts.verdicts import WORDS, Pair, Verdicts
 
 BY_CHANCE = 1e-3
 

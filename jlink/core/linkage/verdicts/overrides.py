@@ -10,8 +10,8 @@ from jlink.core.linkage.comparators.compare import Compared
 from jlink.core.linkage.model.fit import Fit
 from jlink.core.linkage.model.known import Known, settled
 from jlink.core.linkage.model.marginals import Graph, components
-from jlink.core.linkage.results.groups import Groups, table_bits
 from jlink.core.linkage.store.pairs import is_among, pack, unpack
+from jlink.core.linkage.verdicts.groups import Groups, table_bits
 
 LEAST_STEPS, ENOUGH = 4, 5_000  # how far from a verdict pairs are weighed again
 
