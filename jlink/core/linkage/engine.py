@@ -69,7 +69,7 @@ def search(
             trained,
             scope,
             blocking,
-            _budget(scope, budget)._replace(matches=found.sum()),
+            budget_of(scope, budget)._replace(matches=found.sum()),
             levels,
             ratios > 100 * least,
             known,
@@ -87,13 +87,11 @@ def search(
     if scope.one_to_one:  # there cannot be more matches than records
         seen_share = max(seen_share, min(probability.sum() / scope.sizes.min(), 1))
 
-    described = zip(records.fields, records.levels, strict=True)
+    described = zip([field.spec for field in records.fields], records.levels, strict=True)
     fit = Fit(
         fields=[
-            FieldFacts(
-                field.name, field.kind, comparison, field.spec.notes, field.spec.role, field.spec.columns
-            )
-            for field, comparison in described
+            FieldFacts(spec.name, spec.kind, comparison, spec.notes, spec.role, spec.columns, spec.swap)
+            for spec, comparison in described
         ],
         sources=records.sources,
         rows=records.rows,
@@ -183,7 +181,7 @@ def _score(
     return Compared.join([pairs for pairs, _ in parts]), np.concatenate([ratios for _, ratios in parts])
 
 
-def _budget(scope: Scope, pairs: float | None) -> Budget:
+def budget_of(scope: Scope, pairs: float | None) -> Budget:
     records = int(scope.sizes.sum())
     pairs = max(500_000, 0.6 * records) if pairs is None else pairs
     require_memory(PAIR_BYTES * pairs, f"a budget of {pairs:,.0f} pairs", "lower `budget`")

@@ -1,5 +1,6 @@
 """Fit new records to the fields of an earlier linkage, so that its model can score them."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -16,13 +17,10 @@ from jlink.core.linkage.schema.infer import Choices
 from jlink.core.linkage.schema.spec import FieldSpec
 from jlink.core.linkage.store.records import Records
 
-LEARNED = (
-    "shifted",
-    "recoded",
-    "split from",
-    "cut to",
-    "of the date",
-)  # in the notes that a model depends on
+LEARNED = ("shifted", "recoded", "split from", "cut to", "of the date")  # in notes that a model depends on
+SLIGHT = 0.05  # of the records
+OPPOSITE = np.arange(lv.MAX_LEVELS, dtype=np.uint8)  # each level, with higher and lower exchanged
+OPPOSITE[lv.DISTANCE :] ^= 1
 
 
 def pairing_of(fields: Sequence[FieldFacts], on: On, tables: Sequence[pd.DataFrame]) -> dict[str, Any]:
@@ -69,15 +67,21 @@ def as_before(
 def in_order(specs: Sequence[FieldSpec], earlier: Fit) -> list[FieldSpec]:
     """The model's, once it is sure that the new tables were brought into line as the old ones were."""
     by_name = {spec.name: spec for spec in specs}
-    for field in earlier.fields:
+    for field, factor in zip(earlier.fields, earlier.model.factors, strict=True):
         for word in LEARNED:
-            before = [note for note in field.notes if word in note]
+            before = [note for note in field.notes if word in note and not _is_slight(note, factor)]
             if len(before) > sum(word in note for note in by_name[field.name].notes):
                 raise JlinkError(
                     f"the model had {field.name!r} {before[-1]}, which the new tables do not bear out; "
                     "bring the column into line with `recode` or `on` and fit again"
                 )
     return [by_name[field.name] for field in earlier.fields]
+
+
+def _is_slight(note: str, factor: Factor) -> bool:
+    """Whether it recodes a few of a field's many labels, which one sample shows and another does not."""
+    labels = re.match(r"(\d+) labels? recoded", note)
+    return labels is not None and int(labels[1]) * factor.overall_u[lv.EXACT] < SLIGHT
 
 
 def conformed(records: Records, earlier: Fit, left_out: Mapping[str, str]) -> tuple[Records, list[Factor]]:
@@ -92,19 +96,32 @@ def conformed(records: Records, earlier: Fit, left_out: Mapping[str, str]) -> tu
                 f"the model compared {field.name!r} in another way than the new values allow; "
                 "give the same `compare` again, or link without `model`"
             )
-    # Higher and lower are told from the smaller table, which may now be the other one.
+    return records, factors_of(earlier, turned_fields(records, earlier))
+
+
+def turned_fields(records: Records, earlier: Fit) -> list[int]:
+    """Higher and lower are told from the smaller table. If that is now the other one, these fields change sign."""
     turned = (
         records.signed
         and min(len(records.sources), len(earlier.sources)) > 1
         and (records.sources[0] < records.sources[1]) != (earlier.sources[0] < earlier.sources[1])
     )
-    factors = [
-        _turned(factor)
+    return [
+        index
+        for index, field in enumerate(earlier.fields)
         if turned and field.kind in ("date", "number") and field.comparison.method != lv.CUSTOM
-        else factor
-        for field, factor in zip(earlier.fields, earlier.model.factors, strict=True)
     ]
-    return records, factors
+
+
+def factors_of(earlier: Fit, turned: Sequence[int]) -> list[Factor]:
+    return [_turned(one) if index in turned else one for index, one in enumerate(earlier.model.factors)]
+
+
+def turned_levels(levels: np.ndarray, turned: Sequence[int]) -> np.ndarray:
+    """Shape (pairs, fields)."""
+    levels = levels.copy()
+    levels[:, turned] = OPPOSITE.take(levels[:, turned])
+    return levels
 
 
 def _lacking(name: str, why: str) -> JlinkError:
@@ -112,9 +129,8 @@ def _lacking(name: str, why: str) -> JlinkError:
 
 
 def _turned(factor: Factor) -> Factor:
-    levels = np.arange(lv.MAX_LEVELS)
-    levels[lv.DISTANCE :] ^= 1
     tables = {
-        name: getattr(factor, name).take(levels, axis=-1) for name in ("m", "u", "overall_m", "overall_u")
+        name: getattr(factor, name).take(OPPOSITE, axis=-1)
+        for name in ("m", "u", "overall_m", "overall_u", "term_frequency")
     }
     return replace(factor, **tables)

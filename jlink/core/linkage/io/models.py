@@ -107,6 +107,7 @@ def _described(field: FieldFacts, factor: Factor) -> dict[str, Any]:
         "comparison": field.comparison.method,
         "role": field.role,
         "columns": to_json(list(map(list, field.columns))),
+        "swap": field.swap,
         "chance": field.comparison.chance,
         "absence": float(factor.absence),
         "notes": list(field.notes),
@@ -131,9 +132,8 @@ def _field(described: Mapping[str, Any]) -> FieldFacts:
         for level in described["levels"]
     }
     comparison = lv.ComparisonLevels(method, levels, described["chance"])
-    notes, role = (
-        tuple(described["notes"]),
-        described.get("role", "other"),
-    )  # format 1 has no roles or columns
+    notes, role = tuple(described["notes"]), described.get("role", "other")  # format 1 has no role or columns
     columns = tuple(map(tuple, from_json(described.get("columns", []))))
-    return FieldFacts(described["name"], described["kind"], comparison, notes, role, columns)
+    return FieldFacts(
+        described["name"], described["kind"], comparison, notes, role, columns, described.get("swap")
+    )

@@ -15,6 +15,7 @@ FACTS = {
     "learned_from": float,
     "model_note": str,
     "corrected": int,
+    "staleness": float,
 }
 NUMBERS = ("update", "source", "entity", "earlier_entity", "other_source")
 

@@ -97,9 +97,12 @@ class Judge:
         return odds * by_size / scope.mean(model.odds)
 
 
-def in_clusters(records: Records, fit: Fit, fixed: Fixed) -> Fit:
-    """The fit with each pair's probability of being in one cluster, and with the pairs that clusters imply."""
-    judge = Judge(records, fit, fixed)
+def in_clusters(records: Records, fit: Fit, fixed: Fixed, whole: Fit | None = None) -> Fit:
+    """The fit with each pair's probability of being in one cluster, and with the pairs that clusters imply.
+
+    If `fit` holds only some of the pairs, the sizes of entities are learned from the `whole`.
+    """
+    judge = Judge(records, whole or fit, fixed)
     neighbours = pack(fit.pairs.left, fit.pairs.right)[fit.odds > NEIGHBOUR]
     partition, split = _agglomerate(judge, neighbours)
     listed = pack(fit.pairs.left, fit.pairs.right)

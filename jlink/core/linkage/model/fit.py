@@ -21,6 +21,7 @@ class FieldFacts(NamedTuple):
     notes: tuple[str, ...]
     role: str = "other"
     columns: tuple[tuple[Any, ...], ...] = ()  # by table of the user's; unknown in a file of format 1
+    swap: str | None = None  # the field in whose column its values sometimes stand
 
 
 class RuleFacts(NamedTuple):

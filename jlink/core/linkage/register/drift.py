@@ -1,7 +1,7 @@
 """Whether a linkage's model still fits, now that its tables have changed."""
 
 import numpy as np
-from scipy.special import chdtrc
+from scipy.special import chdtrc, xlogy
 
 from jlink.core.linkage.model.fit import Fit
 
@@ -25,9 +25,7 @@ def reason_to_refit(fit: Fit, fresh: np.ndarray, learned_from: float) -> str | N
         counts = counts[:, counts.any(axis=0)]
         expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
         distance = np.abs(np.subtract(*counts / counts.sum(axis=1, keepdims=True))).sum() / 2
-        if (
-            distance > MATERIAL
-            and chdtrc(counts.shape[1] - 1, ((counts - expected) ** 2 / expected).sum()) < SIGNIFICANT
-        ):
+        deviance = 2 * xlogy(counts, counts / expected).sum()  # Pearson's test would overrate a rare level
+        if distance > MATERIAL and chdtrc(counts.shape[1] - 1, deviance) < SIGNIFICANT:
             return f"the new records compare otherwise on {field.name}"
     return None

@@ -5,6 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from jlink.core.linkage.values.texts import Texts, number_hashes
+from jlink.core.tables.arrow import to_arrow
+
 
 class Found(NamedTuple):
     rows: np.ndarray  # for each earlier record, its row today; -1 if it is gone
@@ -22,7 +25,7 @@ def find_again(
 
     The ids are text. Without `digests_now`, every record counts as changed.
     """
-    by_id = ids_now.get_indexer(ids)
+    by_id = _places(ids, ids_now)
     if digests_now is None:
         return Found(by_id, np.zeros(len(ids), bool))
     same = (by_id >= 0) & (digests_now[by_id] == digests)
@@ -37,6 +40,17 @@ def find_again(
     taken[rows[unchanged]] = True
     corrected = ~unchanged & (by_id >= 0) & ~taken[by_id]
     return Found(np.where(corrected, by_id, rows), unchanged)
+
+
+def _places(ids: pd.Index, among: pd.Index) -> np.ndarray:
+    """Of each id, or -1. For a whole table, an index of texts is several times slower than their hashes."""
+    if ids.equals(among[: len(ids)]):  # rows were only appended
+        return np.arange(len(ids))
+    if len(ids) < len(among) / 10:  # the index keeps its hash table for the next few
+        return among.get_indexer(ids)
+    hashes = np.concatenate([Texts.of(to_arrow(pd.Series(some))).hashes() for some in (among, ids)])
+    codes, firsts = number_hashes(hashes, np.ones(len(hashes), bool))
+    return np.where(firsts < len(among), firsts, -1).astype(np.int64)[codes[len(among) :]]
 
 
 def _nth_alike(digests: np.ndarray) -> pd.Index:

@@ -18,12 +18,18 @@ def lasting_numbers(cluster: np.ndarray, earlier: np.ndarray, unused: int) -> np
     A number goes to the cluster that holds most of its records. Of several, a cluster keeps the oldest. The others
     take numbers from `unused` on.
     """
-    old = np.flatnonzero(earlier >= 0)
-    parts, first, size = np.unique(earlier[old] << 32 | cluster[old], return_index=True, return_counts=True)
+    numbers, clusters = earlier[earlier >= 0], cluster[earlier >= 0]
+    holder = np.full(unused, -1)  # of each number
+    holder[numbers] = clusters
+    split = np.isin(numbers, numbers[holder[numbers] != clusters])
+    parts, first, size = np.unique(
+        numbers[split] << 32 | clusters[split], return_index=True, return_counts=True
+    )
     parts = parts[np.lexsort((first, -size, parts >> 32))]
     largest = parts[np.diff(parts >> 32, prepend=-1) > 0]
-    number = np.full(cluster.max() + 1, unused)
-    np.minimum.at(number, largest & 0xFFFFFFFF, largest >> 32)
+    holder[largest >> 32] = largest & 0xFFFFFFFF
+    number, held = np.full(cluster.max() + 1, unused), np.flatnonzero(holder >= 0)
+    np.minimum.at(number, holder[held], held)
     fresh = number == unused
     number[fresh] += np.arange(fresh.sum())
     return number[cluster]
@@ -64,6 +70,7 @@ class Register:
     learned_from: float  # the matches that the tables held when the model was fitted
     model_note: str  # whether the model was kept
     corrected: int  # the records whose compared values changed
+    staleness: float  # from 0 when all pairs were last compared, to 1 when they must be again
 
     def numbers(self, cluster: np.ndarray) -> np.ndarray:
         return lasting_numbers(cluster, self.issued, self.unused)

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
+from functools import partial
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -17,12 +19,14 @@ from jlink.core.linkage.register.digests import Digests, IdsOnly
 from jlink.core.linkage.register.drift import reason_to_refit
 from jlink.core.linkage.register.matching import Found, find_again
 from jlink.core.linkage.register.numbering import GONE, Register, change_rows, lasting_numbers, stacked
+from jlink.core.linkage.relinking.incremental import Increment, incremented
 from jlink.core.linkage.relinking.passes import add_second_pass
 from jlink.core.linkage.results.state import LinkageState, State
 from jlink.core.linkage.review import evidence, judging
 from jlink.core.linkage.store.inputs import Inputs
 from jlink.core.linkage.verdicts import verdicts as vd
 from jlink.core.wording import counted
+from jlink.core.work import in_threads
 
 FIXED = ("model", "names", "labels")  # options of `link` that an update supplies itself
 
@@ -39,7 +43,13 @@ def update(old: State, tables: Sequence[object], given: Mapping[str, Any]) -> St
     learned_from = old.register.learned_from if old.register else float(old.base_fit.probability.sum())
     # Tables that were read from files are not read again, and those on a cluster stay there.
     sources = inputs.tables if inputs.in_memory else tables
-    new, reason = _with_old_model(old, sources, options, given)
+    changed = _changed(old.options, given)
+    increment = None if changed else _increment(old, inputs, found)
+    new, reason = (
+        (type(old)(inputs, increment.fit, old.left_out, old.options), None)
+        if increment
+        else _with_old_model(old, sources, options, changed)
+    )
     reason = reason or reason_to_refit(new.base_fit, fresh, learned_from) if new else reason
     if reason or new is None:
         known = vd.verdict_table(judged, inputs).dropna(subset="match")
@@ -66,7 +76,8 @@ def update(old: State, tables: Sequence[object], given: Mapping[str, Any]) -> St
     if old.journal:
         judging.resume(new, old.journal.folder)
     note = f"The model was fitted again, since {reason}." if reason else "The model was kept."
-    new.register = _register(old, new, found, learned_from, note)
+    staleness = increment.staleness if increment and not reason else 0
+    new.register = _register(old, new, found, learned_from, note, staleness)
     return new
 
 
@@ -103,49 +114,69 @@ def _options(old: LinkageState, tables: int, given: Mapping[str, Any]) -> dict[s
     return {name: value for name, value in merged if value is not None and name not in CUTOFFS}
 
 
+def _changed(options: Mapping[str, Any], given: Mapping[str, Any]) -> list[str]:
+    """The options that were `given` another value. A table or an array always counts as another."""
+
+    def same(new: object, earlier: object) -> bool:
+        plain = str | Real | list | tuple | dict | None
+        return isinstance(new, plain) and isinstance(earlier, plain) and new == earlier
+
+    return [
+        name for name, value in given.items() if name not in CUTOFFS and not same(value, options.get(name))
+    ]
+
+
+def _increment(old: LinkageState, inputs: Inputs, found: Found) -> Increment | None:
+    """None if all the pairs must be compared."""
+    try:
+        return incremented(old, inputs, found)
+    except JlinkError:  # as when a field is gone, which comparing them all then reports
+        return None
+
+
 def _with_old_model(
-    old: State, sources: Sequence[object], options: dict[str, Any], given: Mapping[str, Any]
+    old: State, sources: Sequence[object], options: dict[str, Any], changed: Sequence[str]
 ) -> tuple[State | None, str | None]:
     """Or else why it cannot be used."""
-    if changed := [
-        name for name in ("on", "m", "u", "roles") if name in given and given[name] != old.options.get(name)
-    ]:
-        return None, f"`{changed[0]}` was given"
+    if decisive := [name for name in changed if name in ("on", "m", "u", "roles")]:
+        return None, f"`{decisive[0]}` was given"
     unpinned = {name: value for name, value in options.items() if name not in ("m", "u")}
     try:
         return linked(type(old), sources, unpinned | {"names": old.inputs.labels, "model": old}), None
-    except (
-        JlinkError
-    ) as error:  # if the fault is in the tables or the options, it comes again without the model
+    except JlinkError as error:  # a fault in the tables or the options comes again without the model
         return None, str(error).split(";")[0]
 
 
 def _found(old: LinkageState, inputs: Inputs) -> Found:
     """In stacked rows."""
-    before, now, parts = _digests(old, inputs), Digests(inputs, []), []
-    for source, label in enumerate(inputs.labels):
-        ids, ids_now = before.ids[source], now.ids[source]
-        digests, digests_now = before.own(source), now.over(source, before.columns[source])
-        keyed = inputs.id_columns[source] is not None
-        if digests_now is None and not keyed:
-            raise JlinkError(
-                f"{label} has no id column, and its earlier records cannot be told by their values; give it the "
-                "columns that it had and, if the linkage was saved by jlink 0.2, load that with its tables first"
-            )
-        found = find_again(ids, digests, ids_now, digests_now, keyed)
-        if keyed and found.unchanged.mean() < 0.5:
-            by_values = find_again(ids, digests, ids_now, digests_now, keyed=False)
-            if by_values.unchanged.sum() > 2 * found.unchanged.sum():  # the ids have been dealt out anew
-                found, keyed = by_values, False
-        if not keyed and (old.inputs.id_columns[source] is not None or _numbered(inputs.ids[source], found)):
-            found = found._replace(rows=np.where(found.unchanged, found.rows, -1))
-        if (found.rows < 0).all():
-            raise JlinkError(
-                f"none of the earlier records of {label} is in the table given for it; give each table whole, with "
-                f"its old rows and its new, in the order {', '.join(inputs.labels)}"
-            )
-        parts.append(found.stacked(inputs.starts[source]))
+    find = partial(_found_in_table, _digests(old, inputs), Digests(inputs, []))
+    parts = in_threads(find, range(len(inputs.labels)), "Finding the earlier records")
     return Found(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _found_in_table(before: Digests, now: Digests, source: int) -> Found:
+    inputs, label = now.inputs, now.inputs.labels[source]
+    ids, ids_now = before.ids[source], now.ids[source]
+    digests, digests_now = before.own(source), now.over(source, before.columns[source])
+    keyed = inputs.id_columns[source] is not None
+    if digests_now is None and not keyed:
+        raise JlinkError(
+            f"{label} has no id column, and its earlier records cannot be told by their values; give it the "
+            "columns that it had and, if the linkage was saved by jlink 0.2, load that with its tables first"
+        )
+    found = find_again(ids, digests, ids_now, digests_now, keyed)
+    if keyed and found.unchanged.mean() < 0.5:
+        by_values = find_again(ids, digests, ids_now, digests_now, keyed=False)
+        if by_values.unchanged.sum() > 2 * found.unchanged.sum():  # the ids have been dealt out anew
+            found, keyed = by_values, False
+    if not keyed and (before.inputs.id_columns[source] is not None or _numbered(inputs.ids[source], found)):
+        found = found._replace(rows=np.where(found.unchanged, found.rows, -1))
+    if (found.rows < 0).all():
+        raise JlinkError(
+            f"none of the earlier records of {label} is in the table given for it; give each table whole, with "
+            f"its old rows and its new, in the order {', '.join(inputs.labels)}"
+        )
+    return found.stacked(inputs.starts[source])
 
 
 def _numbered(ids: pd.Index, found: Found) -> bool:
@@ -179,7 +210,9 @@ def _carried(verdicts: vd.Verdicts, found: Found) -> tuple[dict[vd.Pair, str], d
     return kept, again
 
 
-def _register(old: LinkageState, new: LinkageState, found: Found, learned_from: float, note: str) -> Register:
+def _register(
+    old: LinkageState, new: LinkageState, found: Found, learned_from: float, note: str, staleness: float
+) -> Register:
     entity, stays = old.entity, found.rows >= 0
     update = old.register.update + 1 if old.register else 1
     unused = max(old.register.unused if old.register else 0, int(entity.max()) + 1)
@@ -202,4 +235,5 @@ def _register(old: LinkageState, new: LinkageState, found: Found, learned_from: 
         learned_from=learned_from,
         model_note=note,
         corrected=int((stays & ~found.unchanged).sum()),
+        staleness=staleness,
     )
