@@ -95,3 +95,14 @@ def test_a_changed_option_or_requirement_reaches_the_old_pairs():
     old = jlink.link(a.assign(seen=0), b.assign(died=1), id="id", require="seen <= died")
     assert len(old.links) and not len(old.update(a.assign(seen=2), b.assign(died=1)).links)
     assert jlink.link(a, b, id="id").update(a, b, block="surname").rules.index.tolist() == ["surname"]
+
+
+def test_a_text_is_still_compared_without_the_words_of_other_fields():
+    a, b = (
+        table.assign(name=table.first_name + " " + table.town + " " + table.surname).drop(columns="town")
+        for table in jlink.datasets.people(400)
+    )
+    old = jlink.link(a, b[:-20], id="id")
+    assert "without the words" in old.fields.notes["name"] and old.fields.kind["name"] == "name"
+    assert "without the words" in jlink.link(a, b, id="id", model=old).fields.notes["name"]
+    assert old.update(a, b).register.staleness > 0

@@ -17,7 +17,8 @@ from jlink.core.linkage.schema.infer import Choices
 from jlink.core.linkage.schema.spec import FieldSpec
 from jlink.core.linkage.store.records import Records
 
-LEARNED = ("shifted", "recoded", "split from", "cut to", "of the date")  # in notes that a model depends on
+REST = "without the words"  # in the note of a field that is what others leave of a text
+LEARNED = ("shifted", "recoded", "split from", "cut to", "of the date", REST)  # a model depends on these
 SLIGHT = 0.05  # of the records
 OPPOSITE = np.arange(lv.MAX_LEVELS, dtype=np.uint8)  # each level, with higher and lower exchanged
 OPPOSITE[lv.DISTANCE :] ^= 1
@@ -53,7 +54,8 @@ def as_before(
     def among(by_field: Mapping[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in by_field.items() if name in on}
 
-    kinds = {field.name: field.kind for field in earlier.fields}
+    # The kind of a rest is not that of its column, which must be known for a text to be taken apart again.
+    kinds = {field.name: field.kind for field in earlier.fields if REST not in str(field.notes)}
     roles = {field.name: field.role for field in earlier.fields if field.columns}
     return choices._replace(
         on=on,
@@ -75,7 +77,13 @@ def in_order(specs: Sequence[FieldSpec], earlier: Fit) -> list[FieldSpec]:
                     f"the model had {field.name!r} {before[-1]}, which the new tables do not bear out; "
                     "bring the column into line with `recode` or `on` and fit again"
                 )
-    return [by_name[field.name] for field in earlier.fields]
+    return [_as_compared(by_name[field.name], field) for field in earlier.fields]
+
+
+def _as_compared(spec: FieldSpec, field: FieldFacts) -> FieldSpec:
+    """With what the earlier linkage knew of the field, and a new sample might not show."""
+    kind = field.kind if REST in str(field.notes) else spec.kind
+    return replace(spec, kind=kind, swap=field.swap if field.columns else spec.swap)
 
 
 def _is_slight(note: str, factor: Factor) -> bool:

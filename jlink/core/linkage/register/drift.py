@@ -6,7 +6,7 @@ from scipy.special import chdtrc, xlogy
 from jlink.core.linkage.model.fit import Fit
 
 AMPLE = 20_000  # matches, beyond which more would teach the model nothing
-MATERIAL = 0.1  # the share of the new links that must compare otherwise on some field
+MATERIAL = 0.1  # the share of pairs that must compare otherwise on some field
 SIGNIFICANT = 0.001
 
 

@@ -23,11 +23,14 @@ from jlink.core.linkage.model.fit import Fit
 from jlink.core.linkage.model.marginals import components
 from jlink.core.linkage.model.pilot import DUPLICATED
 from jlink.core.linkage.options import choices_of, recorded
+from jlink.core.linkage.register.drift import MATERIAL
 from jlink.core.linkage.register.matching import Found
 from jlink.core.linkage.results.state import LinkageState
 from jlink.core.linkage.schema.infer import SAMPLES, infer
 from jlink.core.linkage.schema.roles import like_relatives
 from jlink.core.linkage.schema.sampled import Sample
+from jlink.core.linkage.schema.spec import FieldSpec
+from jlink.core.linkage.schema.synonyms import MOST_PAIRS
 from jlink.core.linkage.store.arrange import Keep
 from jlink.core.linkage.store.inputs import FEWEST_SAMPLED, Inputs
 from jlink.core.linkage.store.pairs import NO_PAIRS, pack, union, unpack
@@ -35,7 +38,6 @@ from jlink.core.linkage.store.records import LocalRecords
 
 TURNOVER = 0.25  # the share of a table that may change before all its pairs are compared again
 CHECKED = 5_000  # kept pairs that are compared again, to see that the values are read as they were
-ASTRAY = 0.02  # the share of those that may now compare otherwise on a field
 SETTLED = 0.05  # a change in the log of the prior odds that is too small to weigh the pairs again for
 
 
@@ -94,19 +96,26 @@ def _records(old: LinkageState, inputs: Inputs, now: np.ndarray) -> LocalRecords
     choices = reuse.as_before(choices_of(options, inputs), fit, options, inputs.without_ids())
     small = max(inputs.sizes) <= FEWEST_SAMPLED
     schema = infer(inputs.sample if small else partial(_linked_sample, fit, inputs, now), choices)
-    specs = {spec.name: spec for spec in schema.fields}
-    specs = {field.name: replace(specs[field.name], swap=field.swap) for field in fit.fields}
-    records, useless = inputs.encode(list(specs.values()), Keep.ALL, options["seed"])
+    specs = [
+        spec if field.notes or field.name in choices.recode else _as_it_stands(spec)
+        for spec, field in zip(reuse.in_order(schema.fields, fit), fit.fields, strict=True)
+    ]
+    records, useless = inputs.encode(specs, Keep.ALL, options["seed"])
     records = reuse.conformed(records, fit, useless)[0]
     assert isinstance(records, LocalRecords)
     return records
 
 
+def _as_it_stands(spec: FieldSpec) -> FieldSpec:
+    return replace(spec, sources=tuple(source and replace(source, steps=()) for source in spec.sources))
+
+
 def _linked_sample(fit: Fit, inputs: Inputs, now: np.ndarray, _: int) -> Sample:
     """The first links between each two tables, and the first records of each, which are as good as random."""
     links = np.flatnonzero(fit.probability > 0.5)
-    blocks = fit.blocks[links]
-    links = np.concatenate([links[blocks == one][: SAMPLES[0]] for one in range(len(fit.sources) ** 2)])
+    spelt = any("spelling" in note for field in fit.fields for note in field.notes)
+    blocks, count = fit.blocks[links], MOST_PAIRS if spelt else SAMPLES[0]
+    links = np.concatenate([links[blocks == one][:count] for one in range(len(fit.sources) ** 2)])
     firsts = fit.scope.starts[:-1, None] + np.minimum(np.arange(100), fit.scope.sizes[:, None] - 1)
     rows = now[np.unique(np.concatenate([fit.pairs.left[links], fit.pairs.right[links], firsts.ravel()]))]
     rows = rows[rows >= 0]
@@ -153,7 +162,7 @@ def _rescaled(fit: Fit, records: LocalRecords) -> Fit | None:
     before = fit.pairs[:: 1 + len(fit.pairs) // CHECKED]
     after = records.compare(before.left, before.right)
     same = before.levels == after.levels
-    if ((~same).sum(axis=0) > ASTRAY * len(before)).any():
+    if ((~same).sum(axis=0) > MATERIAL * len(before)).any():
         return None
     frequencies, factors = fit.pairs.term_frequency.copy(), []
     for field, factor in enumerate(fit.model.factors):
