@@ -31,6 +31,15 @@ def pytest_collection_modifyitems(items):
             item.add_marker("browser")
 
 
+@pytest.fixture(autouse=True)
+def no_passing_output(monkeypatch):
+    """Progress bars depend on the machine's speed, and the notice of compiling on which test runs first."""
+    from jlink.core import kernels, work
+
+    monkeypatch.setattr(work, "PATIENCE", float("inf"))
+    monkeypatch.setattr(kernels.Notice, "said", True)
+
+
 @pytest.fixture(scope="session")
 def shared():
     if not (SHARED / "reference").is_dir():

@@ -39,6 +39,20 @@ TICKS = """chart => {
   }
   return found;
 }"""
+# The kernel's own status says nothing of the requests that are still on their way, or in its queue.
+COUNT_REQUESTS = f"""() => {{
+  const waiting = window.unanswered = new Set(), kernel = {NOTEBOOK}.sessionContext.session.kernel;
+  kernel.anyMessage.connect((_, {{direction, msg}}) => {{
+    if (direction === 'send' && ['comm_msg', 'execute_request'].includes(msg.header.msg_type))
+      waiting.add(msg.header.msg_id);
+    else if (msg.content.execution_state === 'idle') waiting.delete(msg.parent_header.msg_id);
+  }});
+}}"""
+AT_REST = """() => !window.unanswered.size && !document.querySelector('.jl-busy')
+  && ![...document.querySelectorAll('.jp-OutputArea-output')].some(
+       output => output.textContent.startsWith('Loading widget'))
+  && [...document.querySelectorAll('.jl-chart')].every(
+       chart => !chart.offsetParent || chart.querySelector('.axis') && chart.querySelector('button'))"""
 CUT_OFF = """() => [...document.querySelectorAll('.jl-view :is(.widget-box, .jl-table):not(.jl-chart, .jl-records)')]
   .filter(box => box.offsetParent && box.scrollWidth > box.clientWidth + 3).map(box => box.innerText.slice(0, 40))"""
 
@@ -149,6 +163,7 @@ class Lab:
         self.page.wait_for_function(
             f"{kernel}?.connectionStatus === 'connected' && {kernel}.status === 'idle'"
         )
+        self.page.evaluate(COUNT_REQUESTS)
 
     def command(self, name, **arguments):
         script = "([name, args]) => window.jupyterapp.commands.execute(name, args).then(() => null)"
@@ -167,20 +182,13 @@ class Lab:
         return self
 
     def wait(self):
-        """Until the kernel is idle, every widget is drawn and the page has stopped changing."""
-        self._wait_for_kernel()
-        self.page.wait_for_function(
-            """() => !document.querySelector('.jl-busy')
-              && ![...document.querySelectorAll('.jp-OutputArea-output')].some(
-                   output => output.textContent.startsWith('Loading widget'))
-              && [...document.querySelectorAll('.jl-chart')].every(
-                   chart => !chart.offsetParent
-                     || chart.querySelector('.axis') && chart.querySelector('button'))"""
-        )
+        """Until the kernel has answered everything, every widget is drawn and the page has stopped changing."""
         before, deadline = None, time.monotonic() + PATIENCE
-        while (
-            now := self.page.locator(".jp-Notebook").inner_html()
-        ) != before and time.monotonic() < deadline:
+        while True:
+            self.page.wait_for_function(AT_REST)
+            if (now := self.page.locator(".jp-Notebook").inner_html()) == before:
+                return
+            assert time.monotonic() < deadline, "the page keeps changing"
             before = now
             self.page.wait_for_timeout(500)
 
@@ -218,7 +226,7 @@ class Lab:
         assert charts
         for chart in charts:
             chart.scroll_into_view_if_needed()
-            self.page.wait_for_function(DRAWN, arg=chart.element_handle(), timeout=15_000)
+            self.page.wait_for_function(DRAWN, arg=chart.element_handle())
 
     def points(self, chart):
         return chart.locator(".dot:not([style*='--jl-handle'])")
