@@ -19,6 +19,7 @@ from jlink.core.work import in_threads, spans
 
 PARTS = ("initial", "sound", "start", "end", "year", "month", "birthday")
 MOST_POINTS = 1e6
+CACHED = 16_384  # pairs whose keys fit in the processor's cache
 SLACK = 1e-9  # so that 0.1 + 0.2 points make 0.3, and 0.3 is within 0.1 of 0.4
 
 
@@ -79,6 +80,11 @@ class Term:
         """The most that a pair can earn without agreeing on a key."""
         return max([0, self.different, *(condition.points for condition in self.graded)])
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether one key decides what it earns."""
+        return not (self.graded or self.different) and list(map(type, self.keyed)) == [Same]
+
 
 class Scheme:
     def __init__(self, keys: Keys, points: Mapping[str, Any] | None) -> None:
@@ -94,6 +100,13 @@ class Scheme:
         self.most = round(sum(term.most for term in self.terms), 9)
         if self.most <= 0:
             raise JlinkError("no pair can earn anything with these `points`; give some field more than 0")
+        self._others = [term for term in self.terms if not term.is_plain]
+        keyed = [term.keyed[0] for term in self.terms if term.is_plain]
+        self._points = np.array([condition.points for condition in keyed], float)
+        # A row for each record, so that its keys are fetched from memory together.
+        self._keys = np.empty((len(self.records), len(keyed)), np.int32)
+        for place, condition in enumerate(keyed):
+            self._keys[:, place] = condition.blocks[0]
 
     def scores(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         parts = spans(len(left), 200_000)
@@ -101,17 +114,24 @@ class Scheme:
 
     def reach(self, left: np.ndarray, right: np.ndarray, score: float) -> np.ndarray:
         """The places of the pairs that have this score or more. Text is compared only if it matters."""
-        best = np.zeros(len(left))
-        for term in self.terms:
+        best = self._plain_scores(left, right)
+        for term in self._others:
             best += np.maximum(_earned(term, left, right), term.unkeyed)
         hopeful = np.flatnonzero(best >= score - SLACK)
-        return hopeful[self._scores(left[hopeful], right[hopeful]) >= score]
+        return hopeful[self._scores(left[hopeful], right[hopeful]) >= score] if self._others else hopeful
+
+    def _plain_scores(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        total = np.empty(len(left))
+        for at in spans(len(left), CACHED):
+            ours, theirs = self._keys.take(left[at], axis=0), self._keys.take(right[at], axis=0)
+            total[at] = ((ours == theirs) & (ours != 0)) @ self._points
+        return total
 
     def _scores(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         graded = any(term.graded for term in self.terms)
         levels = self.records.compare(left, right).levels if graded else np.zeros((0, 0))
-        total = np.zeros(len(left))
-        for term in self.terms:
+        total = self._plain_scores(left, right)
+        for term in self._others:
             earned = _earned(term, left, right)
             for condition in term.graded:
                 holds = np.isin(levels[:, term.field], condition.levels)

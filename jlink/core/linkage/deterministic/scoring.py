@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from jlink.core.errors import JlinkError
+from jlink.core.kernels import tight_kernel
 from jlink.core.linkage.blocking.candidates import block
 from jlink.core.linkage.blocking.keys import Keys
 from jlink.core.linkage.blocking.rules import parse_rules
@@ -40,6 +41,8 @@ class RulesFit(Fit):
     @cached_property
     def weights(self) -> np.ndarray:
         pairs = pack(self.pairs.left, self.pairs.right)
+        if np.array_equal(pairs, self.scored):
+            return self.scores
         places = np.where(is_among(pairs, self.scored), np.searchsorted(self.scored, pairs), -1)
         return np.append(self.scores, self.scores.min(initial=0))[places]
 
@@ -97,22 +100,37 @@ def score_by_rules(
 
 def best_first(graph: Graph, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """From the top score down, a pair takes its records unless they are taken or in dispute."""
-    scores = scores[graph.order]
+    scores = scores.take(graph.order)
     won, tied = np.zeros((2, len(scores)), bool)
-    taken, disputed = np.zeros((2, graph.slots), bool)
-    order = np.flatnonzero(scores > -np.inf)
-    order = order[np.argsort(-scores[order])]
-    for edges in np.split(order, np.flatnonzero(scores[order][1:] != scores[order][:-1]) + 1):
-        edges = edges[~taken[graph.ends[edges]].any(axis=1)]
-        ends = graph.ends[edges]
-        slots = np.sort(ends, axis=None)
-        disputed[slots[1:][slots[1:] == slots[:-1]]] = True
-        unsettled = disputed[ends].any(axis=1)
-        won[edges], tied[edges] = ~unsettled, unsettled
-        taken[ends[~unsettled]] = disputed[ends[unsettled]] = True
-    by_pair = np.zeros((2, len(scores)), bool)
-    by_pair[:, graph.order] = won, tied
-    return by_pair[0], by_pair[1]
+    edges = np.flatnonzero(scores > -np.inf)
+    edges = edges.take(np.argsort(-scores.take(edges), kind="stable"))
+    order, claims = graph.order.take(edges), np.zeros(graph.slots, np.int32)
+    _claim(graph.ends.take(edges, axis=0), scores.take(edges), order, claims, won, tied)
+    return won, tied
+
+
+@tight_kernel
+def _claim(
+    ends: np.ndarray, scores: np.ndarray, pairs: np.ndarray, claims: np.ndarray, won: np.ndarray,
+    tied: np.ndarray,
+) -> None:  # fmt: skip
+    """Edges come by falling score. `claims` counts the edges that want a slot, and is -1 once it is taken."""
+    first = 0
+    for last in range(1, len(scores) + 1):
+        if last < len(scores) and scores[last] == scores[first]:
+            continue
+        for edge in range(first, last):
+            one, other = ends[edge, 0], ends[edge, 1]
+            if claims[one] >= 0 and claims[other] >= 0:
+                claims[one] += 1
+                claims[other] += 1
+                tied[pairs[edge]] = True
+        for edge in range(first, last):
+            one, other = ends[edge, 0], ends[edge, 1]
+            if tied[pairs[edge]] and claims[one] == 1 and claims[other] == 1:
+                claims[one] = claims[other] = -1
+                won[pairs[edge]], tied[pairs[edge]] = True, False
+        first = last
 
 
 def _require_all_counted(left_out: Mapping[str, str]) -> None:
@@ -154,7 +172,9 @@ def _floors(scheme: Scheme, fit: Fit, least: float) -> list[float]:
 def _search(scheme: Scheme, fit: Fit, least: float, may_rise: bool) -> tuple[float, np.ndarray]:
     records = len(scheme.records)
     ample = Limits(2e7 + 40 * records, MAX_COMPARED, MAX_HELD)
-    modest = Limits(2e6 + 15 * records, 2e6 + 20 * records, 2e5 + 3 * records)
+    # With the rule given, a lower score only lets the cutoff move, which is worth less than finding the best rule.
+    effort = records if may_rise else records / 4
+    modest = Limits(2e6 + 15 * effort, 2e6 + 20 * effort, 2e5 + 3 * effort)
     floors = _floors(scheme, fit, least)
     if may_rise:
         floors += [min(round(least + steps * _step(scheme), 9), scheme.most) for steps in (1, 2, 4)]
