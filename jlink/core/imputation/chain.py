@@ -194,7 +194,7 @@ class Chain:
         self, column: Variable, features: np.ndarray, products: np.ndarray, recipients: np.ndarray
     ) -> np.ndarray:
         features, shape = self._logit_predictors(column, features, products)
-        x = self.matrix.take(column.observed_rows, axis=0).T[features]
+        x = self.matrix.take(column.observed_rows, axis=0).take(features, axis=1).T
         categories = len(column.levels)
         # A Bayesian bootstrap stays sound under perfect prediction, where a normal approximation does not.
         weights = self.rng.standard_exponential(len(column.observed_rows))

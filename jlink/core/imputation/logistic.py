@@ -7,6 +7,10 @@ from jlink.core.stats.newton import maximise
 STRATA = 5
 _PRIOR_SD = 5.0  # of a slope for a whitened predictor: too wide to matter unless prediction is perfect
 _BEND_SD = 0.5  # of the second differences of the slopes over ordered categories
+_MANY = (
+    40  # coefficients, from which the information costs so much more than a step that it is kept for the next
+)
+_STALE = 1.5  # how far a score may move before the information is found anew
 
 
 def _softmax(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -39,12 +43,13 @@ def fit_logit(
     others = len(prior) // width
     outcome = codes == np.arange(1, others + 1)[:, None]
     beta = np.zeros(len(prior)) if start is None or start.size != len(prior) else start.ravel()
-    information = prior
+    information, found_at, is_large = prior, np.full(outcome.shape, np.inf), len(prior) > _MANY
 
     def derivatives(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        nonlocal information
+        nonlocal information, found_at
         chances = _softmax(scores)[0]
-        information = _information(x, chances, weights)
+        if not is_large or np.abs(scores - found_at).max() > _STALE:
+            information, found_at = _information(x, chances, weights), scores
         return information, (((outcome - chances) * weights) @ x.T).ravel()
 
     beta, _ = maximise(
@@ -53,14 +58,15 @@ def fit_logit(
         derivatives,
         beta,
         prior=prior,
-        tolerance=0.3,
+        tolerance=0.15 if is_large else 0.3,
     )
     return beta.reshape(others, width), information + prior
 
 
 def _information(x: np.ndarray, chances: np.ndarray, weights: np.ndarray) -> np.ndarray:
     if len(chances) == 1:
-        return (x * (weights * chances[0] * (1 - chances[0]))) @ x.T
+        scaled = x * np.sqrt(weights * chances[0] * (1 - chances[0]))
+        return scaled @ scaled.T  # BLAS then computes only half
     width, size = len(x), len(x) * len(chances)
     information = np.zeros((size, size))
     for start in range(0, x.shape[1], 4096):
@@ -84,7 +90,8 @@ def fit_discriminant(x: np.ndarray, codes: np.ndarray, weights: np.ndarray, shri
     slopes = x[1:]
     sizes = np.bincount(codes, weights)
     means = np.array([np.bincount(codes, weights * row) / sizes for row in slopes]).reshape(-1, len(sizes))
-    within = (slopes * weights) @ slopes.T - (means * sizes) @ means.T + shrink * np.eye(len(slopes))
+    scaled = slopes * np.sqrt(weights)
+    within = scaled @ scaled.T - (means * sizes) @ means.T + shrink * np.eye(len(slopes))
     directions = np.linalg.solve(within / (sizes.sum() + shrink), means)
     coefficients = np.column_stack([np.log(sizes) - (directions * means).sum(axis=0) / 2, directions.T])
     return coefficients[1:] - coefficients[0]
