@@ -240,6 +240,7 @@ def test_any_table_gives_a_fit_or_a_message(table, formula, options):
 @pytest.mark.parametrize(
     ("family", "options"),
     [
+        ("gaussian", {}),
         ("gaussian", {"errors": "robust"}),
         ("gaussian", {"cluster": "c"}),
         ("poisson", {}),
@@ -268,6 +269,7 @@ def test_a_large_factor_kept_sparse_gives_the_dense_fit(monkeypatch, family, opt
 
     fit, found = figures()
     monkeypatch.setattr("jlink.core.stats.design.WIDE", 1000)
+    monkeypatch.setattr("jlink.core.stats.design.TALL", 1000)
     other, expected = figures()
     assert not isinstance(fit.problem.matrix, np.ndarray) and isinstance(other.problem.matrix, np.ndarray)
     for one, same in zip(found, expected, strict=True):

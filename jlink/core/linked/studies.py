@@ -84,6 +84,8 @@ class CutoffStudy(Study):
         """Caught up with the linkage. Only verdicts change the corrected estimates; cutoffs do not."""
         if self.is_outdated:
             return self.again()
+        if self.cutoffs == self.linkage.cutoffs:
+            return self
         moved = copy(self)
         moved.cutoffs, moved.links = self.linkage.cutoffs, self.sides.links(self.linkage.cutoffs)
         vars(moved).pop("naive", None)
@@ -97,6 +99,8 @@ class CutoffStudy(Study):
         """The ordinary fit, if these (links, 2) rows are the matches."""
 
     def naive_at(self, cutoffs: Cutoffs) -> Regression:
+        if (cutoffs.upper, cutoffs.scale) == (self.cutoffs.upper, self.cutoffs.scale):
+            return self.naive
         return self.taken_as_true(self.sides.links(cutoffs)[1], labelled=False)
 
     @cached_property

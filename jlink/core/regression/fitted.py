@@ -8,7 +8,7 @@ from scipy.sparse import issparse
 
 from jlink.core.stats.families import CHUNK, GAUSSIAN
 from jlink.core.stats.glm import Problem, Solution
-from jlink.core.stats.sparse import dense, scaled_rows
+from jlink.core.stats.sparse import dense, quadratic_forms, scaled_rows
 from jlink.core.work import spans
 
 
@@ -41,6 +41,9 @@ class Fitted:
 
     @cached_property
     def leverage(self) -> np.ndarray:
+        matrix, root = self.problem.matrix, self.solution.root
+        if issparse(matrix) and np.diff(matrix.indptr).max() ** 2 < len(root):
+            return np.clip(self.weights * quadratic_forms(matrix, root @ root.T), 0, 1)
         return np.minimum(np.concatenate([np.einsum("ij,ij->i", q, q) for _, q in self.chunks()]), 1)
 
     @cached_property
@@ -52,9 +55,15 @@ class Fitted:
         self, rows: slice | np.ndarray = slice(None), root: np.ndarray | None = None
     ) -> np.ndarray:
         """Q of the weighted design's QR decomposition; or the weighted design times another `root`."""
-        basis = self.problem.matrix[rows] @ (self._root if root is None else root)
-        basis *= np.sqrt(self.weights[rows])[:, None]
+        matrix, root = self.problem.matrix[rows], self._root if root is None else root
+        basis = matrix @ root if issparse(matrix) else (root.T @ matrix.T).T  # by columns, which scale faster
+        if self._is_weighted:
+            basis *= np.sqrt(self.weights[rows])[:, None]
         return basis
+
+    @cached_property
+    def _is_weighted(self) -> bool:
+        return bool((self.weights != 1).any())
 
     @cached_property
     def _root(self) -> np.ndarray:

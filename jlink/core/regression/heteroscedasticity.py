@@ -3,10 +3,11 @@
 from math import prod
 
 import numpy as np
+from scipy.sparse import issparse
 from scipy.special import betaincc, chdtrc
 
 from jlink.core.regression.fitted import Fitted
-from jlink.core.stats.sparse import dense
+from jlink.core.stats.sparse import cross_products, dense
 
 FEW_RESIDUALS = 10  # degrees of freedom, too few to estimate more than one variance from
 MOST_ROWS, MOST_CELLS = 100_000, 20_000_000  # enough to learn a pattern of variance from
@@ -25,12 +26,20 @@ def is_unequal(fit: Fitted, enough: float = np.inf) -> bool:
     """Beyond chance; or at all, if some coefficient's robust variance is `enough` times its classical one."""
     if fit.is_exact:
         return False
-    ratios, p = _understatement(fit)
-    if (ratios > enough).any() or ((ratios > 1.1) & (p < 0.05 / len(p))).any():
+    inflation = np.where(np.isnan(fit.slack), 0, 1 / fit.slack)
+    root = fit.solution.root
+    influence = root @ (root / np.linalg.norm(root, axis=1)[:, None]).T
+    ratios = _understatement(fit, influence, inflation)
+    if (ratios > enough).any():
+        return True
+    suspect = np.flatnonzero(ratios > 1.1)
+    if len(suspect) and _chances(fit, influence[:, suspect], inflation, ratios[suspect]).min() < 0.05 / len(
+        root
+    ):
         return True
     # A trend can leave every coefficient's error right, and yet spoil the bands at either end.
     explained, total = trend(fit)
-    return explained > 0.1**2 and bool(chdtrc(max(len(p) - 1, 1), fit.nobs * explained / total) < 0.001)
+    return explained > 0.1**2 and bool(chdtrc(max(len(root) - 1, 1), fit.nobs * explained / total) < 0.001)
 
 
 def trend(fit: Fitted) -> tuple[float, float]:
@@ -40,20 +49,23 @@ def trend(fit: Fitted) -> tuple[float, float]:
     return float(np.sum(fit.coordinates(squares[:, None]) ** 2)) / fit.nobs, float(squares.var())
 
 
-def _understatement(fit: Fitted) -> tuple[np.ndarray, np.ndarray]:
-    """Each coefficient's HC2 variance over its classical one, and the chance of as much under equal variance."""
-    root, alone = fit.solution.root, np.isnan(fit.slack)
-    directions = root / np.linalg.norm(root, axis=1)[:, None]
-    inflation = np.where(alone, 0, 1 / fit.slack)
-    squares = np.where(alone, 1, fit.pearson**2 * inflation / fit.scale)
-    ratios, concentration = np.zeros((2, len(root)))
-    for rows, shares in fit.chunks(root @ directions.T):
-        ratios += squares[rows] @ np.square(shares, out=shares)
-        concentration += inflation[rows] @ np.square(shares, out=shares)
+def _understatement(fit: Fitted, influence: np.ndarray, inflation: np.ndarray) -> np.ndarray:
+    """Each coefficient's HC2 variance over its classical one. `influence` takes a row to its pull on each."""
+    squares = np.where(inflation == 0, 1, fit.pearson**2 * inflation / fit.scale)
+    if issparse(matrix := fit.problem.matrix):
+        return np.sum(cross_products(matrix, squares * fit.weights) @ influence * influence, axis=0)
+    return np.sum([squares[rows] @ np.square(pull, out=pull) for rows, pull in fit.chunks(influence)], axis=0)
+
+
+def _chances(fit: Fitted, influence: np.ndarray, inflation: np.ndarray, ratios: np.ndarray) -> np.ndarray:
+    """Of such ratios under equal variance."""
+    concentration = np.zeros(len(ratios))
+    for rows, pull in fit.chunks(np.ascontiguousarray(influence)):
+        concentration += inflation[rows] @ np.square(np.square(pull, out=pull), out=pull)
     # The ratio behaves as the mean of `df` of the squared residuals over the mean of all of them.
     df = 1 / concentration.clip(1 / fit.df_resid, 1)
     part, rest = np.minimum(ratios * df / fit.df_resid, 1), fit.df_resid - df
-    return ratios, np.where(rest < 1, 1, betaincc(df / 2, np.maximum(rest, 1) / 2, part))
+    return np.where(rest < 1, 1, betaincc(df / 2, np.maximum(rest, 1) / 2, part))
 
 
 class ResidualScale:

@@ -26,6 +26,7 @@ MOST_COEFFICIENTS = 1000
 MOST_CELLS = 500_000_000
 LARGEST = 1e150  # squares must stay finite
 WIDE = 50  # coefficients, beyond which a design is mostly the zeros of categories
+TALL = 20_000  # rows
 
 Part = tuple[Expression, int | None]  # a factor of a column, with the level of a category
 
@@ -142,11 +143,11 @@ def build_design(
         ":".join(factor.applied_to(f"f{factors.index(factor)}") for factor in term) or "1" for term in wanted
     ]
     frame = _frame(formula, levels, variables)
+    # A DataFrame is stored column by column, as the fit wants it. Formulaic's array would have to be transposed.
+    output = "sparse" if width > WIDE else "pandas" if len(frame) > TALL else "numpy"
     try:
         with np.errstate(all="ignore"):
-            found = _terms(tuple(code)).get_model_matrix(
-                frame, context={}, na_action="ignore", output="sparse" if width > WIDE else "numpy"
-            )
+            found = _terms(tuple(code)).get_model_matrix(frame, context={}, na_action="ignore", output=output)
     except formulaic.errors.FactorEvaluationError as error:
         culprit = factors[int(re.findall(r"\(f(\d+)", str(error))[0])]
         raise JlinkError(f"cannot compute {culprit.label}: {error.__cause__}") from None
@@ -163,7 +164,8 @@ def build_design(
     covariates = {name: variables.columns[name] for name in formula.covariates}
     categories = {name: _present(v) for name, v in covariates.items() if isinstance(v, pd.Categorical)}
     design = Design(formula, levels, categories, parts, pd.Index(names), terms, found.model_spec)
-    return design, _checked(found, terms, variables.index, sparse)
+    is_plain = all(len(term) < 2 for term in wanted) and all(one.argument is one for one in factors)
+    return design, _checked(found, terms, variables.index, sparse, is_finite=is_plain)
 
 
 @lru_cache(maxsize=64)
@@ -199,13 +201,16 @@ def _piece(text: str, factors: list[Expression], levels: dict[Expression, pd.Ind
     return (factor, None), factor.label + f"[{number}]" * bool(number)
 
 
-def _checked(found: Any, terms: list[str], index: pd.Index, sparse: bool = False) -> Any:
+def _checked(
+    found: Any, terms: list[str], index: pd.Index, sparse: bool = False, is_finite: bool = False
+) -> Any:
     matrix = found.__wrapped__
+    matrix = matrix.to_numpy(float) if isinstance(matrix, pd.DataFrame) else matrix
     matrix = matrix[:, 1:] if matrix.shape[1] > len(terms) else matrix  # an intercept that is not wanted
     if sparse and issparse(matrix) and matrix.nnz < prod(matrix.shape) / 10 and abs(matrix).max() < LARGEST:
         return csr_array(matrix, dtype=float)
     matrix = matrix.toarray(order="F") if issparse(matrix) else np.asfortranarray(matrix, float)
-    if matrix.size and not (matrix.min() > -LARGEST and matrix.max() < LARGEST):
+    if matrix.size and not is_finite and not (matrix.min() > -LARGEST and matrix.max() < LARGEST):
         for column, term in zip(matrix.T, terms, strict=True):
             require_finite(column, term, index)
     return matrix

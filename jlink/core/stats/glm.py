@@ -197,6 +197,7 @@ def ridge_fit(problem: Problem, start: np.ndarray, prior: np.ndarray) -> tuple[n
 def _triangle(matrix: np.ndarray, y: np.ndarray | None, weights: np.ndarray | None) -> np.ndarray:
     """R of the Householder QR of the weighted [matrix, y], one block of rows at a time."""
     width = matrix.shape[1] + (y is not None)
+    weights = None if weights is None or (weights == 1).all() else weights
     narrow = 9 * width**2 < UNTHREADED
     size = min(UNTHREADED // width - width if narrow else max(CHUNK, 8 * width), matrix.shape[0])
     block, upper = np.zeros((width + size, width), order="F"), np.triu(np.ones((width, width)))
