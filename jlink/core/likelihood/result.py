@@ -197,7 +197,9 @@ class Likelihood:
 
 def _finding(curve: Curve, level: float) -> str:
     pieces = curve.pieces(drop_for(level))
-    interval = f"a {100 * level:g}% likelihood interval of {pieces_text(pieces)}"
+    percent = f"{100 * level:g}"
+    article = "an" if percent[0] == "8" or percent.split(".")[0] in ("11", "18") else "a"
+    interval = f"{article} {percent}% likelihood interval of {pieces_text(pieces)}"
     if isinstance(curve, SizeCurve) and curve.estimate == np.inf:
         return f"rises for ever, as the samples do not overlap, with {interval}"
     if (

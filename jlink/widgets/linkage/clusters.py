@@ -91,6 +91,8 @@ class ClustersPage(Page):
 
 def _sizes(sizes: pd.Series) -> str:
     counts = np.histogram(sizes, [*SIZES, np.inf])[0]
-    tiles = {f"of {name}": int(count) for name, count in zip(SIZES.values(), counts, strict=True) if count}
+    tiles = {
+        f"of size {name}": int(count) for name, count in zip(SIZES.values(), counts, strict=True) if count
+    }
     total = {f"clusters, with {counted(sizes.sum(), 'record')}": len(sizes)}
     return text.figures(total | tiles | ({"in the largest": int(sizes.max())} if len(tiles) > 1 else {}))

@@ -23,7 +23,8 @@ class SimulationView(View):
             if np.isfinite(runs["estimate"]).any():
                 rows += self._section(str(quantity), runs)
         percent = table["coverage"].map("{:.0%}".format)
-        shown = text.table(table.assign(coverage=percent).rename(columns={"bias_se": "± se"}))
+        headers = {"bias_se": "± se", "width": "relative width"}
+        shown = text.table(table.assign(coverage=percent).rename(columns=headers))
         self.body(*rows, ipywidgets.HTML(shown + text.notes(result.notes)))
 
     def _section(self, quantity: str, runs: pd.DataFrame) -> list[ipywidgets.Widget]:

@@ -24,6 +24,7 @@ class SurvivalView(View):
         super().__init__(result)
         table, covariates = result.cohort.table, result.design.formula.covariates
         few = [str(name) for name, values in table.items() if 1 < _distinct(values) <= len(palette.SERIES)]
+        few = [name for name in few if name in covariates or not _is_alias(name, table)]
         first = next((name for name in covariates if name in few), None)
         options = [("everyone", None), *((name, name) for name in few)]
         self.by = ipywidgets.Dropdown(options=options, description="Groups")
@@ -109,6 +110,12 @@ class SurvivalView(View):
         )
         advice = "A small p says that the term's hazard ratio changes over time, so that its estimate is an average."
         self.tests.value = text.table(self.result.checks()) + text.note(advice)
+
+
+def _is_alias(name: str, table: pd.DataFrame) -> bool:
+    """A column that two linked tables share is here with its suffix too."""
+    stem = name.rpartition("_")[0]
+    return stem in table and name in table and table[stem].equals(table[name])
 
 
 def _distinct(values: pd.Series) -> int:

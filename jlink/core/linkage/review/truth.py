@@ -76,11 +76,11 @@ class Evaluation(Generic[State]):
 
     @property
     def reading(self) -> str:
-        row, counts = next(self.table().itertuples()), self.linkage.counts
+        row, expected = next(self.table().itertuples()), self.linkage.errors["estimate"]
         missed = counted(row.missed_links, "match was", "matches were")
         return (
             f"Of {row.links:,} links, {row.false_links:,} proved false, and {missed} missed "
-            f"(F1 {row.f1:.4f}); the model expected {counts.false_links:,.0f} and {counts.missed_links:,.0f}."
+            f"(F1 {row.f1:.4f}); the estimates were {expected['false']:,.0f} and {expected['missed']:,.0f}."
         )
 
     def __repr__(self) -> str:
