@@ -57,9 +57,37 @@ CASES = [
         (50, 200),
         "rows a list",
     ),
+    Case(
+        "link with roles and require",
+        LISTS,
+        "jlink.link(a, b, id='id', roles={'surname': 'surname'}, require='sex_left == sex_right')",
+        '%link a b --id id --roles surname=surname --require "sex_left == sex_right"',
+        (1000, 100_000),
+        "rows a list",
+    ),
+    Case(
+        "link duplicates",
+        "a = duplicated(n)",
+        "jlink.link(a, id='id')",
+        "%link a --id id",
+        (1000, 100_000),
+    ),
+    Case(
+        "update, 1% new",
+        "a, b = lists(n); people = earlier(n)",
+        "people.update(a, b)",
+        "%link a b --update people",
+        (1000, 100_000),
+        "rows a list",
+    ),
+    _on_linkage("errors", "people.errors"),
+    _on_linkage("explain", "people.explain(a.id[0], b.id[0])", setup=f"{LISTS}; {LINKED}"),
+    _on_linkage("clusters", "people.clusters"),
+    _on_linkage("link_rates", "people.link_rates('sex')"),
     _on_linkage("save", "people.save('saved.jlink')"),
     _on_linkage("load", "jlink.load(path)", setup="path = saved(n)"),
     _on_linkage("export CSV", "people.export('linked.csv')"),
+    Case("export xlsx", LINKED, "people.export('linked.xlsx', 'left')", sizes=(1000, 100_000)),
     _on_linkage("report", "people.report('report.html')"),
     _on_linkage("fsfit", "jlink.fsfit(people)", "%fsfit people"),
     Case("fsfit patterns", "table = patterns(n)", "jlink.fsfit(table)", "%fsfit table", unit="pairs"),
@@ -86,6 +114,14 @@ CASES = [
         "strata",
     ),
     _on_linkage("capture_recapture linkage", "jlink.capture_recapture(people)", "%capture_recapture people"),
+    Case(
+        "capture_recapture linkage, by",
+        LINKED,
+        "jlink.capture_recapture(people, by='sex')",
+        "%capture_recapture people --by sex",
+        (1000, 100_000),
+        "rows a list",
+    ),
     _regress("linear, 5 terms", f"y ~ {FORMULA}"),
     _regress("logistic, 5 terms", f"ill ~ {FORMULA}", family="binomial"),
     _regress("one term, with curves", "y ~ x1"),
@@ -97,13 +133,25 @@ CASES = [
         sizes=(50_000, 500_000),
     ),
     Case(
+        "regress survey",
+        "table = survey(n).assign(w=lambda t: 1 + t.index % 7, stratum=lambda t: t.area // 10)",
+        f"jlink.regress('y ~ {FORMULA}', table, weights='w', strata='stratum', cluster='area')",
+        f'%regress "y ~ {FORMULA}" table --weights w --strata stratum --cluster area',
+    ),
+    _regress("imputation, m = 5", f"y ~ {FORMULA}", setup="table = imputation(n)", sizes=(1000, 100_000)),
+    Case(
+        "survival, 5 terms",
+        "table = followed(n)",
+        f"jlink.survival('{FORMULA}', table, event='died', end='left')",
+        f'%survival "{FORMULA}" table --event died --end left',
+    ),
+    Case(
         "survival on a linkage",
-        "table = jlink.link(*jlink.datasets.cohort(n), id='id')",
+        "table = anew(cohort(n))",
         "jlink.survival('smoker + age', table, 'enrolled', 'died', '2024-12-31')",
         '%survival "smoker + age" table --entry enrolled --event died --end 2024-12-31',
         sizes=(1000, 100_000),
     ),
-    _regress("imputation, m = 5", f"y ~ {FORMULA}", setup="table = imputation(n)", sizes=(1000, 100_000)),
     Case(
         "likelihood binomial",
         "k = n // 2",
@@ -132,6 +180,22 @@ CASES = [
         "%impute table --m 5",
         (1000, 100_000),
     ),
+    Case(
+        "impute 10,000 rows, m = 2",
+        "table = wide(n)",
+        "jlink.impute(table, m=2)",
+        "%impute table --m 2",
+        (10, 100),
+        "columns",
+    ),
+    Case(
+        "impute 10,000 rows, m = 2",
+        "table = holed(10_000).assign(g=categories(10_000, n))",
+        "jlink.impute(table, m=2)",
+        "%impute table --m 2",
+        (9, 90),
+        "categories",
+    ),
     Case("simulate", "", "jlink.simulate(runs=n)", "jlink.show(result)", (2, 10), "runs"),
 ]
 
@@ -158,9 +222,28 @@ def _linkage(rows):
 
 
 def linkage(rows):
-    """A new one each time, so that no timing gains from what an earlier one left in it."""
-    first = _linkage(rows)
+    return anew(_linkage(rows))
+
+
+def anew(first):
+    """So that no timing gains from what an earlier one left in the linkage."""
     return jlink.Linkage(first.inputs, replace(first.base_fit), first.left_out, first.options)
+
+
+@kept
+def earlier(rows):
+    a, b = lists(rows)
+    return jlink.link(a, b[: -rows // 100], id="id")
+
+
+@kept
+def duplicated(rows):
+    return jlink.datasets.people(rows, lists=1, duplicates=0.2, seed=9).lists[0]
+
+
+@kept
+def cohort(rows):
+    return jlink.link(*jlink.datasets.cohort(rows), id="id")
 
 
 @kept
@@ -188,6 +271,23 @@ def survey(rows):
 def holed(rows):
     table = survey(rows).drop(columns=["ill", "area"])
     return table.mask(np.random.default_rng(9).random(table.shape) < 0.1)
+
+
+def wide(columns):
+    rng = np.random.default_rng(9)
+    table = pd.DataFrame(rng.normal(size=(10_000, columns)) + rng.normal(size=(10_000, 1))).add_prefix("x")
+    return table.mask(rng.random(table.shape) < 0.1)
+
+
+def categories(rows, count):
+    rng = np.random.default_rng(9)
+    return pd.Series(rng.integers(count, size=rows)).map("c{}".format).mask(rng.random(rows) < 0.1)
+
+
+def followed(rows):
+    table, rng = survey(rows), np.random.default_rng(9)
+    died, left = rng.exponential(np.exp(12 - table.x1)), rng.uniform(1, 15, rows)
+    return table.assign(died=np.where(died < left, died, np.nan), left=left)
 
 
 def imputation(rows):

@@ -8,6 +8,7 @@ docs/performance.md explains the columns.
 """
 
 import sys
+import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -81,6 +82,7 @@ def run(watch, cases, sizes):
     print("|", " | ".join(HEAD), "|\n" + "|---" * len(HEAD) + "|")
     missed = []
     for case in cases:
+        started = time.monotonic()
         watch.evaluate(f"n = {case.sizes[0]}; {case.setup}", f"seconds({case.call!r}, globals())")
         if case.cell:
             watch.run(case.cell.format(n=case.sizes[0], half=case.sizes[0] // 2), quiet=0)
@@ -91,6 +93,7 @@ def run(watch, cases, sizes):
         inputs = " / ".join(f"{size:,}" for size in chosen)
         cells = [" / ".join(one or "–" for one in cell) * any(cell) for cell in zip(*rows, strict=True)]
         print("|", " | ".join([case.name, f"{inputs} {case.unit}", *cells]), "|", flush=True)
+        print(f"{case.name}: {time.monotonic() - started:.0f} s in all", file=sys.stderr)
         missed += [miss for some in misses for miss in some]
     scripts = watch.page.evaluate(SCRIPTS) / 1000
     print("\n" + FOOT.format(scripts=scripts, loading=loading, floor=floor.painted))
