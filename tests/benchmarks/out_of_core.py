@@ -1,12 +1,14 @@
-"""Link two Parquet folders that no worker could hold, on a local cluster, and then again in memory.
+"""Link two Parquet folders on threads, and on local clusters of two workers with some limits of memory.
 
-python tests/benchmarks/out_of_core.py [ROWS A LIST [WORKER LIMIT]]        needs the `dask` extra, and Linux
+python tests/benchmarks/out_of_core.py [ROWS A LIST [WORKER LIMIT ...]]        needs the `dask` extra, and Linux
 
 Each step runs in a fresh process, with the compile cache filled. The scheduler is in the linking process.
 """
 
 import hashlib
+import json
 import resource
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -24,6 +26,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from support.scoring import f1
 
 FILE_ROWS = 250_000
+ROWS, LIMITS = "2000000", ["4GB", "1GB"]
 
 
 def peak():
@@ -37,19 +40,35 @@ def make(folder, rows):
         (folder / name).mkdir()
         for start in range(0, len(table), FILE_ROWS):
             table.iloc[start : start + FILE_ROWS].to_parquet(folder / name / f"{start}.parquet", index=False)
-        print(f"{name}: {len(table):,} rows, {table.memory_usage(deep=True).sum() / 1e9:.2f} GB in memory")
     lists.truth.to_parquet(folder / "truth.parquet")
 
 
-def report(linkage, folder):
+def measure(folder, **executor):
+    start, own = time.perf_counter(), time.process_time()
+    linkage = jlink.link(folder / "a", folder / "b", id="id", **executor)
+    return linkage, {
+        "Elapsed, s": time.perf_counter() - start,
+        "Your process: processor time, s": time.process_time() - own,
+        "Your process: memory, GB": peak(),
+    }
+
+
+def finish(linkage, figures, folder):
+    """Time an export, check the links, and hand the figures to the first process."""
+    start = time.perf_counter()
+    linkage.export(f"{folder}/linked/")
+    figures["Export to a folder, s"] = time.perf_counter() - start
+    shutil.rmtree(folder / "linked")
     pairs, fit = linkage.fit.pairs, linkage.fit
-    digest = hashlib.sha256(
-        b"".join(part.tobytes() for part in (fit.rows, pairs.left, pairs.right, fit.probability))
-    )
-    score = f1(linkage, pd.read_parquet(folder / "truth.parquet"))
-    print(
-        f"  {fit.candidates:,} candidates, {len(pairs):,} plausible, F1 {score:.4f}, digest {digest.hexdigest()[:12]}"
-    )
+    arrays = fit.rows, pairs.left, pairs.right, fit.probability
+    figures["F1"] = f"{f1(linkage, pd.read_parquet(folder / 'truth.parquet')):.4f}"
+    figures["digest"] = hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
+    (folder / "figures.json").write_text(json.dumps(figures))
+
+
+def on_threads(folder):
+    jlink.link(*people(3_000), id="id")  # loads the compiled loops
+    finish(*measure(folder), folder)
 
 
 def on_cluster(folder, limit):
@@ -59,6 +78,8 @@ def on_cluster(folder, limit):
     with Client(
         memory_limit=limit, local_directory=folder / "dask", silence_logs="ERROR", **options
     ) as client:
+        jlink.link(*people(3_000), id="id")
+        client.run(lambda: len(jlink.link(*people(3_000), id="id").links))
         scheduler, workers = client.cluster.scheduler, client.run(lambda: psutil.Process().pid)
         spilled, done = [0], threading.Event()
 
@@ -67,34 +88,48 @@ def on_cluster(folder, limit):
                 spilled.append(sum(worker.memory.spilled for worker in list(scheduler.workers.values())))
 
         threading.Thread(target=watch, daemon=True).start()
-        start, own = time.perf_counter(), time.process_time()
-        linkage = jlink.link(folder / "a", folder / "b", id="id", executor=client)
-        seconds, own = time.perf_counter() - start, time.process_time() - own
+        before = sum(client.run(time.process_time).values())
+        linkage, figures = measure(folder, executor=client)
         done.set()
+        sent = sum(client.run(lambda dask_worker: dask_worker.transfer_outgoing_bytes_total).values())
+        figures |= {
+            "Workers: processor time, s": sum(client.run(time.process_time).values()) - before,
+            "A worker's memory at most, GB": max(client.run(peak).values()),
+            "Spilled to disk at most, GB": max(spilled) / 1e9,
+            "Sent by the workers, GB": sent / 1e9,
+            "Tasks": f"{scheduler.n_tasks:,}",
+        }
+        finish(linkage, figures, folder)
         assert client.run(lambda: psutil.Process().pid) == workers, "a worker was restarted"
-        busy = sum(client.run(time.process_time).values())
-        moved = sum(client.run(lambda dask_worker: dask_worker.transfer_outgoing_bytes_total).values())
-        print(f"two workers of {limit}: {seconds:.0f} s, {scheduler.n_tasks:,} tasks")
-        print(f"  workers: {busy:.0f} CPU seconds, {max(client.run(peak).values()):.2f} GB each at most, "
-              f"{max(spilled) / 1e9:.1f} GB on disk at most, {moved / 1e9:.1f} GB sent")  # fmt: skip
-        print(f"  this process and the scheduler: {own:.0f} CPU seconds, {peak():.2f} GB")
-    report(linkage, folder)
 
 
-def in_memory(folder):
-    tables, link = [jlink.read(folder / name) for name in "ab"], jlink.link
-    start = time.perf_counter()
-    linkage = link(*tables, id="id")
-    print(f"in memory, on threads: {time.perf_counter() - start:.1f} s, {peak():.2f} GB")
-    report(linkage, folder)
+def main(rows=ROWS, *limits):
+    with tempfile.TemporaryDirectory() as folder:
+
+        def figures(step, *words):
+            subprocess.run([sys.executable, __file__, step, folder, *words], check=True)
+            return json.loads(Path(folder, "figures.json").read_text()) if step != "make" else None
+
+        figures("make", rows)
+        columns = {"Threads": figures("on_threads")}
+        columns |= {f"Two workers of {limit}": figures("on_cluster", limit) for limit in limits or LIMITS}
+    digests = {column.pop("digest") for column in columns.values()}
+    for column in columns.values():
+        column["Elapsed, against threads"] = f"{column['Elapsed, s'] / columns['Threads']['Elapsed, s']:.1f}×"
+    print(f"| {int(rows):,} rows a list |", " | ".join(columns), "|\n" + "|---" * (len(columns) + 1) + "|")
+    for name in list(columns.values())[-1]:
+        cells = (column.get(name, "") for column in columns.values())
+        print("|", " | ".join([name, *(one if isinstance(one, str) else f"{one:.1f}" for one in cells)]), "|")
+    print(
+        "\nThe pairs and their probabilities",
+        "are the same, bit for bit." if len(digests) == 1 else "DIFFER.",
+    )
+    return len(digests) > 1
 
 
 if __name__ == "__main__":
-    steps = {step.__name__: step for step in (make, on_cluster, in_memory)}
+    steps = {step.__name__: step for step in (make, on_cluster, on_threads)}
     if sys.argv[1:] and sys.argv[1] in steps:
         steps[sys.argv[1]](Path(sys.argv[2]), *sys.argv[3:])
     else:
-        rows, limit = [*sys.argv[1:], *["10000000", "1GB"][len(sys.argv) - 1 :]]
-        with tempfile.TemporaryDirectory() as folder:
-            for step, *words in (["make", rows], ["in_memory"], ["on_cluster", limit]):
-                subprocess.run([sys.executable, __file__, step, folder, *words], check=True)
+        sys.exit(main(*sys.argv[1:]))

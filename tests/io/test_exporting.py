@@ -1,7 +1,9 @@
 import csv
 import re
+import sys
 import zipfile
 from datetime import date, datetime
+from xml.etree import ElementTree
 
 import numpy as np
 import openpyxl
@@ -95,6 +97,15 @@ def test_text_in_xlsx_is_unchanged_text(tmp_path, carrying):
         assert not re.search(b"<f[ >]|<hyperlink", file.read("xl/worksheets/sheet1.xml"))
 
 
+def test_xlsx_keeps_what_xml_cannot_spell(tmp_path, carrying):
+    texts = ["a\x00b", "a\r\nb", "_x0041_x0042_", "&lt; ]]>", " padded ", "\x1b\uffff"]
+    carrying({"<b>&": texts}).export(tmp_path / "out.xlsx", "left")
+    with zipfile.ZipFile(tmp_path / "out.xlsx") as file:
+        cells = ElementTree.fromstring(file.read("xl/worksheets/sheet1.xml")).iterfind(".//{*}t")
+    read = {re.sub("_x([0-9A-F]{4})_", lambda code: chr(int(code[1], 16)), cell.text) for cell in cells}
+    assert {*texts, "<b>&"} <= read
+
+
 def test_xlsx_rounds_nothing(tmp_path, carrying):
     columns = {
         "long": ([2**60 + 1, 1], ["1152921504606846977", "1"]),
@@ -121,6 +132,15 @@ def test_what_a_sheet_cannot_hold_is_refused(tmp_path, linked, carrying, monkeyp
     with pytest.raises(jlink.JlinkError, match=r"150 rows.*\.parquet"):
         linked.export(tmp_path / "out.xlsx", "left")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_folder_is_private_and_replaces_nothing(tmp_path, linked):
+    linked.export(f"{tmp_path}/out/", "left")
+    assert jlink.read(tmp_path / "out")["id_left"].tolist() == linked.merged("left")["id_left"].tolist()
+    assert sys.platform == "win32" or not (tmp_path / "out").stat().st_mode & 0o077
+    with pytest.raises(jlink.JlinkError, match="not an empty folder"):
+        linked.export(f"{tmp_path}/out/")
+    assert [path.name for path in tmp_path.rglob("*")] == ["out", "part-00000.parquet"]
 
 
 def test_bad_requests(tmp_path, linked):

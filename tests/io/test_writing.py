@@ -169,13 +169,13 @@ def test_an_export_is_no_more_readable_than_its_inputs(tmp_path, sources, linked
 def test_the_next_export_removes_what_a_killed_one_left(tmp_path, linked):
     script = """
 import os, jlink
-from jlink.core.linkage.io.writing import replacing, scratch_folder
+from jlink.core.linkage.io.writing import replacing
 with replacing("x.xlsx", "", bool) as draft:
-    (scratch_folder(draft) / "sheet").write_text("records")
+    draft.write_text("records")
     os._exit(9)
 """
     assert subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == 9
-    assert len(list(tmp_path.iterdir())) == 2
+    assert len(list(tmp_path.iterdir())) == 1
     with replacing(tmp_path / "busy", "", bool) as draft:
         assert draft.parent == tmp_path
         linked.export(tmp_path / "y.csv")

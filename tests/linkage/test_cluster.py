@@ -157,6 +157,35 @@ def test_the_result_is_used_without_bringing_a_table_here(client, shell, tmp_pat
         jlink.regress("income ~ age", linkage)
 
 
+@pytest.mark.parametrize("id", ["id", None])
+def test_the_workers_merge_and_export(client, tmp_path, monkeypatch, id):
+    a, b = people(240, duplicates=0.1 * (id is None), seed=8)
+    a, b = a.assign(long=2**60 + np.arange(len(a))), b.assign(note=b["town"].where(b.index < 5))
+    folders = folder_of(a, tmp_path / "a", 2), folder_of(b, tmp_path / "b", 2)
+    options = {"id": id, "on": ["first_name", "surname", "birth_date", "street"]}
+    a, b = (table.set_axis(pd.RangeIndex(len(table))) for table in (a, b))
+    linkage, expected = jlink.link(*folders, executor=client, **options), jlink.link(a, b, **options)
+    monkeypatch.setattr("jlink.core.linkage.store.distributed.inputs.FEWEST_ROWS", 1)
+
+    def assert_same_rows(*tables):
+        found, wanted = (table.sort_values(list(table.columns), ignore_index=True) for table in tables)
+        pd.testing.assert_frame_equal(found, wanted, check_dtype=False, check_exact=True)
+
+    for how in ("inner", "left", "right", "outer", "entity", "records", "unlinked"):
+        linkage.export(f"{tmp_path / how}/", how)
+        expected.export(tmp_path / f"{how}.parquet", how)
+        assert how == "unlinked" or len(list((tmp_path / how).iterdir())) > 1
+        paths = tmp_path / how, tmp_path / f"{how}.parquet"
+        assert_same_rows(*(pd.read_parquet(path, dtype_backend="numpy_nullable") for path in paths))
+    for how in ("outer", "entity"):
+        assert_same_rows(linkage.merged(how, lazy=True).compute(scheduler=client), expected.merged(how))
+    assert not linkage.inputs.tables.here
+    with pytest.raises(JlinkError, match="would become part of the folder that was linked"):
+        linkage.export(f"{folders[0]}/linked/")
+    with pytest.raises(JlinkError, match="these are in memory"):
+        expected.merged(lazy=True)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -11,7 +11,7 @@ from jlink.core.linkage import io
 from jlink.core.linkage.posterior import LinkDraws
 from jlink.core.linkage.register.digests import IdsOnly
 from jlink.core.linkage.relinking import explaining, passes, updating
-from jlink.core.linkage.results import link_rates, merging, summaries, tables
+from jlink.core.linkage.results import link_rates, merging, parts, summaries, tables
 from jlink.core.linkage.results.clusters import cluster_table
 from jlink.core.linkage.results.cutoffs import LINK
 from jlink.core.linkage.results.state import LinkageState
@@ -54,9 +54,12 @@ class Linkage(LinkageState):
         """For each entity, 1 or 0 for whether each table holds it."""
         return tables.histories(self)
 
-    def merged(self, how: str | None = None) -> pd.DataFrame:
-        """Two tables side by side ("inner", "left", "right", "outer"), or one row for each "entity"."""
-        return merging.merged(self, how)
+    def merged(self, how: str | None = None, *, lazy: bool = False) -> pd.DataFrame:
+        """Two tables side by side ("inner", "left", "right", "outer"), or one row for each "entity".
+
+        lazy: for tables on a cluster, give a Dask DataFrame that the workers compute.
+        """
+        return parts.merged_lazily(self, how) if lazy else merging.merged(self, how)
 
     def side_by_side(self, rows: np.ndarray) -> pd.DataFrame:
         """As `merged`, for any (pairs, 2) rows of two tables, in order of the first and with no probability."""
@@ -183,7 +186,7 @@ class Linkage(LinkageState):
         io.save(self, path)
 
     def export(self, path: str | PathLike[str], how: str | None = None) -> None:
-        """Write a table to a .csv, .xlsx, .parquet, .dta (Stata) or .sav (SPSS) file.
+        """Write a table to a .csv, .xlsx, .parquet, .dta (Stata) or .sav (SPSS) file, or to a "folder/" of Parquet.
 
         `how` is a way of `merged`, "records" for every record with its entity, or "unlinked" for those in no link.
         """

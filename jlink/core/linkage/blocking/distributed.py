@@ -15,7 +15,7 @@ from jlink.core.linkage.blocking.keys import Keys
 from jlink.core.linkage.blocking.scope import Scope
 from jlink.core.linkage.store.distributed.cluster import cut, exchanged
 from jlink.core.linkage.store.distributed.pieces import Piece
-from jlink.core.linkage.store.distributed.records import Batch, DistributedRecords, Placed, Shard
+from jlink.core.linkage.store.distributed.records import Batch, DistributedRecords, Shard
 from jlink.core.linkage.store.pairs import NO_PAIRS, is_among, pack, union, unpack
 from jlink.core.linkage.store.records import LocalRecords, Records
 
@@ -61,9 +61,10 @@ def _candidates(
 ) -> Candidates:
     cluster, scope = records.cluster, replace(scope)  # without what it has cached
     buckets = _buckets(records, keys, scope, rules, tight=True)
-    bounds = _even_ranges(scope, len(buckets))
+    # A bucket's pairs are far fewer than its entries, and each range costs a task for each bucket.
+    bounds = _even_ranges(scope, count := 1 + len(buckets) // 3)
     found = [delayed(partial(_pair_up, scope, rules, limit, bounds))(bucket) for bucket in buckets]
-    pieces = exchanged(found, len(buckets) + 1)
+    pieces = exchanged(found, count + 1)
     tasks = [*map(delayed(union), pieces[:-1]), delayed(list)(pieces[-1])]
     *ranges, paired = cluster.finished(tasks, "Blocking", after=[*buckets[0], *pieces[-1]])
     paired = paired.result()
@@ -71,7 +72,7 @@ def _candidates(
     split = _in_crowds(records, keys, scope, rules, limit, crowds)
     more = cut(union([also, *(pairs for pairs, _ in split)]), bounds)
     ranges = cluster.started([delayed(union)(list(both)) for both in zip(ranges, more, strict=True)])
-    counts = np.sum([[count for _, count in split], *(one.counts for one in paired)], axis=0)
+    counts = np.sum([[made for _, made in split], *(one.counts for one in paired)], axis=0)
     return Candidates(
         records, ranges, cluster.results(list(map(delayed(len), ranges)), "Blocking"), counts.tolist()
     )
@@ -103,25 +104,18 @@ def _buckets(
     bounds = np.array(
         [(bucket << 64) // count - (1 << 63) for bucket in range(1, count)], np.int64
     ) & ~mask_of(scope)
-    sent = cluster.sent("entries", partial(_entries, records.shard, scope, rules, bitmaps, bounds))
+    sent = records.sent("entries", partial(_entries, scope, rules, bitmaps, bounds))
     used = {keys.all[key].field for rule in rules for key in rule}
     labelled = [sent(placed, records.pieces_of(part, used)) for part, placed in enumerate(records.placed)]
     return exchanged(labelled, count)
 
 
 def _entries(
-    shard: Shard, scope: Scope, rules: Sequence[Rule], bitmaps: Sequence[np.ndarray], bounds: np.ndarray,
-    placed: Placed, pieces: Sequence[Piece | None],
+    scope: Scope, rules: Sequence[Rule], bitmaps: Sequence[np.ndarray], bounds: np.ndarray, shard: Shard,
+    held: np.ndarray, pieces: Sequence[Piece | None],
 ) -> list[tuple[np.ndarray, ...]]:  # fmt: skip
-    held, mask = placed.positions, mask_of(scope)
-    in_order = [
-        piece._replace(rows=piece.rows[placed.rows]) if piece else Piece.missing(len(held))
-        for piece in pieces
-    ]
-    keys, wanted = (
-        Keys(shard.holding([Batch(held, in_order)])),
-        (held >= scope.first_partner) | scope.anchored(held),
-    )
+    keys = Keys(shard.holding([Batch(held, [piece or Piece.missing(len(held)) for piece in pieces])]))
+    mask, wanted = mask_of(scope), (held >= scope.first_partner) | scope.anchored(held)
     by_rule = []
     for rule, seen in zip(rules, bitmaps, strict=True):
         entries = local.labelled(keys, rule, [(0, len(held), False)], mask, seen)

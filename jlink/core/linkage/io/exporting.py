@@ -1,10 +1,11 @@
 """The linked table as a file for other programs."""
 
 import codecs
+import os
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,11 +16,11 @@ from jlink.core.errors import JlinkError, require_choice
 from jlink.core.linkage.io.earlier import is_earlier_export
 from jlink.core.linkage.io.statistical import write_spss, write_stata
 from jlink.core.linkage.io.workbook import write_workbook
-from jlink.core.linkage.io.writing import Location, path_of, replacing
-from jlink.core.linkage.results.merging import free_name, merged
+from jlink.core.linkage.io.writing import Location, new_folder, path_of, replacing
+from jlink.core.linkage.results.merging import all_records, free_name, merged
+from jlink.core.linkage.results.parts import in_parts
 from jlink.core.linkage.results.state import LinkageState
 from jlink.core.tables.arrow import as_text, flat, to_arrow
-from jlink.core.tables.frames import stacked
 
 # A spreadsheet set to another separator starts new cells inside ours, at semicolons, tabs and line ends.
 FORMULA = r"""((?:^|[;\t\r\n])[\s"']*)([=+\-@＝＋－＠])"""
@@ -28,10 +29,17 @@ NUMBER = r"^[+-]?\d*[.,]?\d*$"
 
 def export(linkage: LinkageState, path: Location, how: str | None = None) -> None:
     """Write one of `exportable(linkage)`, in the format that the path's ending names."""
-    suffix = path_of(path).suffix.lower()
-    if suffix not in WRITERS:
-        raise JlinkError(f"{path} must end in one of {', '.join(WRITERS)}, which sets the format")
-    table = _table(linkage, how)
+    suffix, is_folder = path_of(path).suffix.lower(), os.fspath(path).endswith(("/", os.sep))
+    if suffix not in WRITERS and not is_folder:
+        raise JlinkError(
+            f"{path} must end in one of {', '.join(WRITERS)}, which sets the format, or in / for a folder"
+        )
+    if how is not None:
+        require_choice("table to export called", how, exportable(linkage))
+    how = how or exportable(linkage)[0]
+    if is_folder:
+        return _export_folder(linkage, path, how)
+    table = _for_files(_table(linkage, how))
     is_export = partial(is_earlier_export, tables=linkage.inputs.samples)
     with replacing(path, "an earlier export of these tables", is_export, linkage.inputs.paths) as draft:
         WRITERS[suffix](table, draft)
@@ -43,34 +51,34 @@ def exportable(linkage: LinkageState) -> list[str]:
     return [*sided, "entity", "records", "unlinked"]
 
 
-def _table(linkage: LinkageState, how: str | None) -> pd.DataFrame:
-    if how is not None:
-        require_choice("table to export called", how, exportable(linkage))
+def _export_folder(linkage: LinkageState, path: Location, how: str) -> None:
+    """On a cluster, each of its files is made and written by a worker."""
+    inputs: Any = linkage.inputs
+    with new_folder(path, inputs.paths) as draft:
+        write = partial(_write_part, draft)
+        if inputs.in_memory:
+            write(0, _table(linkage, how))
+        else:
+            inputs.for_each(write, in_parts(linkage, how)[0], "Writing")
+
+
+def _write_part(folder: Path, number: int, table: pd.DataFrame) -> None:
+    _write_parquet(_for_files(table), folder / f"part-{number:05d}.parquet")
+
+
+def _table(linkage: LinkageState, how: str) -> pd.DataFrame:
     if how in ("records", "unlinked"):
-        table = _records(linkage, linkage.alone | (how == "records"))
-    else:
-        table = merged(linkage, how)
+        return all_records(linkage.inputs, linkage.entity, linkage.alone | (how == "records"))
+    return merged(linkage, how)
+
+
+def _for_files(table: pd.DataFrame) -> pd.DataFrame:
+    """With its index as a column if that has a name, and with distinct texts as the columns' names."""
     table = table.reset_index(drop=table.index.name is None)
     names: list[str] = []
     for name in table.columns:
         names.append(free_name(str(name), names))
     return table.set_axis(names, axis=1)
-
-
-def _records(linkage: LinkageState, wanted: np.ndarray) -> pd.DataFrame:
-    """The wanted rows of all the tables, one table under another, each row with its id and its entity."""
-    inputs = linkage.inputs
-    names = [name for table in inputs.tables for name in table.columns]
-    parts = []
-    for source, ids in enumerate(inputs.ids):
-        rows = slice(*inputs.starts[source : source + 2])
-        table = inputs.tables[source].reset_index(drop=True)
-        if inputs.id_columns[source] is None:
-            table.insert(0, free_name("row", names), ids)
-        table.insert(0, free_name("entity", names), linkage.entity[rows])
-        table.insert(0, free_name("source", names), inputs.labels[source])
-        parts.append(table[wanted[rows]])
-    return stacked(parts)
 
 
 def _write_parquet(table: pd.DataFrame, path: Path) -> None:

@@ -35,7 +35,7 @@ def replacing(
     given = path_of(location)
     target = Path(os.path.realpath(given))
     files = [source for source in sources if source]
-    try:
+    with _explaining_failure(given):
         _require_apart(given, target, files)
         if target.exists():
             _require_replaceable(given, kind, is_of_kind)
@@ -54,7 +54,37 @@ def replacing(
                 os.fsync(held.fileno())
             os.replace(draft, target)
         finally:
-            _remove(draft)
+            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def new_folder(location: Location, sources: Sequence[Path | None]) -> Iterator[Path]:
+    """The same for a folder of Parquet files, which takes the place of nothing but an empty folder."""
+    given = path_of(location)
+    target = Path(os.path.realpath(given))
+    with _explaining_failure(given):
+        _require_apart(given / "part.parquet", target / "part.parquet", [file for file in sources if file])
+        if target.exists() and (not target.is_dir() or any(target.iterdir())):
+            raise JlinkError(f"{given} exists and is not an empty folder, so it is kept; choose another name")
+        draft = target.with_name(f".jlink-{uuid4().hex}.folder")
+        draft.mkdir()
+        try:
+            created = draft.stat()
+            readers = _widest_mode(sources, created.st_gid)
+            with suppress(PermissionError):
+                draft.chmod(S_IMODE(created.st_mode) & (readers | (readers & 0o444) >> 2))
+            yield draft
+            with suppress(FileNotFoundError):
+                target.rmdir()
+            draft.rename(target)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+
+@contextmanager
+def _explaining_failure(given: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         remedies = {errno.ENOSPC: "free some space", errno.ENOENT: "make its folder"}
         remedy = remedies.get(error.errno or 0, "check the permissions and the free space")
@@ -65,12 +95,6 @@ def replacing(
         ) from None
     except UnicodeError as error:
         raise JlinkError(f"{given} was not written, as some text is not valid Unicode; mend it") from error
-
-
-def scratch_folder(draft: Path) -> Path:
-    """For a writer's temporary files. It is removed with the draft."""
-    draft.with_suffix(".parts").mkdir(0o700)
-    return draft.with_suffix(".parts")
 
 
 def _require_apart(given: Path, target: Path, files: Sequence[Path]) -> None:
@@ -113,7 +137,7 @@ def _remove_stale_drafts(folder: Path) -> None:
             with open(draft, "r+b") as file:
                 stale = _lock(file)
             if stale:
-                _remove(draft)
+                draft.unlink(missing_ok=True)
 
 
 def _lock(file: IO[bytes]) -> bool:
@@ -126,8 +150,3 @@ def _lock(file: IO[bytes]) -> bool:
         except OSError as error:  # some network file systems have no locks
             return not isinstance(error, BlockingIOError)
     return True
-
-
-def _remove(draft: Path) -> None:
-    draft.unlink(missing_ok=True)
-    shutil.rmtree(draft.with_suffix(".parts"), ignore_errors=True)

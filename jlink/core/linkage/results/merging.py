@@ -23,6 +23,14 @@ def free_name(name: str, taken: Iterable[object]) -> str:
 
 def merged(linkage: LinkageState, how: str | None = None) -> pd.DataFrame:
     """As `Linkage.merged` describes it."""
+    how = way_to_merge(linkage, how)
+    if how == "entity":
+        return one_row_each(linkage.inputs, linkage.entity, weakest_links(linkage))
+    links = links_to_merge(linkage, how)
+    return side_by_side(linkage.inputs, *linkage.rows(links), linkage.fit.probability[links], how)
+
+
+def way_to_merge(linkage: LinkageState, how: str | None) -> str:
     two = len(linkage.inputs.tables) == 2
     how = how or ("inner" if two else "entity")
     require_choice(
@@ -30,13 +38,17 @@ def merged(linkage: LinkageState, how: str | None = None) -> pd.DataFrame:
         how,
         ["entity", *two * ["inner", "left", "right", "outer"]],
     )
-    linked = np.flatnonzero((linkage.decisions == LINK) & (linkage.across | (how == "entity")))
-    if how != "entity":
-        return side_by_side(linkage.inputs, *linkage.rows(linked), linkage.fit.probability[linked], how)
-    entity, numbers = pd.factorize(linkage.entity, sort=True)
-    weakest = pd.Series(linkage.fit.probability[linked]).groupby(entity[linkage.rows(linked)[0]]).min()
-    table = one_row_each(linkage.inputs, entity, weakest.reindex(range(len(numbers))).to_numpy())
-    return table.set_axis(pd.Index(numbers, name=table.index.name))
+    return how
+
+
+def links_to_merge(linkage: LinkageState, how: str) -> np.ndarray:
+    return np.flatnonzero((linkage.decisions == LINK) & (linkage.across | (how == "entity")))
+
+
+def weakest_links(linkage: LinkageState) -> pd.Series:
+    """By entity, the least probability of a link in it."""
+    links = links_to_merge(linkage, "entity")
+    return pd.Series(linkage.fit.probability[links]).groupby(linkage.entity[linkage.rows(links)[0]]).min()
 
 
 def side_by_side(
@@ -67,17 +79,30 @@ def side_by_side(
     return pd.DataFrame(columns)
 
 
-def one_row_each(inputs: Inputs, entity: np.ndarray, weakest: np.ndarray) -> pd.DataFrame:
+def one_row_each(inputs: Inputs, entity: np.ndarray, weakest: pd.Series) -> pd.DataFrame:
     """Each entity's commonest value in every column; among equals, that of the earliest table and row."""
+    entity, numbers = pd.factorize(entity, sort=True)
     spelling: dict[str, object] = {}
     tables = []
     for table in inputs.without_ids():
         names = [spelling.setdefault(plain(name), name) for name in table.columns]
         tables.append(table.set_axis(names, axis=1) if len(set(names)) == len(names) else table)
     columns = {name: _commonest(column, entity) for name, column in stacked(tables).items()}
-    ours = {"records": np.bincount(entity), "probability": weakest}
+    ours = {"records": np.bincount(entity), "probability": weakest.reindex(numbers).to_numpy()}
     columns |= {free_name(name, columns): column for name, column in ours.items()}
-    return pd.DataFrame(columns).rename_axis(free_name("entity", columns))
+    return pd.DataFrame(columns).set_axis(pd.Index(numbers, name=free_name("entity", columns)))
+
+
+def all_records(inputs: Inputs, entity: np.ndarray, wanted: np.ndarray | None = None) -> pd.DataFrame:
+    """The `wanted` rows of all the tables, one table under another, each row with its id and its entity."""
+    names = [name for table in inputs.tables for name in table.columns]
+    parts = []
+    for source in range(len(inputs.tables)):
+        rows, table = slice(*inputs.starts[source : source + 2]), _with_id(inputs, source)
+        table.insert(0, free_name("entity", names), entity[rows])
+        table.insert(0, free_name("source", names), inputs.labels[source])
+        parts.append(table if wanted is None else table[wanted[rows]])
+    return stacked(parts)
 
 
 def _commonest(column: pd.Series, entity: np.ndarray) -> pd.Series:

@@ -66,13 +66,14 @@ def records_on_cluster(
     wanted = [
         first if isinstance(first := arrangement.firsts[at], slice) else first[rows] for at, rows in parts
     ]
-    fields = [counted(spec, layout, values, wanted) for spec, values in found]
+    order, placed = layout.placed(arranged := arrangement.rows)
+    fields = [counted(spec, layout, values, wanted, order) for spec, values in found]
     left_out |= {
         field.name: why for field, _ in fields if (why := arrange.why_useless(field.frequencies, keep))
     }
     fields = [field for field in fields if field[0].name not in left_out]
     arrange.require_some(fields, left_out)
-    return DistributedRecords.of(fields, layout, arrangement), left_out
+    return DistributedRecords.of(fields, layout, arrangement, arranged, placed), left_out
 
 
 def _require_row_wise(spec: FieldSpec, tables: Sequence[Parted]) -> None:

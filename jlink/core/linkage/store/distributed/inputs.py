@@ -1,15 +1,19 @@
 """`Inputs` whose ids are in this process, and whose values are fetched when something asks for them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from dask import delayed
+from dask.delayed import Delayed
 
 from jlink.core.linkage.schema.columns import Column
 from jlink.core.linkage.schema.spec import FieldSpec
 from jlink.core.linkage.store.arrange import Keep
+from jlink.core.linkage.store.distributed.cluster import FEWEST_ROWS
 from jlink.core.linkage.store.distributed.fields import records_on_cluster
 from jlink.core.linkage.store.distributed.tables import Parted
 from jlink.core.linkage.store.inputs import Inputs, hash_rows, identified, named
@@ -89,6 +93,45 @@ class DistributedInputs(Inputs):
         self.fetch([stacked := int(self.starts[source] + row)])
         return column.of(source, self.shown[stacked]).array[0]
 
+    @property
+    def example(self) -> Inputs:
+        """Some rows of each table, with the types of them all."""
+        ids = [ids[: len(table)] for ids, table in zip(self.ids, self.samples, strict=True)]
+        return Inputs(self.samples, self.labels, ids, self.id_columns)
+
+    @property
+    def part_rows(self) -> int:
+        """How many rows a worker can surely hold at once."""
+        return max(FEWEST_ROWS, *(int(np.diff(table.starts).max()) for table in self.parted))
+
+    def on_parts(
+        self, parts: Sequence[np.ndarray], tasks: Sequence[Callable[[Inputs], Any]]
+    ) -> list[Delayed]:
+        """Each task on the `Inputs` that hold just its part, which lists stacked rows in order."""
+        frames, ids = [], []
+        for source, (table, start) in enumerate(zip(self.parted, self.starts, strict=False)):
+            rows = [some[slice(*some.searchsorted([start, start + len(table)]))] - start for some in parts]
+            frames.append(table.dealt(rows))
+            by_index = self.id_columns[source] is None
+            ids.append([self.ids[source].take(own) if by_index else pd.RangeIndex(len(own)) for own in rows])
+        return [
+            delayed(partial(_on_part, task, self.labels, list(own_ids), self.id_columns))(*own)
+            for task, own, own_ids in zip(
+                tasks, zip(*frames, strict=True), zip(*ids, strict=True), strict=True
+            )
+        ]
+
+    def for_each(self, task: Callable[[int, Any], None], parts: Sequence[Delayed], label: str) -> None:
+        """Call `task` with each part's number and value, where that value is."""
+        self.parted[0].computed([delayed(task)(*numbered) for numbered in enumerate(parts)], label)
+
     def again(self) -> tuple[Sequence[object], Any]:
         client = self.parted[0].client
         return self.sources, client if client.status == "running" else None
+
+
+def _on_part(
+    task: Callable[[Inputs], Any], labels: list[str], ids: list[pd.Index], id_columns: list[object],
+    *tables: pd.DataFrame,
+) -> Any:  # fmt: skip
+    return task(Inputs(tables, labels, ids, id_columns))

@@ -26,6 +26,14 @@ class Layout(NamedTuple):
     sources: np.ndarray  # (parts,) the table of each
     starts: np.ndarray  # (parts + 1,) in the user's tables, stacked
 
+    def placed(self, rows: np.ndarray) -> tuple[list[Any], list[Any]]:
+        """Futures by part: its rows in the order that they have among the arranged `rows`, and their positions."""
+        positions = np.empty(len(rows), np.int32)
+        positions[rows] = np.arange(len(rows), dtype=np.int32)
+        parts = [delayed(np.asarray)(part) for part in np.split(positions, self.starts[1:-1])]
+        futures = self.cluster.started([*map(delayed(np.argsort), parts), *map(delayed(np.sort), parts)])
+        return futures[: len(parts)], futures[len(parts) :]
+
 
 class Piece(NamedTuple):
     texts: pa.Array  # cleaned
@@ -39,17 +47,28 @@ class Piece(NamedTuple):
         return cls(pa.array([], pa.large_string()), np.full(rows, -1, np.int32), none, none)
 
     def take(self, rows: np.ndarray) -> "Piece":
-        codes = self.rows[rows]
-        places, codes = np.where(codes < 0, -1, np.cumsum(codes >= 0, dtype=np.int32) - 1), codes[codes >= 0]
-        return Piece(self.texts.take(codes), places, self.counts[codes], self.first_counts[codes])
+        """With each text once."""
+        codes = self.rows.take(rows)
+        places, firsts = number_hashes(codes.astype(np.int64) * 0x2545F4914F6CDD1D, codes >= 0)
+        kept = codes.take(firsts)
+        return Piece(self.texts.take(kept), places, self.counts.take(kept), self.first_counts.take(kept))
 
 
 def joined(field: Field, pieces: Sequence[Piece]) -> tuple[Vocabulary, np.ndarray]:
     """The values and the codes of the rows of some pieces, one after another."""
     texts, rows, counts, firsts = zip(*pieces, strict=True)
-    coded = Coded.of(Texts.of(pa.concat_arrays(texts)), list(map(len, texts)), rows, NO_BLANKS)
-    own = (np.concatenate(part)[coded.places] for part in (counts, firsts))
+    if len(pieces) == 1:
+        coded = _coded(texts[0], rows[0])
+    else:
+        coded = Coded.of(Texts.of(pa.concat_arrays(texts)), list(map(len, texts)), rows, NO_BLANKS)
+    own = (np.concatenate(part).take(coded.places) for part in (counts, firsts))
     return field.comparator.part_of_vocabulary(coded, field.frequencies, *own), np.concatenate(coded.codes)
+
+
+def _coded(distinct: pa.Array, rows: np.ndarray) -> Coded:
+    """Of texts that are distinct already, and need no numbering."""
+    texts = Texts.of(distinct)
+    return Coded(texts, np.arange(len(distinct), dtype=np.int32), texts.hashes(), [rows])
 
 
 class PartCounts(NamedTuple):
@@ -63,9 +82,9 @@ class PartCounts(NamedTuple):
 
 
 def counted(
-    spec: FieldSpec, layout: Layout, parts: Sequence[Any], wanted: Sequence[Any]
+    spec: FieldSpec, layout: Layout, parts: Sequence[Any], wanted: Sequence[Any], order: Sequence[Any]
 ) -> tuple[Field, list[Any]]:
-    """The field and its pieces, from each part's cleaned values and the rows of it that count.
+    """The field and its pieces, from each part's cleaned values, the rows of it that count, and their order.
 
     Only hashes and counts come to this process.
     """
@@ -90,13 +109,14 @@ def counted(
     totals, in_first = reduce(np.add, by_table), first_counts(by_table)
     own = np.split(codes, ends[1:-1])
     pieces = [
-        delayed(_piece)(part, totals[some], in_first[some]) for part, some in zip(parts, own, strict=True)
+        delayed(_piece)(part, rows, totals[some], in_first[some])
+        for part, rows, some in zip(parts, order, own, strict=True)
     ]
     return Field(spec, frequencies), cluster.started(pieces)
 
 
 def _count(comparator: Comparator, part: Distinct, wanted: np.ndarray | slice) -> PartCounts:
-    coded = Coded.of(Texts.of(part.texts), [len(part.texts)], [part.rows], NO_BLANKS)
+    coded = _coded(*part)
     (counts,), (_, values, words) = coded.counts([wanted]), v.tables_of(coded, comparator.worded)
     sizes = (values[:, v.WORDS] * comparator.worded).astype(np.uint8)
     slot_counts = np.bincount(words[:, v.HASH] & v.WORD_SLOTS - 1, np.repeat(counts, sizes))
@@ -107,5 +127,5 @@ def _count(comparator: Comparator, part: Distinct, wanted: np.ndarray | slice) -
     )  # fmt: skip
 
 
-def _piece(part: Distinct, counts: np.ndarray, firsts: np.ndarray) -> Piece:
-    return Piece(*part, counts, firsts)
+def _piece(part: Distinct, order: np.ndarray, counts: np.ndarray, firsts: np.ndarray) -> Piece:
+    return Piece(part.texts, part.rows.take(order), counts, firsts)

@@ -1,6 +1,6 @@
 """Bring together the records that some pairs need, from whichever parts hold them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -19,13 +19,6 @@ from jlink.core.work import spans
 WAVE = 20  # chunks of pairs whose records are fetched in one pass over the parts
 
 
-class Placed(NamedTuple):
-    """The records of a part."""
-
-    positions: np.ndarray  # in Records, in order
-    rows: np.ndarray  # of each, in the part
-
-
 class Batch(NamedTuple):
     """Some records, field by field."""
 
@@ -41,7 +34,7 @@ class Shard(LocalRecords):
 
     def holding(self, batches: Sequence[Batch]) -> "Shard":
         positions = np.concatenate([batch.positions for batch in batches])
-        order = np.argsort(positions, kind="stable")
+        order = np.argsort(positions, kind="stable") if len(batches) > 1 else slice(None)
         fields = [
             joined(field, [batch.pieces[at] for batch in batches]) for at, field in enumerate(self.fields)
         ]
@@ -56,29 +49,32 @@ class Shard(LocalRecords):
 class DistributedRecords(Records):
     cluster: Cluster
     pieces: list[list[Any]]  # futures, by field and part
-    placed: list[Any]  # futures, by part
+    placed: list[Any]  # futures of each part's positions, in order, which is the order of its pieces' rows
+    known: Any  # a future of the fields, whose counts of words take megabytes
 
     @classmethod
     def of(
-        cls, fields: Sequence[tuple[Field, list[Any]]], layout: Layout, arrangement: Arrangement
+        cls,
+        fields: Sequence[tuple[Field, list[Any]]],
+        layout: Layout,
+        arrangement: Arrangement,
+        rows: np.ndarray,
+        placed: list[Any],
     ) -> "DistributedRecords":
-        rows = arrangement.rows
-        positions = np.empty(len(rows), np.int32)
-        positions[rows] = np.arange(len(rows), dtype=np.int32)
-        placed = layout.cluster.started(
-            [delayed(_placed)(part) for part in np.split(positions, layout.starts[1:-1])]
+        own, pieces = map(list, zip(*fields, strict=True))
+        known = layout.cluster.held([replace(one, spec=replace(one.spec, sources=())) for one in own])
+        return cls(
+            own, arrangement.sources, arrangement.starts, rows, True, layout.cluster, pieces, placed, known
         )
-        known, pieces = map(list, zip(*fields, strict=True))
-        return cls(known, arrangement.sources, arrangement.starts, rows, True, layout.cluster, pieces, placed)
 
-    @property
-    def shard(self) -> Shard:
+    def shard(self, fields: list[Field]) -> Shard:
         """With no record as yet, and nothing that a worker has no use for."""
-        fields, none = (
-            [replace(one, spec=replace(one.spec, sources=())) for one in self.fields],
-            np.zeros(0, np.int32),
-        )
+        none = np.zeros(0, np.int32)
         return Shard(fields, self.sources, self.starts, none, self.signed, [], none, {}, none)
+
+    def sent(self, name: str, task: Callable[..., Any]) -> Callable[..., Delayed]:
+        """As `Cluster.sent`, for a task whose first argument is an empty shard."""
+        return partial(self.cluster.sent(name, partial(_with_shard, task, self.shard([]))), self.known)
 
     @property
     def batch(self) -> int:
@@ -89,7 +85,7 @@ class DistributedRecords(Records):
 
     def among(self, rows: np.ndarray) -> Shard:
         (batches,) = self._batches([self.cluster.held(pack(rows, rows))])
-        return self.shard.holding(self.cluster.results(batches, "Sampling"))
+        return self.shard(self.fields).holding(self.cluster.results(batches, "Sampling"))
 
     def chunks(self, pairs: Any, count: int | None = None) -> list[Delayed]:
         """The pairs are here, or else a future of `count` of them."""
@@ -98,7 +94,7 @@ class DistributedRecords(Records):
         return [delayed(_copied)(pairs, rows) for rows in spans(count, self.cluster.chunk)]
 
     def map(self, task: Task, chunks: Sequence[Any], executor: Any = None) -> list[Any]:
-        sent = self.cluster.sent("Comparing", partial(_on_chunk, task, self.shard))
+        sent = self.sent("Comparing", partial(_on_chunk, task))
         results: list[Any] = []
         # A part may owe all its records to every chunk of a wave, the more likely the fewer parts there are.
         for number, wave in enumerate(waves := spans(len(chunks), min(WAVE, 2 * len(self.placed))), 1):
@@ -116,11 +112,6 @@ class DistributedRecords(Records):
         return exchanged(owed, len(chunks))
 
 
-def _placed(positions: np.ndarray) -> Placed:
-    rows = np.argsort(positions).astype(np.int32)
-    return Placed(positions[rows], rows)
-
-
 def _copied(pairs: np.ndarray, rows: slice) -> np.ndarray:
     return pairs[rows].copy()
 
@@ -130,14 +121,24 @@ def _wanted(chunks: Sequence[np.ndarray]) -> np.ndarray:
     return union([pack(side, number) for number, pairs in enumerate(chunks) for side in unpack(pairs)])
 
 
-def _owed(wanted: np.ndarray, chunks: int, placed: Placed, pieces: Sequence[Piece]) -> list[Batch]:
-    first, last = (np.searchsorted(wanted, pack(placed.positions, end)) for end in (0, chunks))
-    own = np.repeat(np.arange(len(first)), last - first)
-    chunk = unpack(wanted[(last - np.cumsum(last - first))[own] + np.arange(len(own))])[1]
+def _owed(wanted: np.ndarray, chunks: int, positions: np.ndarray, pieces: Sequence[Piece]) -> list[Batch]:
+    if len(wanted) < len(positions):  # the shorter list is looked up in the longer
+        records, chunk = unpack(wanted)
+        places = np.searchsorted(positions, records)
+        here = positions.take(places, mode="clip") == records
+        places, chunk = places[here], chunk[here]
+    else:
+        first, last = (np.searchsorted(wanted, pack(positions, end)) for end in (0, chunks))
+        places = np.repeat(np.arange(len(first)), last - first)
+        chunk = unpack(wanted[(last - np.cumsum(last - first))[places] + np.arange(len(places))])[1]
     return [
-        Batch(placed.positions[some], [piece.take(placed.rows[some]) for piece in pieces])
-        for some in (own[chunk == number] for number in range(chunks))
+        Batch(positions.take(some), [piece.take(some) for piece in pieces])
+        for some in (places[chunk == number] for number in range(chunks))
     ]
+
+
+def _with_shard(task: Callable[..., Any], shard: Shard, fields: list[Field], *arguments: Any) -> Any:
+    return task(replace(shard, fields=fields), *arguments)
 
 
 def _on_chunk(task: Task, shard: Shard, pairs: np.ndarray, batches: Sequence[Batch]) -> Any:

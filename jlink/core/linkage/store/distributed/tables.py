@@ -1,8 +1,9 @@
 """The user's tables as partitions, which workers read when they need them."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from dask.delayed import Delayed
 
 from jlink.core.errors import JlinkError
 from jlink.core.linkage.schema.columns import find_column
+from jlink.core.linkage.store.distributed.cluster import exchanged
 from jlink.core.linkage.store.inputs import goes_by_index
 from jlink.core.memory import require_memory
 from jlink.core.tables import as_table, is_dask, is_folder
@@ -84,14 +86,30 @@ class Parted:
         )
 
     def columns(self, names: list[Any]) -> pd.DataFrame:
-        remedy = "join `.links` to the tables with Dask instead"
+        remedy = "use `merged(lazy=True)` or `export('folder/')`, which leave it to the workers"
         require_memory(3 * self.sizes[names].sum(), f"bringing {self.label} here from the cluster", remedy)
         return self._joined([delayed(_picker(names))(partition) for partition in self.partitions])
 
-    def _joined(self, tasks: list[Delayed]) -> pd.DataFrame:
+    def dealt(self, parts: Sequence[np.ndarray]) -> list[Delayed]:
+        """A frame for each part, which lists rows in order. Each partition is read once for them all."""
+        bounds = np.array([rows.searchsorted(self.starts) for rows in parts])
+        pieces: list[list[Delayed]] = [[] for _ in parts]
+        for home, (partition, start) in enumerate(zip(self.partitions, self.starts, strict=False)):
+            owed = np.flatnonzero(bounds[:, home + 1] > bounds[:, home]).tolist()
+            rows = [parts[part][slice(*bounds[part, home : home + 2])] - start for part in owed]
+            taken = exchanged([delayed(partial(_taken, rows))(partition)], len(owed))
+            for part, own in zip(owed, taken, strict=True):
+                pieces[part] += own
+        return [delayed(partial(_like, self.sample.iloc[:0]))(own) for own in pieces]
+
+    def computed(self, tasks: list[Delayed], label: str) -> list[Any]:
+        """On threads, once the client is closed."""
         if self.client.status != "running":
-            return pd.concat(compute(*tasks, scheduler="threads"))
-        return pd.concat(gathered(self.client, self.client.compute(tasks), f"Reading {self.label}"))
+            return list(compute(*tasks, scheduler="threads"))
+        return gathered(self.client, self.client.compute(tasks, optimize_graph=False), label)
+
+    def _joined(self, tasks: list[Delayed]) -> pd.DataFrame:
+        return pd.concat(self.computed(tasks, f"Reading {self.label}"))
 
 
 def _partitions(source: Any, label: str) -> list[Delayed]:
@@ -129,6 +147,14 @@ def _unchanged(frame: pd.DataFrame, mark: str, label: str, sampled: int) -> pd.D
 
 def _between(frames: list[pd.DataFrame], start: int, stop: int) -> pd.DataFrame:
     return pd.concat(frames).iloc[start:stop]
+
+
+def _taken(rows: list[np.ndarray], frame: pd.DataFrame) -> list[pd.DataFrame]:
+    return [frame.take(some) for some in rows]
+
+
+def _like(empty: pd.DataFrame, frames: list[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat([frame.astype(empty.dtypes.to_dict()) for frame in frames] or [empty], ignore_index=True)
 
 
 def _picker(names: list[Any]) -> Callable[[pd.DataFrame], pd.DataFrame]:
