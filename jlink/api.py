@@ -20,6 +20,7 @@ from jlink.core.stats.families import family_named
 from jlink.core.stats.survey import SurveyDesign
 from jlink.core.survival import Options as SurvivalOptions
 from jlink.core.survival import Survival, survival_of_imputation, survival_of_table
+from jlink.core.tables.names import as_names
 
 if TYPE_CHECKING:
     from jlink.core.linkage import Linkage
@@ -186,10 +187,10 @@ def impute(
     weights, strata, cluster: the columns of a survey's design. They inform the model, and pooled fits and
         means follow them.
     """
-    chosen, visits = None if columns is None else _as_names(columns), _as_names(visits)
-    coded = _as_names(categorical)
+    chosen, visits = None if columns is None else as_names(columns), as_names(visits)
+    coded = as_names(categorical)
     survey = SurveyDesign(weights, strata, cluster)
-    codes = None if missing is None else tuple(_as_names(missing))
+    codes = None if missing is None else tuple(as_names(missing))
     settings = Settings(
         method,
         m,
@@ -271,7 +272,3 @@ def capture_recapture(
             raise JlinkError("covariates do not apply to a linkage; form strata with by=")
         return linked_population_size(data, options, seed, lists, by)
     return population.population_size(data, totals, options, lists, count, by, covariates)
-
-
-def _as_names(names: Any) -> list[Hashable]:
-    return [] if names is None else list(names) if pd.api.types.is_list_like(names) else [names]

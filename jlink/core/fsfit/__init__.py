@@ -43,7 +43,18 @@ def fsfit(
     block: Block = None,
     unique: bool | Sequence[bool] | None = None,
 ) -> PairModel:
-    """Model a Linkage, tables to link, or a table of comparison patterns. See docs/fsfit.md.
+    """Model a Linkage, tables to link, or a table of comparison patterns.
+
+    data, more: a Linkage; tables to link; or one table with a column for each field and one of counts.
+    method: "default" (the model of `link`), "textbook" (fields independent in two classes) or "loglinear".
+    interactions: for "loglinear", terms such as "street:town"; by default they are searched for.
+    within: the classes that have them: "both", "matches" or "non-matches".
+    classes: the number of latent classes, of which one holds the matches.
+    m, u: by field, a pinned probability of agreement among matches, and among other pairs.
+    count: the column of counts, if it has an unusual name.
+    training: judged links for the calibration, as a table with weight and match.
+    level, seed: of the intervals, and of starting values and resampling.
+    id, on, block, unique: for tables to link, as in `link`.
 
     >>> jlink.fsfit(people).verdict
     >>> jlink.fsfit("patterns.csv", interactions=["street:town"]).table()

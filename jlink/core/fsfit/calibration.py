@@ -57,7 +57,7 @@ class Mixture(NamedTuple):
     powers: np.ndarray
     shares: np.ndarray
     means: np.ndarray
-    spreads: np.ndarray
+    sds: np.ndarray
 
     @classmethod
     def fit(cls, x: np.ndarray, counts: np.ndarray, taught: np.ndarray) -> "Mixture":
@@ -68,15 +68,15 @@ class Mixture(NamedTuple):
         for _ in range(200):
             sizes = counts.sum(axis=2, keepdims=True)
             shares, (means, variances) = sizes / sizes.sum(axis=1, keepdims=True), _moments(values, counts)
-            spreads = np.sqrt(relative * (shares * variances / relative).sum(axis=1, keepdims=True))
-            logs = np.log(shares / spreads) + stretch - ((values - means) / spreads) ** 2 / 2
+            sds = np.sqrt(relative * (shares * variances / relative).sum(axis=1, keepdims=True))
+            logs = np.log(shares / sds) + stretch - ((values - means) / sds) ** 2 / 2
             before, counts = counts, totals * expit(logs - logs[:, ::-1]) + 1e-6
             if np.abs(counts - before)[0].sum() < 1e-5 * totals[0].sum():
                 break
-        return cls(powers, shares, means, spreads)
+        return cls(powers, shares, means, sds)
 
     def log_tails(self, x: np.ndarray) -> np.ndarray:
-        return np.log(self.shares) + log_ndtr((self.means - boxcox(x, self.powers)) / self.spreads)
+        return np.log(self.shares) + log_ndtr((self.means - boxcox(x, self.powers)) / self.sds)
 
     def log_odds(self, x: np.ndarray) -> np.ndarray:
         """(resamples, cutoffs): of a false link, among those above each."""

@@ -14,6 +14,7 @@ from jlink.core.fsfit.latent import Classes
 from jlink.core.fsfit.patterns import Patterns
 from jlink.core.fsfit.result import PairModel
 from jlink.core.fsfit.source import Source
+from jlink.core.wording import counted
 from jlink.core.work import progress
 
 NO_PAIR = 1e-3  # a level that is expected in fewer pairs of a class has probability 0 there
@@ -35,9 +36,7 @@ class LatentModel(PairModel):
         pairs = self._pairs * np.array([[self.share], [others]])
         self.values = np.where((values * np.maximum(pairs, 1) < NO_PAIR) & (self.pins == 0), 0, values)
         terms, count = len(self.classes.terms), self.classes.count
-        extras = [f"{count} classes"] * (count > 2) + [f"{terms} interaction{'s' * (terms > 1)}"] * (
-            terms > 0
-        )
+        extras = [f"{count} classes"] * (count > 2) + [counted(terms, "interaction")] * (terms > 0)
         self.name = f"log-linear model with {' and '.join(extras)}" if extras else "textbook model"
 
     @classmethod
@@ -45,9 +44,8 @@ class LatentModel(PairModel):
         if (lacking := undetermined(classes, pins)) > 0:
             raise JlinkError(
                 "the patterns of so few fields cannot determine this model, "
-                f"which has {lacking} parameter{'s' * (lacking > 1)} too many; "
-                "add fields, pin some of `m` and `u`, or use "
-                "fewer `classes` or `interactions`"
+                f"which has {counted(lacking, 'parameter')} too many; "
+                "add fields, pin some of `m` and `u`, or use fewer `classes` or `interactions`"
             )
         em = EM(classes, pins)
         if source.linkage is None:
@@ -190,7 +188,7 @@ class LatentModel(PairModel):
             default, (low, high) = self.source.ranking.expected_matches, self.matches_interval
             if not 0.98 * low <= default <= 1.02 * high:
                 said.append(
-                    f"The default model, which also weighs rival pairs and rare values, finds {default:,.0f} "
+                    f"The default model, which also weighs competing pairs and rare values, finds {default:,.0f} "
                     "matches. A class of patterns easily takes in relatives or neighbours."
                 )
         return said

@@ -11,10 +11,11 @@ from jlink.core.fsfit import checks
 from jlink.core.fsfit.calibration import Scored
 from jlink.core.fsfit.patterns import Patterns
 from jlink.core.fsfit.result import PairModel
-from jlink.core.fsfit.source import Source, checked
+from jlink.core.fsfit.source import Source
 from jlink.core.linkage import Linkage
 from jlink.core.linkage.comparators import levels as lv
 from jlink.core.linkage.model.fit import Fit
+from jlink.core.linkage.options import pins_by_level
 from jlink.core.linkage.relinking.passes import linked_again
 from jlink.core.linkage.results import summaries
 from jlink.core.linkage.results.cutoffs import Ranking
@@ -35,7 +36,7 @@ class DefaultModel(PairModel):
         self.values = tables[source.patterns.field_of, :, source.patterns.code_of].T
 
     def _given_pins(self) -> np.ndarray:
-        given = map(checked, self.source.given)
+        given = map(pins_by_level, self.source.given)
         levels = self.source.patterns.index
         return np.array([[pins.get(field, {}).get(level, 0.0) for field, level in levels] for pins in given])
 

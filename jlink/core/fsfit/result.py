@@ -21,14 +21,18 @@ CURVE_POINTS = 21
 
 
 class PairModel(ABC):
-    """A fitted model of matches and non-matches. docs/fsfit.md describes its tables."""
+    """A fitted model of matches and non-matches, from `jlink.fsfit`.
+
+    `.table()` has m, u and the weights with their intervals, and `.verdict` says what the checks found in `.residuals`
+    and `.dependence`. `.error_rates()` and `.calibration()` give the errors, and `.compare()` other models.
+    """
 
     by_likelihood: ClassVar[bool]
     name: str
     matches: float
     matches_interval: tuple[float, float] | None = None
     trace: pd.Series
-    even: float  # the weight at which a pair without rivals is as likely a match as not
+    even: float  # the weight at which a pair with no competitor is as likely a match as not
     pins: np.ndarray  # (2, levels) for m and u; 0 where free
     values: np.ndarray  # (2, levels) m and u
 

@@ -1,9 +1,8 @@
 """What every model of one set of pairs starts from."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from jlink.core.linkage import Linkage
 from jlink.core.linkage.blocking.scope import IMPLAUSIBLE
 from jlink.core.linkage.comparators.compare import Compared
 from jlink.core.linkage.model.fit import Fit
-from jlink.core.linkage.options import Pin
+from jlink.core.linkage.options import Pin, pins_by_level
 from jlink.core.linkage.results.assignment import assign
 from jlink.core.linkage.results.cutoffs import Ranking
 
@@ -94,7 +93,7 @@ class Source:
         """(2, levels), with 0 for those that are free."""
         pins, patterns = np.zeros((2, len(self.patterns.field_of))), self.patterns
         for row, given in zip(pins, (m, u), strict=True):
-            for field, levels in checked(given).items():
+            for field, levels in pins_by_level(given).items():
                 for level, value in levels.items():
                     row[patterns.place_of(field, level)] = value
             if (patterns.field_totals(row) >= 1).any() or not patterns.field_totals(row == 0).all():
@@ -110,20 +109,6 @@ class Source:
         return named
 
 
-def checked(pins: Pin) -> dict[str, dict[str, float]]:
-    """With every pin under its level's name."""
-    if not isinstance(pins, Mapping | None):
-        raise JlinkError(f"`m` and `u` map fields to probabilities, as in {{'surname': 0.95}}; not {pins!r}")
-    named = {
-        field: dict(given) if isinstance(given, Mapping) else {"equal": given}
-        for field, given in (pins or {}).items()
-    }
-    for field, levels in named.items():
-        if not all(isinstance(value, Real) and 0 < float(value) < 1 for value in levels.values()):
-            raise JlinkError(f"a probability pinned for {field!r} must lie strictly between 0 and 1")
-    return named
-
-
 def joined(pins: Pin, later: Pin) -> dict[str, dict[str, float]]:
-    old, new = checked(pins), checked(later)
+    old, new = pins_by_level(pins), pins_by_level(later)
     return {field: old.get(field, {}) | new.get(field, {}) for field in old | new}

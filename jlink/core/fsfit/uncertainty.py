@@ -51,12 +51,12 @@ class Precision(NamedTuple):
 def precision(em: EM, point: Point) -> Precision:
     classes, patterns = em.classes, em.classes.patterns
     point, posterior, _, _ = EM(classes, em.pins, prior=JEFFREYS).run(point, rounds=60)
-    information, spread = _prior_information(classes, point), 0.0
+    information, sampling = _prior_information(classes, point), 0.0
     for rows in spans(len(patterns.counts), CHUNK):
         scores = classes.scores(point, posterior, rows)
         information += (scores.T * patterns.counts[rows]) @ scores
         if patterns.sampled:
-            spread = spread + (scores.T * (patterns.squares - patterns.counts)[rows]) @ scores
+            sampling = sampling + (scores.T * (patterns.squares - patterns.counts)[rows]) @ scores
     information.flat[:: len(information) + 1] *= 1 + 1e-12
 
     centre, steps = classes.vector(point), 1e-4 * np.eye(len(information))
@@ -68,7 +68,7 @@ def precision(em: EM, point: Point) -> Precision:
     influence = free @ np.linalg.solve(free.T @ information @ free, free.T @ slopes.T)
     plain, variance = (
         np.maximum((influence * (middle @ influence)).sum(axis=0), 1e-40)
-        for middle in (information, information + spread)
+        for middle in (information, information + sampling)
     )
 
     value = _reported(classes, point)[: len(pinned)]

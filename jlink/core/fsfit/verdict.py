@@ -7,6 +7,7 @@ import pandas as pd
 
 from jlink.core.linkage.model.fit import Fit
 from jlink.core.linkage.results.errors import false_by_decoys
+from jlink.core.wording import counted
 
 if TYPE_CHECKING:
     from jlink.core.fsfit.result import PairModel
@@ -26,11 +27,8 @@ def judge(model: "PairModel") -> Findings:
     if not model.by_likelihood:
         matters = flagged["moves"] > max(HARMLESS * model.source.fit.pattern_matches.sum(), FEW_PAIRS)
         if len(flagged) and not matters.any():
-            moved = math.ceil(flagged["moves"].max() * model.source.scale)
-            remarks.append(
-                f"{_described(flagged)} That is harmless: correcting it would move about {moved:,} "
-                f"pair{'s' * (moved != 1)}."
-            )
+            moved = counted(math.ceil(flagged["moves"].max() * model.source.scale), "pair")
+            remarks.append(f"{_described(flagged)} That is harmless: correcting it would move about {moved}.")
         flagged = flagged[matters]
     if len(flagged):
         _, first, second = flagged.index[0]
@@ -80,5 +78,5 @@ def _described(flagged: pd.DataFrame) -> str:
     return (
         f"Among {among}, {first} and {second} agree together {'more' if ratio > 1 else 'less'} often than "
         f"the model allows (odds ratio {size})"
-        + (f", and it misfits {others} other pair{'s' * (others > 1)} of fields too." if others else ".")
+        + (f", and it misfits {counted(others, 'other pair')} of fields too." if others else ".")
     )

@@ -19,7 +19,11 @@ __all__ = ["profile"]
 def profile(
     a: object, b: object = None, *more: object, id: str | Sequence[str] | None = None, on: On = None
 ) -> pd.DataFrame:
-    """A row for each column that `link` would consider, the most telling first. See docs/rules.md.
+    """A row for each column that `link` would consider, the most telling first.
+
+    a, b, more: DataFrames or paths.
+    id: the column that identifies rows, or one for each table.
+    on: the columns to profile; by default they are chosen and paired as in `link`.
 
     >>> jlink.profile("census.csv", "survey.xlsx", id="person")
     """

@@ -80,6 +80,9 @@ def link(
 def load(path: Location, tables: Sequence[object] | object = None) -> Linkage:
     """Open what `Linkage.save` wrote. Given the `tables` that were linked, it has their values again too.
 
+    path: of the saved linkage.
+    tables: DataFrames or paths, in the order that they were linked. For tables that have changed, see `.update`.
+
     >>> people = jlink.load("people.jlink", ["census.csv", "survey.xlsx"])
     """
     return io.load(Linkage, path, tables)

@@ -25,7 +25,11 @@ from jlink.core.wording import counted
 
 
 class Linkage(LinkageState):
-    """Scored pairs, two cutoffs and any verdicts. Its tables are made when asked for, and so follow them."""
+    """Scored pairs, two cutoffs and any verdicts. Its tables are made when asked for, and so follow them.
+
+    `.links`, `.entities` and `.merged()` give the result, `.errors` how far to trust it, and `.fields` and `.weights`
+    the model. `.set_cutoffs()` and `.decide()` change it; `.save()`, `.export()` and `.report()` write it.
+    """
 
     @property
     def pairs(self) -> pd.DataFrame:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from jlink.core.errors import JlinkError
@@ -18,9 +19,7 @@ from jlink.core.linkage.options import (
     CUTOFFS,
     check_options,
     choices_of,
-    known_pairs,
     open_tables,
-    packed_pairs,
     pins_of,
     recorded,
     unique_tables,
@@ -30,7 +29,7 @@ from jlink.core.linkage.requirements import Requirements
 from jlink.core.linkage.results.state import LinkageState, State
 from jlink.core.linkage.schema.infer import infer
 from jlink.core.linkage.store.arrange import Keep
-from jlink.core.tables import as_table
+from jlink.core.linkage.verdicts import verdicts as vd
 
 
 @collecting_seldom()
@@ -60,9 +59,9 @@ def linked(cls: type[State], tables: Sequence[object], options: Mapping[str, Any
         records, factors = reuse.conformed(records, earlier.fit, useless)
     left_out = dict(sorted((schema.left_out | useless).items()))
 
-    known = Known() if labels is None else known_pairs(as_table(labels, "labels"), inputs, records.rows)
+    known = Known() if labels is None else vd.known_of(vd.read_verdicts(labels, inputs), records.positions)
     if isinstance(block, pd.DataFrame):
-        block = packed_pairs(block, inputs, records.rows, "block")
+        block = vd.packed(np.column_stack(inputs.rows_of_pairs(block, "block")), records.positions)
     comparisons = {field.name: levels for field, levels in zip(records.fields, records.levels, strict=True)}
     pins = pins_of(given.get("m"), given.get("u"), comparisons)
     fixed = Fixed(pins, factors, known, requirements.on(records.rows))

@@ -13,11 +13,9 @@ from jlink.core.linkage.comparators.kinds import KINDS
 from jlink.core.linkage.comparators.levels import ComparisonLevels
 from jlink.core.linkage.engine import MAX_CANDIDATES
 from jlink.core.linkage.model.estimate import Pins
-from jlink.core.linkage.model.known import Known
 from jlink.core.linkage.schema.infer import Choices
 from jlink.core.linkage.schema.spec import ROLES
 from jlink.core.linkage.store.inputs import Inputs
-from jlink.core.linkage.store.pairs import pack, union
 from jlink.core.linkage.store.records import Records
 from jlink.core.tables import is_dask, is_folder
 from jlink.core.work import require_executor
@@ -122,17 +120,29 @@ def unique_tables(unique: bool | Sequence[bool] | None, records: Records) -> np.
     return flags[records.sources]
 
 
-def pins_of(m: Pin, u: Pin, comparisons: Mapping[str, ComparisonLevels]) -> Pins:
-    def levels(pins: Pin, name: str) -> dict[int, float]:
-        given = (pins or {}).get(name, {})
-        given = given if isinstance(given, Mapping) else {"equal": given}
-        codes = {level.label: code for code, level in comparisons[name].levels.items()}
-        for label, value in given.items():
-            require_choice(f"level of {name!r} called", label, codes)
+def pins_by_level(pins: Pin) -> dict[str, dict[str, float]]:
+    """With every pin under its level's name."""
+    if not isinstance(pins, Mapping | None):
+        raise JlinkError(f"`m` and `u` map fields to probabilities, as in {{'surname': 0.95}}; not {pins!r}")
+    named = {
+        field: dict(given) if isinstance(given, Mapping) else {"equal": given}
+        for field, given in (pins or {}).items()
+    }
+    for field, levels in named.items():
+        for value in levels.values():
             if not isinstance(value, Real) or not 0 < float(value) < 1:
                 raise JlinkError(
-                    f"the probability pinned for {name!r} is {value!r}; it must lie strictly between 0 and 1"
+                    f"the probability pinned for {field!r} is {value!r}; it must lie strictly between 0 and 1"
                 )
+    return named
+
+
+def pins_of(m: Pin, u: Pin, comparisons: Mapping[str, ComparisonLevels]) -> Pins:
+    def levels(pins: Pin, name: str) -> dict[int, float]:
+        given = pins_by_level(pins).get(name, {})
+        codes = {level.label: code for code, level in comparisons[name].levels.items()}
+        for label in given:
+            require_choice(f"level of {name!r} called", label, codes)
         if sum(given.values()) >= 1 or len(given) == len(codes):
             raise JlinkError(f"the probabilities pinned for {name!r} must leave some for another level")
         return {codes[label]: value for label, value in given.items()}
@@ -140,25 +150,3 @@ def pins_of(m: Pin, u: Pin, comparisons: Mapping[str, ComparisonLevels]) -> Pins
     for name in [*(m or {}), *(u or {})]:
         require_choice("field", name, comparisons)
     return {name: (levels(m, name), levels(u, name)) for name in comparisons}
-
-
-def packed_pairs(pairs: pd.DataFrame, inputs: Inputs, rows: np.ndarray, option: str) -> np.ndarray:
-    """From a table of ids to pairs of positions in Records, whose `rows` are given."""
-    position = np.empty(len(rows), np.int64)
-    position[rows] = np.arange(len(rows))
-    one, other = (position[side] for side in inputs.rows_of_pairs(pairs, option))
-    return pack(np.minimum(one, other), np.maximum(one, other))
-
-
-def known_pairs(labels: pd.DataFrame, inputs: Inputs, rows: np.ndarray) -> Known:
-    pairs = packed_pairs(labels, inputs, rows, "labels")
-    if "match" not in labels.columns or not labels["match"].dropna().isin([True, False]).all():
-        raise JlinkError(
-            "the table given as `labels` needs a column 'match' that holds True or False, or 1 or 0"
-        )
-    known = Known(*(union([pairs[labels["match"].isin([verdict]).to_numpy()]]) for verdict in (True, False)))
-    if len(known.pairs) < len(known.matches) + len(known.others):
-        raise JlinkError(
-            "`labels` gives a pair as both a match and a non-match; keep one verdict for each pair"
-        )
-    return known

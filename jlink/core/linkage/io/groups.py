@@ -16,6 +16,7 @@ from jlink.core.linkage.results.link_rates import (
 )
 from jlink.core.linkage.results.state import LinkageState
 from jlink.core.tables.frames import TEXT
+from jlink.core.tables.names import as_names
 
 FEWEST = 10  # records in a group that is shown, or links in one whose errors are compared
 UNNAMED = (
@@ -36,7 +37,7 @@ GUIDELINES = {
 
 def who_was_linked(linkage: LinkageState, by: Any) -> Iterator[str]:
     yield heading("Who was linked")
-    names = [] if by is None else list(by) if pd.api.types.is_list_like(by) else [by]
+    names = as_names(by)
     try:
         if not linkage.inputs.in_memory and not names:
             raise JlinkError("the tables are on a cluster; name the columns with report(by=)")

@@ -7,6 +7,7 @@ import pyarrow as pa
 from jlink.core.linkage.io.archive import Archive, column, require
 from jlink.core.linkage.io.values import from_json, to_json
 from jlink.core.linkage.register.numbering import CHANGES, Register, change_rows
+from jlink.core.linkage.store.pairs import pack, unpack
 
 FACTS = {
     "update": int,
@@ -26,10 +27,8 @@ def put_register(archive: Archive, register: Register) -> None:
         "register/facts.json", {name: kind(getattr(register, name)) for name, kind in FACTS.items()}
     )
     archive.put_table("register/entities.parquet", {"earlier": register.earlier, "issued": register.issued})
-    archive.put_table(
-        "register/awaiting.parquet",
-        {"left": register.awaiting >> 32, "right": register.awaiting & 0xFFFFFFFF},
-    )
+    left, right = unpack(register.awaiting)
+    archive.put_table("register/awaiting.parquet", {"left": left, "right": right})
     numbers = {name: past[name].to_numpy(np.int64, na_value=-1) for name in NUMBERS}
     archive.put_table(
         "register/past.parquet", numbers | {"change": pa.array(past["change"].tolist(), pa.string())}
@@ -61,7 +60,7 @@ def read_register(archive: Archive, rows: int) -> Register:
     return Register(
         earlier=earlier,
         issued=issued,
-        awaiting=column(awaiting, "left", np.int64) << 32 | column(awaiting, "right", np.int64),
+        awaiting=pack(column(awaiting, "left", np.int64), column(awaiting, "right", np.int64)),
         past=table,
         **{name: kind(facts[name]) for name, kind in FACTS.items()},
     )

@@ -35,7 +35,7 @@ SAMPLED = (
     "The links and the parameters were then sampled from their posterior, and probabilities are its means."
 )
 BY_RULE = (
-    "The links follow a rule: a pair is linked if its score is above the upper cutoff and no rival scores "
+    "The links follow a rule: a pair is linked if its score is above the upper cutoff and no competitor scores "
     "as much. The model served only to estimate the errors, and to choose the cutoff if none was given."
 )
 ASSUMPTIONS = (

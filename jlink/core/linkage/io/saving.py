@@ -1,6 +1,7 @@
 """`Linkage.save` and `jlink.load`."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from importlib.metadata import PackageNotFoundError, version
 from platform import python_version
 from typing import cast
@@ -23,12 +24,10 @@ from jlink.core.linkage.verdicts import verdicts as vd
 
 FORMAT = 2
 MAX_UNPACKED = 20_000_000_000  # bytes
-VERDICTS = {"match": vd.MATCH, "non-match": vd.NON_MATCH, "unsure": vd.UNSURE}
 
 
 def save(linkage: LinkageState, path: Location) -> None:
     """Write the model, the pairs, the choices and the verdicts. Of the records, only ids and digests are written."""
-    cutoffs = linkage.cutoffs
     options, *passes = (
         {name: to_json(value) for name, value in choices(given).items()}
         for given in (linkage.options, *linkage.passes)
@@ -44,11 +43,7 @@ def save(linkage: LinkageState, path: Location) -> None:
             "passes": passes,
             "refitted": linkage.refitted,
             "left_out": linkage.left_out,
-            "cutoffs": {
-                "lower": to_json(cutoffs.lower),
-                "upper": to_json(cutoffs.upper),
-                "scale": cutoffs.scale,
-            },
+            "cutoffs": {name: to_json(value) for name, value in asdict(linkage.cutoffs).items()},
         }
         archive.put_json("linkage.json", described)
         put_inputs(archive, linkage.inputs, linkage.digests)
@@ -122,16 +117,12 @@ def _read(cls: type[State], archive: Archive, made_with: dict[str, str]) -> Stat
     if "register/facts.json" in archive:
         linkage.register = read_register(archive, sum(inputs.sizes))
     linkage.adopt(linkage.base_fit, learned)
-    cutoffs = described["cutoffs"]
-    return linkage.set_cutoffs(
-        from_json(cutoffs["lower"]), from_json(cutoffs["upper"]), scale=cutoffs["scale"]
-    )
+    return linkage.set_cutoffs(**{name: from_json(value) for name, value in described["cutoffs"].items()})
 
 
 def _put_verdicts(archive: Archive, name: str, verdicts: vd.Verdicts) -> None:
     left, right = np.array(list(verdicts), np.int64).reshape(-1, 2).T
-    spellings = {word: spelling for spelling, word in VERDICTS.items()}
-    words = pa.array([spellings[word] for word in verdicts.values()], pa.string())
+    words = pa.array(list(verdicts.values()), pa.string())
     archive.put_table(f"verdicts/{name}.parquet", {"left": left, "right": right, "verdict": words})
 
 
@@ -139,6 +130,6 @@ def _verdicts(archive: Archive, name: str, rows: int) -> vd.Verdicts:
     table = archive.table(f"verdicts/{name}.parquet")
     left, right = column(table, "left", np.int64), column(table, "right", np.int64)
     require_below(np.append(left, right), rows, "the verdicts")
-    require((left < right).all(), "the verdicts")
-    pairs = zip(left.tolist(), right.tolist(), strict=True)
-    return {pair: VERDICTS[word] for pair, word in zip(pairs, table["verdict"].to_pylist(), strict=True)}
+    words = table["verdict"].to_pylist()
+    require((left < right).all() and set(words) <= {vd.MATCH, vd.NON_MATCH, vd.UNSURE}, "the verdicts")
+    return dict(zip(zip(left.tolist(), right.tolist(), strict=True), words, strict=True))

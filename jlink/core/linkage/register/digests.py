@@ -104,7 +104,7 @@ def digest(table: pd.DataFrame) -> str:
 
 
 def digest_of(inputs: Inputs, source: int, names: list[Any], rows: np.ndarray | slice = slice(None)) -> str:
-    """The `digest` of some columns and rows. Of a table that is spread, one column at a time is here."""
+    """The `digest` of some columns and rows. Of a distributed table, one column at a time is here."""
     if inputs.in_memory:
         return digest(inputs.columns(source, names).iloc[rows])
     parts = (_digest(inputs.columns(source, [name]).iloc[rows, 0]) for name in names)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from jlink.core.linkage.store.pairs import pack
 from jlink.core.linkage.values.texts import Texts, number_hashes
 from jlink.core.tables.arrow import to_arrow
 
@@ -56,4 +57,4 @@ def _places(ids: pd.Index, among: pd.Index) -> np.ndarray:
 def _nth_alike(digests: np.ndarray) -> pd.Index:
     """Identical records are told apart by their order."""
     nth = pd.Series(digests).groupby(digests).cumcount().to_numpy()
-    return pd.Index(nth << 32 | digests.astype(np.int64))
+    return pd.Index(pack(nth, digests))

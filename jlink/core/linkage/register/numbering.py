@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from jlink.core.linkage.store.inputs import Inputs
+from jlink.core.linkage.store.pairs import pack, unpack
 from jlink.core.wording import counted
 
 CHANGES = NEW, MERGED, SPLIT, GONE, REVIEW = "new", "merged", "split", "gone", "review"
@@ -23,11 +24,11 @@ def lasting_numbers(cluster: np.ndarray, earlier: np.ndarray, unused: int) -> np
     holder[numbers] = clusters
     split = np.isin(numbers, numbers[holder[numbers] != clusters])
     parts, first, size = np.unique(
-        numbers[split] << 32 | clusters[split], return_index=True, return_counts=True
+        pack(numbers[split], clusters[split]), return_index=True, return_counts=True
     )
-    parts = parts[np.lexsort((first, -size, parts >> 32))]
-    largest = parts[np.diff(parts >> 32, prepend=-1) > 0]
-    holder[largest >> 32] = largest & 0xFFFFFFFF
+    numbers, clusters = unpack(parts[np.lexsort((first, -size, unpack(parts)[0]))])
+    largest = np.diff(numbers, prepend=-1) > 0
+    holder[numbers[largest]] = clusters[largest]
     number, held = np.full(cluster.max() + 1, unused), np.flatnonzero(holder >= 0)
     np.minimum.at(number, holder[held], held)
     fresh = number == unused
@@ -90,7 +91,7 @@ class Register:
 
         rows = np.flatnonzero(entity != self.earlier)
         kind = np.select([self.earlier[rows] < 0, entity[rows] < self.first_new], [NEW, MERGED], SPLIT)
-        left, right = to_review[~np.isin(to_review[:, 0] << 32 | to_review[:, 1], self.awaiting)].T
+        left, right = to_review[~np.isin(pack(*to_review.T), self.awaiting)].T
         others = {
             "other_source": pd.array(inputs.source(right), "Int64"),
             "other_id": pd.Series(inputs.ids_of(right), dtype=object),

@@ -24,6 +24,7 @@ from jlink.core.linkage.relinking.passes import add_second_pass
 from jlink.core.linkage.results.state import LinkageState, State
 from jlink.core.linkage.review import evidence, judging
 from jlink.core.linkage.store.inputs import Inputs
+from jlink.core.linkage.store.pairs import pack
 from jlink.core.linkage.verdicts import verdicts as vd
 from jlink.core.wording import counted
 from jlink.core.work import in_threads
@@ -230,7 +231,7 @@ def _register(
         issued=issued,
         first_new=unused,
         unused=max(unused, int(issued.max()) + 1),
-        awaiting=(left << 32 | right)[left >= 0],
+        awaiting=pack(left, right)[left >= 0],
         past=stacked([gone[:0], history(old), gone]),
         learned_from=learned_from,
         model_note=note,

@@ -13,6 +13,7 @@ from jlink.core.linkage.posterior.sides import packed
 from jlink.core.linkage.results.cutoffs import Cutoffs
 from jlink.core.linkage.results.state import LinkageState
 from jlink.core.tables.frames import TEXT
+from jlink.core.tables.names import as_names
 
 DRAWS = 40
 MOST_RECORDS = 50_000  # of which the errors are estimated
@@ -58,7 +59,7 @@ def offered_groups(linkage: LinkageState, source: int) -> dict[Hashable, pd.Cate
 
 def asked_groups(linkage: LinkageState, source: int, by: Any) -> dict[Hashable, pd.Categorical]:
     table, groups = table_of(linkage, source), {}
-    for name in list(by) if pd.api.types.is_list_like(by) else [by]:
+    for name in as_names(by):
         require_column(name, table.columns, str(linkage.inputs.labels[source]))
         if (found := groups_of(table[name])) is None:
             raise JlinkError(

@@ -5,12 +5,13 @@ import pandas as pd
 
 from jlink.core.linkage.results.cutoffs import DECISIONS
 from jlink.core.linkage.results.state import LinkageState
+from jlink.core.linkage.store.pairs import pack, unpack
 
 
 def pairs_where(linkage: LinkageState, wanted: np.ndarray) -> pd.DataFrame:
     """From a mask of the fit's pairs."""
     chosen = np.flatnonzero(wanted)
-    chosen = np.sort(linkage.rows(chosen)[0].astype(np.int64) << 32 | chosen) & 0xFFFFFFFF  # by left row
+    chosen = unpack(np.sort(pack(linkage.rows(chosen)[0], chosen)))[1]  # by left row
     return pair_table(linkage, chosen)
 
 

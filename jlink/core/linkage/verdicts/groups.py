@@ -50,8 +50,8 @@ class Groups:
         if one != other:
             self._parent[other] = one
             self._bits[one] |= self._bits[other]
-            for rival in self._apart.pop(other, ()):
-                self._apart[rival].add(one)
-                self._apart[rival].discard(other)
-                self._apart[one].add(rival)
+            for excluded in self._apart.pop(other, ()):
+                self._apart[excluded].add(one)
+                self._apart[excluded].discard(other)
+                self._apart[one].add(excluded)
         return True
