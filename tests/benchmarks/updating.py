@@ -1,6 +1,6 @@
-"""Updates against linking anew: python tests/benchmarks/updating.py [months|sets|speed] [SEED or ROWS]
+"""Updates against linking anew: python tests/benchmarks/updating.py [months|sets|speed] [SEED or ROWS [1]]
 
-`months` and `sets` need ../shared.
+`months` and `sets` need ../shared. With the last 1, `speed` holds the values as Python objects, as pandas 2 does text.
 """
 
 import sys
@@ -70,10 +70,10 @@ def sets(seed=0):
         print(f"{name:20}", *(f"{score:.4f}    " for score in scores), note)
 
 
-def speed(rows=1_000_000):
+def speed(rows=1_000_000, objects=0):
     """Adding 1% to one of two lists, of a linkage that was saved and loaded. Each time is the least of three."""
     people = jlink.datasets.people(rows // 2)
-    a, b = people
+    a, b = (table.astype(object) if objects else table for table in people)
     with tempfile.TemporaryDirectory() as folder:
         jlink.link(a, b[: -rows // 100], id="id").save(path := Path(folder) / "register.jlink")
         shuffled = a.sample(frac=1, random_state=0), b.sample(frac=1, random_state=0)

@@ -106,3 +106,11 @@ def test_a_text_is_still_compared_without_the_words_of_other_fields():
     assert "without the words" in old.fields.notes["name"] and old.fields.kind["name"] == "name"
     assert "without the words" in jlink.link(a, b, id="id", model=old).fields.notes["name"]
     assert old.update(a, b).register.staleness > 0
+
+
+def test_text_held_as_python_objects_is_the_same_text():
+    a, b = jlink.datasets.people(300)
+    old, objects = jlink.link(a, b[:-10], id="id"), [table.astype(object) for table in (a, b)]
+    new = old.update(*objects)
+    assert new.register.corrected == 0 and new.pairs.equals(old.update(a, b).pairs)
+    assert all((table.dtypes == object).all() for table in (*objects, *new.inputs.tables))  # noqa: E721

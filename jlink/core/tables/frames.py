@@ -1,6 +1,7 @@
 """Tables that are already in memory."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,15 @@ _TEXTS = {pa.string(): TEXT, pa.large_string(): TEXT}
 def own_copy(frame: pd.DataFrame) -> pd.DataFrame:
     """One whose changes do not reach the original. With pandas 3's copy-on-write, it is free."""
     return frame.copy(deep=pd.__version__.startswith("2."))
+
+
+def as_arrow_text(column: pd.Series) -> pd.Series:
+    """A column of Python's own strings, which is how pandas 2 holds text, as TEXT. Any other stays as it is."""
+    if column.dtype == object and pd.api.types.infer_dtype(column.iloc[:100]) in ("string", "empty"):
+        with suppress(pa.ArrowException, OverflowError):  # further down are other values
+            if (texts := pa.array(column, from_pandas=True)).type == pa.string():
+                return pd.Series(pd.array(texts, TEXT), column.index, name=column.name)
+    return column
 
 
 def from_memory(source: object, name: str) -> pd.DataFrame:

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from jlink.core.kernels import tight_kernel
 from jlink.core.linkage.store.inputs import Inputs
 from jlink.core.tables.arrow import canonical_text, utf8_of
-from jlink.core.tables.frames import TEXT
+from jlink.core.tables.frames import TEXT, as_arrow_text
 from jlink.core.work import in_threads
 
 FNV_START, FNV_PRIME = 0xCBF29CE484222325, 0x100000001B3
@@ -78,7 +78,7 @@ def version_of(digests: np.ndarray) -> str:
 
 def _text(column: pd.Series) -> pa.Array:
     """A value's text must not depend on the other rows, as it would if one of them gained a time of day."""
-    texts = canonical_text(column)
+    texts = canonical_text(as_arrow_text(column))
     return pc.replace_substring(texts, " 00:00:00.000000", "") if column.dtype.kind == "M" else texts
 
 

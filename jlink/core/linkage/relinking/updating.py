@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from numbers import Real
 from typing import Any
@@ -26,6 +26,7 @@ from jlink.core.linkage.review import evidence, judging
 from jlink.core.linkage.store.inputs import Inputs
 from jlink.core.linkage.store.pairs import pack
 from jlink.core.linkage.verdicts import verdicts as vd
+from jlink.core.tables.frames import as_arrow_text
 from jlink.core.wording import counted
 from jlink.core.work import in_threads
 
@@ -36,7 +37,8 @@ def update(old: State, tables: Sequence[object], given: Mapping[str, Any]) -> St
     """As `Linkage.update` describes it. Nothing is written, and `old` is left as it is."""
     options, labels = _options(old, len(tables), given), old.inputs.labels
     inputs = open_tables(tables, options.get("id"), labels, options.get("executor"))
-    found = _found(old, inputs)
+    read = _with_arrow_text(inputs, old)
+    found = _found(old, read)
     fresh = np.ones(inputs.starts[-1], bool)
     fresh[found.rows[found.unchanged]] = False
     judged, again = _carried(old.judged, found)
@@ -45,7 +47,7 @@ def update(old: State, tables: Sequence[object], given: Mapping[str, Any]) -> St
     # Tables that were read from files are not read again, and those on a cluster stay there.
     sources = inputs.tables if inputs.in_memory else tables
     changed = _changed(old.options, given)
-    increment = None if changed else _increment(old, inputs, found)
+    increment = None if changed else _increment(old, read, found)
     new, reason = (
         (type(old)(inputs, increment.fit, old.left_out, old.options), None)
         if increment
@@ -113,6 +115,19 @@ def _options(old: LinkageState, tables: int, given: Mapping[str, Any]) -> dict[s
                 f"a saved linkage does not hold the code or values in `{name}`; give that option again"
             )
     return {name: value for name, value in merged if value is not None and name not in CUTOFFS}
+
+
+def _with_arrow_text(inputs: Inputs, old: LinkageState) -> Inputs:
+    """The compared columns are read twice, and so converted once. A user's function gets them as they are."""
+    on = old.options.get("on")
+    if not inputs.in_memory or (isinstance(on, Mapping) and any(map(callable, on.values()))):
+        return inputs
+    tables = [table.copy(deep=False) for table in inputs.tables]
+    for table, compared in zip(tables, old.digests.columns, strict=True):
+        for name in table.columns:
+            if str(name) in compared and table[name].dtype == object:
+                table[name] = as_arrow_text(table[name])
+    return replace(inputs, tables=tables)
 
 
 def _changed(options: Mapping[str, Any], given: Mapping[str, Any]) -> list[str]:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from jlink.core.linkage.values.texts import Texts, number_hashes
-from jlink.core.tables.frames import TEXT
+from jlink.core.tables.frames import TEXT, as_arrow_text
 
 SAMPLE = 300
 
@@ -57,6 +57,7 @@ class Distinct(NamedTuple):
 
 
 def distinct(series: pd.Series) -> Distinct:
+    series = as_arrow_text(series)
     if isinstance(series.dtype, pd.CategoricalDtype) or series.dtype == object:
         series = pd.Series(series.to_numpy(object), dtype=object).map(_spell, na_action="ignore").astype(TEXT)
     elif isinstance(series.dtype, pd.DatetimeTZDtype):  # pyarrow 18 cannot spell a time with a fixed offset
