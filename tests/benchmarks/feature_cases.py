@@ -73,7 +73,7 @@ CASES = [
         (1000, 100_000),
     ),
     Case(
-        "update, 1% new",
+        "update with 1% new",
         "a, b = lists(n); people = earlier(n)",
         "people.update(a, b)",
         "%link a b --update people",
@@ -140,7 +140,7 @@ CASES = [
     ),
     _regress("imputation, m = 5", f"y ~ {FORMULA}", setup="table = imputation(n)", sizes=(1000, 100_000)),
     Case(
-        "survival, 5 terms",
+        "survival of one table",
         "table = followed(n)",
         f"jlink.survival('{FORMULA}', table, event='died', end='left')",
         f'%survival "{FORMULA}" table --event died --end left',

@@ -71,6 +71,7 @@ class LinkageState:
         self.fit = fit = overridden(self._with_outdated(), self.known, self._known(self.learned))
         self.forget_posterior()
         self._rankings: dict[str, Ranking] = {}
+        self._last_errors: tuple[object, pd.DataFrame] = (None, pd.DataFrame())
         self.across = fit.scope.table(fit.pairs.left) != fit.scope.table(fit.pairs.right)
         self.listed = self.across | (len(self.inputs.tables) == 1)
 
@@ -150,10 +151,11 @@ class LinkageState:
 
         Unlike `counts`, they allow for the model being wrong, and for what decoys and an audit show.
         """
-        counts = self.counts
-        return self._errors.table(
-            self.listed & (self.decisions == LINK), (counts.false_links, counts.missed_links)
-        )
+        state = self._errors, self.ranking(), self._cutoffs
+        if self._last_errors[0] != state:  # a widget asks more than once for each move of a cutoff
+            counts, linked = self.counts, self.listed & (self.decisions == LINK)
+            self._last_errors = state, self._errors.table(linked, (counts.false_links, counts.missed_links))
+        return self._last_errors[1].copy()
 
     def _known(self, verdicts: vd.Verdicts) -> Known:
         return vd.known_of(verdicts, self.positions) if verdicts else Known()
