@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from scipy.special import expit, logsumexp, ndtri, softmax
+from scipy.special import expit, ndtri, softmax
 
 from jlink.core.linkage.posterior.matching import Matching
 from jlink.core.linkage.posterior.sides import PossibleLinks, Sides, evenly
@@ -145,12 +145,18 @@ class Weakness:
         chosen = rng.choice(len(fits), p=softmax([height for _, _, height in fits]))
         score, (base, slopes) = scores[chosen], np.split(_normal(*fits[chosen][:2], rng), [bands])
         tilts = self.covariates @ slopes
-        logs = base + np.outer(tilts, score[:bands])
-        total = logsumexp(logs, axis=1)
-        chances, odds = np.exp(logs - total[:, None]), np.exp((score[-1] * tilts - total).clip(-50, 50))
-        matched = self.owner[pairs]
-        relative = chances / chances[matched].mean(axis=0)
-        return relative[self.owner, self.band], np.minimum(odds * lost_odds / odds[matched].mean(), 20)
+        chances, total = _normalised(base[:, None] + np.outer(score[:bands], tilts))
+        odds, matched = np.exp((score[-1] * tilts - total).clip(-50, 50)), self.owner[pairs]
+        relative = chances[self.band, self.owner] / chances.take(matched, axis=1).mean(axis=1).take(self.band)
+        return relative, np.minimum(odds * lost_odds / odds[matched].mean(), 20)
+
+
+def _normalised(logs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Softmax and logsumexp at once, of shape (bands, records): sums over a short last axis are slow."""
+    top = logs.max(axis=0)
+    terms = np.exp(logs - top)
+    total = terms.sum(axis=0)
+    return terms / total, top + np.log(total)
 
 
 def _scores(edges: np.ndarray) -> np.ndarray:
@@ -174,19 +180,19 @@ def _stereotype(
     totals = np.append(np.bincount(band, minlength=bands), score[band] @ x)
 
     def linear(at: np.ndarray) -> np.ndarray:
-        return at[:bands] + np.outer(x @ at[bands:], score)
+        return at[:bands, None] + np.outer(score, x @ at[bands:])
 
     def loglike(logs: np.ndarray) -> float:
-        return float(logs[np.arange(len(band)), band].sum() - logsumexp(logs, axis=1).sum())
+        return float(logs[band, np.arange(len(band))].sum() - _normalised(logs)[1].sum())
 
     def derivatives(logs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        chances = softmax(logs, axis=1)
-        means = np.column_stack([chances, x * (chances @ score)[:, None]])
-        across = (chances * score).T @ x
+        chances = _normalised(logs)[0]
+        means = np.vstack([chances, x.T * (score @ chances)])
+        across = score[:, None] * (chances @ x)
         squares = np.block(
-            [[np.diag(chances.sum(axis=0)), across], [across.T, x.T * (chances @ score**2) @ x]]
+            [[np.diag(chances.sum(axis=1)), across], [across.T, x.T * (score**2 @ chances) @ x]]
         )
-        return squares - means.T @ means, totals - means.sum(axis=0)
+        return squares - means @ means.T, totals - means.sum(axis=1)
 
     mode = maximise(linear, loglike, derivatives, start, prior=prior, tolerance=0.3, longest=5)[0]
     logs = linear(mode)

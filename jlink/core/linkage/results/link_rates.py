@@ -12,6 +12,7 @@ from jlink.core.linkage.posterior import HasMatch, MatchSampler, Sides, evenly, 
 from jlink.core.linkage.posterior.sides import packed
 from jlink.core.linkage.results.cutoffs import Cutoffs
 from jlink.core.linkage.results.state import LinkageState
+from jlink.core.linkage.store.pairs import is_among
 from jlink.core.tables.frames import TEXT
 from jlink.core.tables.names import as_names
 
@@ -30,7 +31,7 @@ def table_of(linkage: LinkageState, source: int) -> pd.DataFrame:
 
 def groups_of(column: pd.Series, most: int = MOST_GROUPS) -> pd.Categorical | None:
     """Its values or, of many numbers or dates, its quartiles; None if it has too many texts."""
-    if column.nunique() > FEW_GROUPS and column.dtype.kind in "iufM":
+    if column.dtype.kind in "iufM" and _has_over(column, FEW_GROUPS):
         groups = pd.qcut(column, 4, duplicates="drop").array
         ends = column.groupby(groups, observed=False).agg(["min", "max"]).to_numpy()
         form = "{:%Y-%m-%d}" if column.dtype.kind == "M" else "{:.10g}"
@@ -38,7 +39,7 @@ def groups_of(column: pd.Series, most: int = MOST_GROUPS) -> pd.Categorical | No
         groups = groups.rename_categories(
             [" to ".join(form.format(cast(end)) for end in pair) for pair in ends]
         )
-    elif column.nunique() > most:
+    elif _has_over(column, most):
         return None
     else:
         groups = pd.Categorical(column.astype(TEXT) if column.dtype == object else column.convert_dtypes())
@@ -47,6 +48,11 @@ def groups_of(column: pd.Series, most: int = MOST_GROUPS) -> pd.Categorical | No
             groups.categories.astype(object).union(["(missing)"], sort=False)
         ).fillna("(missing)")
     return groups.remove_unused_categories()
+
+
+def _has_over(column: pd.Series, values: int) -> bool:
+    """Its first rows mostly settle that."""
+    return column.head(1_000).nunique() > values or column.nunique() > values
 
 
 def offered_groups(linkage: LinkageState, source: int) -> dict[Hashable, pd.Categorical]:
@@ -99,8 +105,9 @@ class LinkRates:
         def counted(rows: np.ndarray) -> np.ndarray:
             return np.bincount(group[rows], minlength=len(index))
 
-        records, linked = counted(self.people), counted(np.unique(links[:, self.source]))
-        accepted = np.isin(packed(sampler.links.rows), packed(links))
+        is_linked = np.bincount(links[:, self.source], minlength=len(group)) > 0
+        records, linked = counted(self.people), counted(is_linked)
+        accepted = is_among(packed(sampler.links.rows), np.sort(packed(links)))
         own, found = sampler.links.rows[:, self.source], []
         for pairs, lost in self._draws:
             matches = counted(own[pairs]) + counted(sampler.rows[lost])
@@ -108,7 +115,7 @@ class LinkRates:
         matches, right = np.array(found, float).transpose(1, 0, 2)
         with np.errstate(all="ignore"):
             missed = np.where(matches.any(axis=0), np.nan_to_num(1 - right / matches), np.nan)
-            false = 1 - right.mean(axis=0) / counted(np.intersect1d(links[:, self.source], sampler.rows))
+            false = 1 - right.mean(axis=0) / counted(sampler.rows[is_linked[sampler.rows]])
             root = np.sqrt(missed)  # on which scale a count's error is even
             margin = ndtri((1 + level) / 2) * root.std(axis=0, ddof=1)
             columns = {"records": records, "linked": linked, "share_linked": linked / records}
@@ -132,7 +139,7 @@ def differences(linkage: LinkageState, source: int) -> pd.DataFrame:
     linked = ~linkage.alone[slice(*linkage.inputs.starts[source : source + 2])]
     for name, column in table.items():
         features = {"(missing)": column.isna()} if column.isna().any() else {}
-        if column.dtype.kind in "iuf" and column.nunique() > 2:
+        if column.dtype.kind in "iuf" and _has_over(column, 2):
             features["(mean)"] = column
         elif column.dtype.kind == "M":
             features["(mean year)"] = column.dt.year
