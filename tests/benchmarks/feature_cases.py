@@ -24,11 +24,12 @@ class Case(NamedTuple):
     cell: str = ""
     sizes: tuple[int, int] = (1000, MILLION)
     unit: str = "rows"
+    every_tab: bool = False  # whether a control that stays in sight is moved again on each tab
 
 
 def _link(method, large):
     call, cell = f"jlink.link(a, b, id='id', method={method!r})", f"%link a b --id id --method {method}"
-    return Case(f"link {method}", LISTS, call, cell, (1000, large), "rows a list")
+    return Case(f"link {method}", LISTS, call, cell, (1000, large), "rows a list", method == "em")
 
 
 def _regress(name, formula, *, setup=SURVEY, family="gaussian", **sizes):

@@ -47,7 +47,7 @@ def measure(watch, case, size):
             log(label, f"tab {title}", lap, f"{lap.bytes / 1000:.0f} kB")
             if lap.kernel > SIGN and lap.working is None:
                 missed.append(f'tab {title} takes {lap.kernel:.0f} ms with no "Working…"')
-        for move in watch.moves():
+        for move in watch.moves(skip=() if case.every_tab else {move.control for move in moves}):
             moves.append(move)
             log(label, f"  {move.control}", move, "")
             if (answered := move.working or move.painted) > (SIGN if move.working else REPAINT):

@@ -90,10 +90,11 @@ class Stopwatch:
         box = target.bounding_box()
         self.page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
 
-    def moves(self):
-        """Drag every slider and cutoff in sight."""
+    def moves(self, skip=()):
+        """Drag every slider and cutoff in sight, but for those with these names."""
         handles = ".noUi-target:not([disabled]) .noUi-handle:visible, .dot[style*='--jl-handle']:visible"
-        return [self._typical_move(handle) for handle in self.lab.view().locator(handles).all()]
+        found = self.lab.view().locator(handles).all()
+        return [self._typical_move(handle) for handle in found if handle.evaluate(PLACE)["name"] not in skip]
 
     def _typical_move(self, handle):
         name, laps = self._drag(handle)
