@@ -94,7 +94,8 @@ class Judge:
         by_size = (
             (large + 1) * entities[np.minimum(small + large, LISTED)] / entities[small] / entities[large]
         )
-        return odds * by_size / scope.mean(model.odds)
+        # A title that is only somewhat like all of a cluster's is less likely to be of it than one pair suggests.
+        return odds * (by_size / scope.mean(model.odds)) ** (0.5 if self.records.title_alone else 1)
 
 
 def in_clusters(records: Records, fit: Fit, fixed: Fixed, whole: Fit | None = None) -> Fit:

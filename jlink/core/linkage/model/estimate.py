@@ -83,10 +83,7 @@ class Estimator:
         checked = "organisation" * bool(sample.scope.unique.any())
         self.roles = [role if (role := field.spec.role) != checked else "other" for field in records.fields]
         self.scope = sample.scope
-        frequencies = [field.frequencies for field in records.fields]
-        self.alone = (
-            sum(one.chance < 0.05 and one.present > len(records) / 2 for one in frequencies) < 2
-        )  # the title
+        self.alone = records.title_alone
         self.personal = is_personal(self.roles)
         self.chains = [[] if field.spec.likeness else field.comparator.chains() for field in records.fields]
         self.parents: list[tuple[int, ...]] = [()] * len(self.comparisons)
@@ -140,10 +137,12 @@ class Estimator:
 
     def _bounds(self, field: int, u: np.ndarray, odds: float) -> tuple[np.ndarray, np.ndarray]:
         """On a title's likelihood ratios. It may be the only field, and then the data hardly identify them."""
-        prior = Title.prior_odds()
+        prior, partners = Title.prior_odds(), odds * self.scope.mean(self.scope.rivals)
         if self.scope.one_to_one:
             plain = (self.comparisons[field].column("state", int) <= lv.CLOSE) & self.alone
             odds, least, most = 1 / self.scope.sizes.max(), prior * plain / SLACK, prior * SLACK
+        elif self.alone:  # more partners raise the odds, but by less, or each new link would call for others
+            least = most = prior * np.sqrt(partners) / SLACK
         else:  # EM starts from about one partner a record, and would never find that many alike titles are one
             crowded = u @ (prior > 1) * self.scope.mean(self.scope.rivals) > 1
             least, most = np.minimum(prior / SLACK**2, SLACK) * (prior > 1) * crowded, prior

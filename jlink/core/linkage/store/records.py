@@ -101,6 +101,13 @@ class Records(ABC):
             index: places[one.spec.swap] for index, one in enumerate(self.fields) if one.spec.swap in places
         }
 
+    @cached_property
+    def title_alone(self) -> bool:
+        """Whether there is a title, and no other field that could tell the records apart."""
+        every = [field.frequencies for field in self.fields]
+        selective = sum(one.chance < 0.05 and one.present > len(self) / 2 for one in every)
+        return selective < 2 and any(field.kind == "title" for field in self.fields)
+
     @property
     def batch(self) -> int:
         """How many pairs are worth asking for at once."""
