@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from jlink.core.linkage.comparators import levels as lv
 from jlink.core.linkage.schema.sampled import SampledField
 from jlink.core.linkage.values.distinct import Distinct
 from jlink.core.linkage.values.texts import clean
@@ -42,13 +43,25 @@ def with_synonyms(
     """With each set of such words spelt one way."""
     # Likely matches are those that agree. Names that do not are found by what else their records share.
     names = [field for field in fields if roles.get(field.name) in ("given", "surname", "full_name")]
-    alike = seeds
-    if names:
-        alike = np.concatenate([seeds, _alike([field for field in fields if field not in names])])
-        # A person's many rows are one piece of evidence.
-        spelt = np.column_stack([field.codes[alike] for field in names])
-        alike = alike[np.unique(spelt, axis=0, return_index=True)[1]]
-    return [_respelt(field, alike if field in names else seeds) for field in fields]
+    alike = _alike([field for field in fields if field not in names]) if names else seeds
+    return [
+        _respelt(field, _namesakes(field, names, seeds, alike) if field in names else seeds)
+        for field in fields
+    ]
+
+
+def _namesakes(
+    field: SampledField, names: Sequence[SampledField], seeds: np.ndarray, alike: np.ndarray
+) -> np.ndarray:
+    """The pairs that may be of one person, once for each way in which their names are spelt.
+
+    Two families of one village, or of one event, are alike in all but their names, of which none is in common.
+    """
+    others = [name for name in names if name is not field] or [field]
+    states = np.array([name.states(alike) for name in others])
+    pairs = np.concatenate([seeds, alike[((states > lv.ABSENT) & (states < lv.APART)).any(axis=0)]])
+    spelt = np.column_stack([name.codes[pairs] for name in names])
+    return pairs[np.unique(spelt, axis=0, return_index=True)[1]]
 
 
 def _alike(fields: Sequence[SampledField]) -> np.ndarray:
