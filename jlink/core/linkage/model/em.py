@@ -13,11 +13,11 @@ from jlink.core.linkage.comparators import levels as lv
 from jlink.core.linkage.comparators.compare import Compared
 from jlink.core.linkage.model.estimate import Estimator, Fixed, Tally
 from jlink.core.linkage.model.known import settled
-from jlink.core.linkage.model.lookalikes import look_alikes
+from jlink.core.linkage.model.lookalikes import RELATIVES, look_alikes, relatives
 from jlink.core.linkage.model.marginals import Graph
 from jlink.core.linkage.model.model import Factor, Model
 from jlink.core.linkage.model.sample import Sample, patterns_of
-from jlink.core.linkage.schema.roles import like_relatives
+from jlink.core.linkage.schema.roles import is_personal, like_relatives
 
 SIMULATED = 10_000
 MOVED = 0.1  # the share of matches that are taken to have moved, until the data can speak
@@ -93,6 +93,7 @@ class EM:
                 self.model, factors=[replace(f, m=0.8 * f.m + 0.2 * prior) for f, prior in factors]
             )
         for stage, iterations in enumerate(ITERATIONS):
+            self._fit_relatives()
             self._select(self.scope.least_ratio(self.model.odds))
             self._expect(sweeps=20)
             if stage == 0:
@@ -217,6 +218,24 @@ class EM:
         self.probability = self.graph.probabilities(
             settled(self._odds(), self.verdicts), self.messages, sweeps
         )
+
+    def _fit_relatives(self) -> None:
+        """How common they are shows in the pairs that can be nothing else, and that agree on a field they may share."""
+        roles = [field.spec.role for field in self.keys.records.fields]
+        if not (personal := is_personal(roles)).any():
+            return
+        own, states = personal | np.isin(roles, ["sex", "identifier"]), self.everything.states
+        unlike = like_relatives(states, roles)
+        sharing = np.isin(states[:, ~own], [lv.SAME, lv.CLOSE]).any(axis=1)
+        rows = np.flatnonzero((unlike & sharing)[self.pattern])
+        kind = relatives(
+            tuple(np.flatnonzero(own).tolist()),
+            self.model.ratios(self.sample.pairs[rows], np.flatnonzero(~own).tolist()),
+            self.sample.stands_for[rows] / (self.everything.counts[unlike, 0].sum() + 1e-9),
+            self.scope.sizes.max(),
+        )
+        others = [one for one in self.model.look_alikes if one.kind != RELATIVES]
+        self.model = replace(self.model, look_alikes=(*others, kind))
 
     def _refit_look_alikes(self) -> None:
         found, pairs = self.alike @ (1 - self.probability), self.scope.pairs.sum()

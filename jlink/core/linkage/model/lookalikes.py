@@ -1,7 +1,8 @@
-"""Relatives who agree on nearly all that a match does: twins, and a parent and child of one name.
+"""Records that agree on much that a match does: relatives or neighbours, twins, and a parent and child of one name.
 
 Each kind is a class among the non-matches. It compares as matches do but for its `own` fields, which compare as
-strangers' do. EM learns how common it is from the pairs that lose to a rival, and from those of two sexes.
+strangers' do. How common twins and namesakes are, EM learns from the pairs that lose to a rival, and from those of
+two sexes. The class of relatives holds whatever agreement among non-matches the dependences in u leave unexplained.
 """
 
 from collections.abc import Sequence
@@ -11,10 +12,11 @@ import numpy as np
 
 from jlink.core.linkage.comparators import levels as lv
 
-TWINS, NAMESAKES = "twins", "namesakes"
+TWINS, NAMESAKES, RELATIVES = "twins", "namesakes", "relatives"
 PRIOR = {TWINS: 0.025, NAMESAKES: 0.005}  # for each person
 MOST = 0.05
 PRIOR_PAIRS = 2.0  # the weight of that
+MOST_RELATIVES = 20  # of a record
 
 
 class LookAlike(NamedTuple):
@@ -30,6 +32,8 @@ class LookAlike(NamedTuple):
     ) -> np.ndarray:
         """That a non-match is of this kind rather than two strangers."""
         own = np.prod([by_field[field] for field in self.own], axis=0)
+        if self.kind == RELATIVES:
+            return self.share * ratios / own
         if self.kind == NAMESAKES:
             # About half of all strangers are a generation apart.
             return 2 * self.share * ratios / own * (states[self.telling[0]] >= lv.REMOTE) * (own < 4)
@@ -40,6 +44,8 @@ class LookAlike(NamedTuple):
 
     def refitted(self, found: float, pairs: float, people: float) -> "LookAlike":
         """Given the pairs `found` to be such. Past a bound, the class would be taking in garbled matches."""
+        if self.kind == RELATIVES:
+            return self
         found = min(found, MOST * pairs / people)
         return self._replace(share=(found + PRIOR_PAIRS) / (pairs + PRIOR_PAIRS * people / PRIOR[self.kind]))
 
@@ -57,3 +63,11 @@ def look_alikes(roles: Sequence[str], kinds: Sequence[str], people: float) -> tu
     for birth in births if having("given", "full_name") and having("address") else ():
         found.append(LookAlike(NAMESAKES, PRIOR[NAMESAKES] / people, having("birth", "identifier"), (birth,)))
     return tuple(found)
+
+
+def relatives(own: tuple[int, ...], shared: np.ndarray, weights: np.ndarray, people: float) -> LookAlike:
+    """By EM, on pairs that differ in their `own` fields: the others' likelihood ratios, and the pairs' shares."""
+    shared, weights, share = shared[shared > 1], weights[shared > 1], 1 / people
+    for _ in range(30):
+        share = min(weights @ (1 - 1 / (1 + share * shared)), MOST_RELATIVES / people, 0.01)
+    return LookAlike(RELATIVES, float(share), own)
