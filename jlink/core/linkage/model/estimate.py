@@ -23,6 +23,7 @@ MISFIT = (
 )
 SEEDS, SEEDED = 30.0, 0.8  # so many likely matches have half their full say in the prior for m, which is this
 
+UNLIKE = 0.2  # the most matches that may differ altogether in a personal field, beyond those that seeds show
 SLACK = 2.0  # how far the data may move a title's odds from its prior
 MAX_PARENTS = 4
 WORTH = 0.01  # bits per pair that a parent must add
@@ -88,6 +89,10 @@ class Estimator:
         self.chains = [[] if field.spec.likeness else field.comparator.chains() for field in records.fields]
         self.parents: list[tuple[int, ...]] = [()] * len(self.comparisons)
         self.priors = np.array([comparison.column("prior", float) for comparison in self.comparisons])
+        states = records.states[np.arange(len(self.priors)), seeds.levels]
+        unlike = (states >= lv.REMOTE).sum(axis=0) / ((states != lv.ABSENT).sum(axis=0) + SEEDS)
+        roles = np.array([field.spec.role for field in records.fields])
+        self.most_unlike = np.where(is_personal(list(roles)), UNLIKE + unlike * (roles != "organisation"), 1)
         for field, prior in enumerate(self.priors):
             shown = np.bincount(seeds.levels[:, field], minlength=lv.MAX_LEVELS) * (prior > 0)
             prior[pairs.cells(field, ())[0, :, 0] == 0] /= 100
@@ -101,6 +106,7 @@ class Estimator:
             return replace(self.reused[field], term_frequency=term_frequency).pinned(*self.pins[field])
         parents = self.parents[field]
         matched, unmatched = matches.cells(field, parents), others.cells(field, parents)
+        matched = self._mostly_alike(field, matched)
         counts = matched[:, :, 0].sum(axis=0) * (self.priors[field] > 0) + PRIOR_MATCHES * self.priors[field]
         m, u = counts / counts.sum(), _overall_u(unmatched, self.comparisons[field], self.resolution)
         if self.roles[field] == "birth" and "address" in self.roles:
@@ -125,6 +131,15 @@ class Estimator:
         if self.comparisons[field].method == Title.kind:
             factor = factor.bounded(*self._bounds(field, u, odds))
         return factor.monotone(self.chains[field]).pinned(*self.pins[field])
+
+    def _mostly_alike(self, field: int, matched: np.ndarray) -> np.ndarray:
+        """Pairs that mostly differ in a name or birth date are some other class than the matches."""
+        state, counts = self.comparisons[field].column("state", int), matched[:, :, 0].sum(axis=0)
+        unlike, alike = counts[state >= lv.REMOTE].sum(), counts[(state > lv.ABSENT) & (state < lv.REMOTE)].sum()
+        most = self.most_unlike[field]
+        if most >= 1 or unlike * (1 - most) <= alike * most:
+            return matched
+        return matched * np.where(state >= lv.REMOTE, alike * most / (1 - most) / unlike, 1)[:, None]
 
     def _absence(self, lacking: float, matches: float, others: np.ndarray) -> float:
         """A missing value says nothing, unless the records that lack it are plainly of a kind that seldom match."""
