@@ -17,6 +17,7 @@ from jlink.core.linkage.model.lookalikes import RELATIVES, look_alikes, relative
 from jlink.core.linkage.model.marginals import Graph
 from jlink.core.linkage.model.model import Factor, Model
 from jlink.core.linkage.model.sample import Sample, patterns_of
+from jlink.core.linkage.model.term_frequencies import TermFrequencies
 from jlink.core.linkage.schema.roles import is_personal, like_relatives
 
 SIMULATED = 10_000
@@ -77,6 +78,7 @@ class EM:
         counts = np.column_stack([np.bincount(self.pattern, part, len(levels)) for part in parts])
         self.everything = self._tally(levels, counts)
         self.estimator = Estimator(keys.records, self.everything, sample, seeds, fixed)
+        self.term_frequencies = TermFrequencies.of(sample, [field.kind for field in keys.records.fields])
         self.like_relatives = self._like_relatives(self.everything.states)
         self.unseen = self._tally(levels[:0], counts[:0])
         self.trusted_share, self.most_taught = 1.0, 0.0
@@ -318,14 +320,8 @@ class EM:
 
     def _maximise(self, probability: np.ndarray, trusted: np.ndarray, odds: np.ndarray) -> list[Factor]:
         matches, others = self._tallies(probability, trusted)
-        weights = trusted + 1e-3  # so that a level which no match has shown still has a mean
-
-        def mean_frequency(field: int) -> np.ndarray:
-            levels = self.pairs.levels[:, field].astype(np.intp)
-            total = np.bincount(levels, weights * self.pairs.term_frequency[:, field], lv.MAX_LEVELS)
-            return (total + 1e-9) / (np.bincount(levels, weights, lv.MAX_LEVELS) + 1e-9)
-
+        usual = self.term_frequencies.usual(self.pairs, trusted, probability)
         return [
-            self.estimator.factor(field, matches, others, mean_frequency(field), self.scope.mean(odds))
+            self.estimator.factor(field, matches, others, usual[field], self.scope.mean(odds))
             for field in range(len(self.states))
         ]
