@@ -95,8 +95,13 @@ class Estimator:
         self.most_unlike = np.where(is_personal(list(roles)), UNLIKE + unlike * (roles != "organisation"), 1)
         for field, prior in enumerate(self.priors):
             shown = np.bincount(seeds.levels[:, field], minlength=lv.MAX_LEVELS) * (prior > 0)
-            prior[pairs.cells(field, ())[0, :, 0] == 0] /= 100
+            counts = pairs.cells(field, ())[0, :, 0] * (prior > 0)
+            prior[counts == 0] /= 100
             prior /= prior.sum()
+            if (
+                roles[field] == "other" and self.personal.any()
+            ):  # until seeds show, it may well identify nobody
+                prior += SEEDS / (shown.sum() + SEEDS) * (counts / (counts.sum() + 1e-9) - prior) / 2
             prior += SEEDED * (shown - shown.sum() * prior) / (shown.sum() + SEEDS)
 
     def factor(
@@ -135,7 +140,10 @@ class Estimator:
     def _mostly_alike(self, field: int, matched: np.ndarray) -> np.ndarray:
         """Pairs that mostly differ in a name or birth date are some other class than the matches."""
         state, counts = self.comparisons[field].column("state", int), matched[:, :, 0].sum(axis=0)
-        unlike, alike = counts[state >= lv.REMOTE].sum(), counts[(state > lv.ABSENT) & (state < lv.REMOTE)].sum()
+        unlike, alike = (
+            counts[state >= lv.REMOTE].sum(),
+            counts[(state > lv.ABSENT) & (state < lv.REMOTE)].sum(),
+        )
         most = self.most_unlike[field]
         if most >= 1 or unlike * (1 - most) <= alike * most:
             return matched

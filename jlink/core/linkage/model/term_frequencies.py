@@ -27,7 +27,9 @@ class TermFrequencies(NamedTuple):
         If the adjustment were right, the mean among matches would be the harmonic mean among non-matches. Where
         it is more, rare values that are alike by chance would pass for matches, so the two meet halfway.
         """
-        count, total, _ = _sums(pairs, trusted + 1e-3) + 1e-9  # a level that no match has shown has a mean too
+        count, total, _ = (
+            _sums(pairs, trusted + 1e-3) + 1e-9
+        )  # a level that no match has shown has a mean too
         others, _, inverse = np.maximum(self.everything - _sums(pairs, probability), 0)
         mean = total / count
         harmonic = (others + PRIOR_PAIRS) / (inverse + PRIOR_PAIRS / mean)

@@ -1,6 +1,7 @@
 """Columns that follow from others, and would count the same evidence twice."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 from jlink.core.linkage.schema.sampled import SampledField
 
 ROWS = 120  # in which a copy is looked for
+BATTERY = 6  # items
 PAIRS = 400  # with a value in common, in which a dependence is looked for
 
 
@@ -74,16 +76,36 @@ def dependants(fields: Sequence[SampledField]) -> dict[SampledField, SampledFiel
     return found
 
 
-def correlates(columns: Sequence[SampledField]) -> list[SampledField]:
-    """Of one table: the numbers and dates that a finer one largely explains. Their values are too rare to count."""
+def correlates(columns: Sequence[SampledField]) -> dict[SampledField, SampledField]:
+    """The numbers and dates that a finer one largely explains, each with it. Their values are too rare to count."""
     measured = by_fineness([column for column in columns if column.kind in ("date", "number")])
     if len(measured) < 2:
-        return []
+        return {}
     start = measured[0].sample.starts[measured[0].table]
     numbers = pd.DataFrame(np.column_stack([column.numbers[start:][:1_000] for column in measured]))
-    squares = np.tril(numbers.rank().corr(min_periods=50).fillna(0).to_numpy() ** 2, -1).max(axis=1)
-    return [
-        column
-        for column, square in zip(measured, squares, strict=True)
-        if square > 0.5 and len(column.counts) > 30
-    ]
+    squares = np.tril(numbers.rank().corr(min_periods=50).fillna(0).to_numpy() ** 2, -1)
+    return {
+        column: measured[row.argmax()]
+        for column, row in zip(measured, squares, strict=True)
+        if row.max() > 0.5 and len(column.counts) > 30
+    }
+
+
+def batteries(columns: Sequence[SampledField]) -> list[SampledField]:
+    """Of one table: many answers on one scale that go together. Two people who answer alike would pass for one."""
+    by_scale = defaultdict(list)
+    for column in columns:
+        if 2 <= len(column.counts) <= 12:
+            by_scale[frozenset(column.coded.hashes[column.counts > 0.02 * column.counts.sum()])].append(
+                column
+            )
+    found = []
+    for items in (items for items in by_scale.values() if len(items) >= BATTERY):
+        start = items[0].sample.starts[items[0].table]
+        answers = np.array([np.append(item.coded.hashes, 0)[item.codes[start:][:1_000]] for item in items])
+        own, strangers = (
+            ((answers[1:] == others[:-1]) & (others[:-1] != 0)).mean()
+            for others in (answers, np.roll(answers, 1, axis=1))
+        )
+        found += items * bool(own > 1.1 * strangers)
+    return found

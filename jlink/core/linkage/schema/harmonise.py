@@ -12,7 +12,7 @@ import pandas as pd
 
 from jlink.core.linkage.schema import compound
 from jlink.core.linkage.schema.matching import Columns, Group, joined_column
-from jlink.core.linkage.schema.pairing import FEW_SEEDS, by_distribution
+from jlink.core.linkage.schema.pairing import FEW_SEEDS, by_distribution, holds_all
 from jlink.core.linkage.schema.relations import DatePart, Recode, best_relation, kappa
 from jlink.core.linkage.schema.sampled import SampledField
 from jlink.core.linkage.schema.segments import Segment, Segmenter
@@ -58,7 +58,7 @@ def _divided(columns: Columns, group: Group) -> Iterator[Group]:
             date = joined_column([steps[DatePart(at)] for at in range(3)])
             yield sorted([*wholes, date], key=lambda one: one is date)
             return
-    elif len(parts) > 1 and not (wholes and _holds(wholes[0], parts)):
+    elif len(parts) > 1 and not (wholes and holds_all(wholes[0], parts)):
         yield [joined_column(some) if len(some) > 1 else some[0] for some in tables]
         return
     further = [
@@ -69,17 +69,6 @@ def _divided(columns: Columns, group: Group) -> Iterator[Group]:
     for part in parts:
         draft = {part, *wholes, *(edges[part] for edges in further if part in edges)}
         yield sorted(draft, key=lambda one: one.table)
-
-
-def _holds(whole: SampledField, parts: Sequence[SampledField]) -> bool:
-    """All of them at once, going by the number of words, rather than any one of them."""
-
-    def words(column: SampledField) -> float:
-        texts = column.raw_texts(np.arange(*column.sample.starts[column.table : column.table + 2])[:500])
-        return float(np.mean([len(text.replace(",", " ").split()) for text in texts]))
-
-    own, others = words(whole), list(map(words, parts))
-    return own > max(others) + 0.4 * (sum(others) - max(others))
 
 
 def harmonised(
@@ -146,7 +135,7 @@ def _segments(columns: Columns, drafts: Drafts) -> Iterator[tuple[str, SampledFi
             parts = [one for name in shared for one in drafts[name] if one.table == table]
             seeds = columns.seeds_between(whole.table, table)
             apart = len({part.source.columns for part in parts}) == len(shared)
-            if apart and len(seeds) >= FEW_SEEDS and _holds(whole, parts):
+            if apart and len(seeds) >= FEW_SEEDS and holds_all(whole, parts):
                 segmenter = Segmenter.of(whole, parts, seeds)
                 yield from (
                     (name, column, Segment(segmenter, at)) for at, (name, column) in enumerate(shared.items())

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,10 +11,11 @@ from jlink.core.errors import JlinkError, require_choice
 from jlink.core.linkage.comparators import levels as lv
 from jlink.core.linkage.comparators.custom import Likeness
 from jlink.core.linkage.schema.columns import On, plain
-from jlink.core.linkage.schema.derived import dependants
+from jlink.core.linkage.schema.derived import batteries, correlates, dependants
 from jlink.core.linkage.schema.harmonise import Drafts, drafts_of, harmonised, with_alternatives
 from jlink.core.linkage.schema.identifying import Agreement
 from jlink.core.linkage.schema.matching import ENOUGH_SEEDS, Columns
+from jlink.core.linkage.schema.pairing import FEW_SEEDS
 from jlink.core.linkage.schema.redundancy import without_repeats
 from jlink.core.linkage.schema.roles import infer_roles, like_relatives
 from jlink.core.linkage.schema.sampled import Sample, SampledField
@@ -175,8 +177,15 @@ def _useless(
     }
     for field in fields:  # too seldom filled to judge, and too coarse to be missed
         own = agreement[field.name]
-        if own.pairs < len(seeds) / 20 and not own.shown and field.chance > 0.05:
+        filled = own.pairs / len(seeds) if len(seeds) else (field.counts.sum() / len(field.codes)) ** 2
+        if filled < 0.05 and not own.shown and field.chance > 0.05:
             useless.setdefault(field.name, "is seldom filled in both records of a match, and has few values")
+    if len(seeds) < FEW_SEEDS and {"given", "full_name"} & set(roles.values()):
+        others = [field for field in fields if roles.get(field.name) == "other"]
+        for field in chain(*correlates(others).items(), batteries(others)):
+            useless[field.name] = (
+                "goes with other columns, as measurements do, and no likely match bears it out"
+            )
     # Where the tables hardly overlap, the likely matches are relatives, whom only the birth date tells apart.
     kept = [field for field in fields if field.name not in useless or roles.get(field.name) == "birth"]
     useless = {field.name: useless[field.name] for field in fields if field not in kept}

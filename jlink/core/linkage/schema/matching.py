@@ -11,7 +11,7 @@ import numpy as np
 
 from jlink.core.linkage.schema import compound
 from jlink.core.linkage.schema.columns import On, named_fields, plain
-from jlink.core.linkage.schema.derived import by_fineness, copies, correlates, dependants
+from jlink.core.linkage.schema.derived import batteries, by_fineness, copies, correlates, dependants
 from jlink.core.linkage.schema.pairing import FEW_SEEDS, Edge, by_distribution, pair_columns
 from jlink.core.linkage.schema.sampled import Sample, SampledField
 from jlink.core.linkage.schema.seeds import bags_of, find_seeds
@@ -113,7 +113,12 @@ class Columns:
                 found.append(find_seeds(self.sample, bags, columns, thorough=True))
             return max(found, key=itemgetter(1))[0]
 
-        following = {column for columns in tables for column in (*dependants(columns), *correlates(columns))}
+        following = {
+            column
+            for columns in tables
+            for find in (dependants, correlates, batteries)
+            for column in find(columns)
+        }
         usable = [column for columns in tables for column in columns]
         seeds = search([column for column in usable if column not in following], True)
         if len(seeds) >= FEW_SEEDS or not self.sample.whole:

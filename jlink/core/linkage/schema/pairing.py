@@ -7,9 +7,11 @@ from functools import cached_property
 from itertools import product
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
-from jlink.core.linkage.schema.relations import best_relation
+from jlink.core.linkage.schema.relations import Cut, best_relation
+from jlink.core.linkage.schema.roles import given_share
 from jlink.core.linkage.schema.sampled import SampledField, Tokens
 
 FEW_SEEDS = 5
@@ -17,6 +19,7 @@ MOST_SEEDS = 800  # more add nothing
 HEADER = 0.5  # what the same header counts for, beside two shares of 0 to 1
 RELATED = 0.4  # the kappa of two columns once one is brought into line
 ALIKE = 0.3  # the share of one column that another must hold
+BRIEF = 6  # words
 
 _DATE = re.compile(r"(^| )\d+([-/.])\d\d?\2\d\d+($| )")
 
@@ -102,10 +105,7 @@ def pair_columns(
 ) -> list[Edge]:
     """A column is in several edges if it holds several others, or any one of them. `pairs` are likely matches."""
     if len(pairs) < FEW_SEEDS or not first or not second:
-        named = [edge for edge in product(first, second) if edge in headers]
-        return named or [
-            edge for edge in by_distribution(first, second, headers, 0.5) if edge[0].chance < 0.5
-        ]
+        return _without_matches(first, second, headers)
     pairs = pairs[:: 1 + len(pairs) // MOST_SEEDS]
     overlap = Overlap((first, second), pairs)
     same = np.array([[(one, other) in headers for other in second] for one in first])
@@ -122,7 +122,51 @@ def pair_columns(
     ):
         if not copy[at] and (relation := best_relation(first[at[0]], second[at[1]], pairs)):
             related[at] = relation.agreement * (relation.agreement > RELATED)
-    return [(first[one], second[other]) for one, other in (*edges, *_best_first(related))]
+    edges += _best_first(related)
+    edges += _other_ends(overlap, edges)
+    return [(first[one], second[other]) for one, other in edges]
+
+
+def holds_all(whole: SampledField, parts: Sequence[SampledField]) -> bool:
+    """All of them at once, going by the number of words, rather than any one of them."""
+    words = [part.words for part in parts]
+    return whole.words > max(words) + 0.4 * (sum(words) - max(words))
+
+
+def _without_matches(
+    first: Sequence[SampledField], second: Sequence[SampledField], headers: Collection[Edge]
+) -> list[Edge]:
+    """Names and texts by their words. The other columns go by their headers, unless those have just misled."""
+    worded = [[column for column in side if column.worded] for side in (first, second)]
+    alike = {edge: _cosine(*edge) for edge in product(worded[0], worded[1])}
+    scores = [share * (share > RELATED) + ALIKE * (edge in headers) for edge, share in alike.items()]
+    edges = [
+        (worded[0][one], worded[1][other])
+        for one, other in _best_first(np.reshape(scores, tuple(map(len, worded))))
+    ]
+    named = {column for edge in headers for column in edge}
+    misled = any(edge not in headers and named & set(edge) for edge in edges)
+    for edge in (edge for edge, share in alike.items() if share > ALIKE / 3):
+        for side in (0, 1):  # that of a column which may hold several
+            parts = [one[1 - side] for one in edges if one[side] is edge[side]]
+            free = all(edge[1 - side] not in one for one in edges)
+            edges += [edge] * bool(parts and free and holds_all(edge[side], [*parts, edge[1 - side]]))
+    first, second = (
+        [one for one in side if all(one not in edge for edge in edges)] for side in (first, second)
+    )
+    if named and not misled:
+        return edges + [edge for edge in product(first, second) if edge in headers]
+    return edges + [edge for edge in by_distribution(first, second, (), 0.5) if edge[0].chance < 0.5]
+
+
+def _cosine(one: SampledField, other: SampledField) -> float:
+    """Of the distributions of their tokens. From pairs of distinct records, so that small samples do not bias it."""
+    counts = pd.concat([pd.Series(column.tokens.hashes).value_counts() for column in (one, other)], axis=1)
+    first, second = counts.fillna(0).to_numpy().T
+    across = first @ second
+    return float(
+        (across - 2 * np.sqrt(across)) / np.sqrt((first @ (first - 1) + 10) * (second @ (second - 1) + 10))
+    )
 
 
 def by_distribution(
@@ -172,6 +216,20 @@ def _embedded_dates(overlap: Overlap, edges: Sequence[tuple[int, int]]) -> list[
     return found[:1]
 
 
+def _other_ends(overlap: Overlap, edges: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Unpaired columns with which a paired code starts or ends. Its words are too common to show that."""
+    (first, second), ends, found = overlap.sides, _ends(edges), []
+    for at in product(range(len(first)), range(len(second))):
+        for side, whole in enumerate((first[at[0]], second[at[1]])):
+            free = at[side] in ends[side] and at[1 - side] not in ends[1 - side]
+            if free and whole.kind == "code" and whole.words > 1.5:
+                cut = best_relation(first[at[0]], second[at[1]], overlap.pairs)
+                if cut and isinstance(cut.step, Cut) and cut.column is whole and cut.agreement > ALIKE / 2:
+                    found.append((at[0], at[1]))
+                    ends = _ends([*edges, *found])
+    return found
+
+
 def _further(overlap: Overlap, edges: Sequence[tuple[int, int]], copy: np.ndarray) -> list[tuple[int, int]]:
     """Unpaired columns that a paired one holds too, and that explain more of it."""
     every = list(edges)
@@ -183,6 +241,19 @@ def _further(overlap: Overlap, edges: Sequence[tuple[int, int]], copy: np.ndarra
             ends = _ends(every)
             parts = [edge[1 - side] for edge in every if edge[side] == at[side]]
             alone = parts and at[1 - side] not in ends[1 - side] and ends[1 - side].count(parts[0]) == 1
-            if alone and overlap.gain(side, at[side], parts, at[1 - side]) > 0.02:
+            whole, own = (
+                overlap.sides[side][at[side]],
+                [overlap.sides[1 - side][one] for one in (*parts, at[1 - side])],
+            )
+            if alone and _may_share(whole, own) and overlap.gain(side, at[side], parts, at[1 - side]) > 0.02:
                 every.append((at[0], at[1]))
     return every[len(edges) :]
+
+
+def _may_share(whole: SampledField, parts: Sequence[SampledField]) -> bool:
+    """Whether they can be its parts, or else alternatives, of which it holds any one."""
+    if whole.kind == "date":
+        return all(part.kind != "date" for part in parts)
+    # Prose mentions what a title says, and a row's further given names are those of a spouse or a child.
+    brief = all(part.words <= BRIEF for part in parts)
+    return holds_all(whole, parts) or (brief and whole.chance < 0.05 and given_share(whole) <= 0.25)

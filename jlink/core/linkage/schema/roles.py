@@ -50,7 +50,7 @@ def infer_roles(
     binary = [field for field in free("category", "number") if _is_binary(field)]
     # A few names that agree by chance alone are the clerks'. Many may be those of relatives.
     names = [name for name in names if agreement[name.name].identifies or len(name.counts) > FEW_NAMES]
-    personal = [name for name in names if _known_share(name) > 0.25]
+    personal = [name for name in names if given_share(name) > 0.25]
     sexes = [sex for sex in binary if "female" in _words(sex)[0] or _hinted(sex, "sex")]
     # A region follows from a village as the sex does from a given name, so what is known already comes first.
     sexes = sexes or [sex for sex in binary if any(_tells(name, sex, fields) for name in personal or names)]
@@ -59,7 +59,7 @@ def infer_roles(
         name for name in names if name not in personal and any(_tells(name, sex, fields) for sex in sexes)
     ]
     personal += [
-        name for name in names if _hinted(name, "given") and (not personal or _known_share(name) > 0.15)
+        name for name in names if _hinted(name, "given") and (not personal or given_share(name) > 0.15)
     ]
     _name_roles(personal or _varying_at_home(names, having("address"), seeds), names, roles)
 
@@ -150,7 +150,7 @@ def _is_binary(field: SampledField) -> bool:
     return 2 <= len(field.counts) <= 12 and np.sort(field.counts)[-2:].sum() > 0.9 * field.counts.sum()
 
 
-def _known_share(field: SampledField) -> float:
+def given_share(field: SampledField) -> float:
     """Of the records, those with a word that is a common given name, beyond what as many surnames would give."""
     records = _words(field)[1]
     share = np.mean([any(word in given_names() for word in words) for words in records])
@@ -189,7 +189,7 @@ def _name_roles(
     single = [name for name in personal if name.kind == "name"]
     if len(single) > 1 and not others:  # some surnames have a male and a female form
         others = [name for name in single if len(name.counts) > 2 * min(len(one.counts) for one in single)]
-        others = [name for name in others if _known_share(name) < 0.15]
+        others = [name for name in others if given_share(name) < 0.15]
     surname = max(
         others,
         key=lambda name: (_hinted(name, "surname"), name.kind == "name", len(name.counts)),
@@ -255,7 +255,7 @@ def _information(field: SampledField, agreement: Agreement) -> float:
     """Roughly, what it tells of a pair. Without matches to judge by, a short text is taken to agree more often."""
     words = float(np.mean(list(map(len, _words(field)[1]))))
     agrees = agreement.kappa[1:].mean() if agreement.pairs >= 20 else 1 / max(words, 6)
-    agrees /= 10 if words > 4 and _known_share(field) > 0.1 else 1  # a list of people
+    agrees /= 10 if words > 4 and given_share(field) > 0.1 else 1  # a list of people
     filled = field.counts.sum() / len(field.codes)
     return float(-np.log(field.chance) * agrees * filled * (1.3 if _hinted(field, "organisation") else 1))
 

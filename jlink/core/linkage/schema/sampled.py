@@ -171,6 +171,12 @@ class SampledField:
             *(Texts.of(texts).words() if self.worded else (np.arange(len(texts)), texts)),
         )
 
+    @cached_property
+    def words(self) -> float:
+        """The mean number in a cell, as written, of the first table that has the field."""
+        texts = self.raw_texts(np.arange(*self.sample.starts[self.table : self.table + 2])[:500])
+        return float(np.mean([len(text.replace(",", " ").split()) for text in texts]))
+
     @property
     def worded(self) -> bool:
         return self.kind in ("name", "text", "title", "list")
