@@ -2,10 +2,10 @@
 
 A model's own probabilities are too sure when the model is wrong. So they are recalibrated in many ways, as by
 Platt (1999), and evidence from outside the model weighs those ways: decoys, and an audit. The missed links also
-take in the matches that several errors hide, and the likely matches that the model left unlinked.
+take in the matches that several errors hide, those of split entities, and the likely matches that the model left unlinked.
 """
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -17,10 +17,11 @@ from jlink.core.linkage.posterior import LinkPosterior
 LEVEL = 0.9
 DRAWS = 4_000
 TEMPERATURE, SHIFT = (
-    0.22,
+    0.3,
     0.3,
 )  # the prior's standard deviations: of the log of the odds' divisor, and of their shift
-GROSS, GROSS_SD = 0.05, 2.0  # sure links that are false, as a share of the doubt in the others; and in logs
+GROSS, GROSS_SD = 0.05, 1.8  # sure links that are false, as a share of the doubt in the others; and in logs
+SPLIT = 0.22  # likewise, the matches between the parts of an entity that seem unrelated
 LOST_SD, DECOY_SD = 0.7, 0.6  # in logs
 EDGES = np.linspace(-12, 28, 81)  # of the log odds
 TRUE_SEEDS = 0.5  # the least share of likely matches that are matches, and of matches that are likely ones
@@ -39,20 +40,25 @@ class Errors:
             audit * listed,
         )
         self.lost = float(fit.probability.sum(where=listed) * (1 / fit.seen_share - 1))
+        self.doubt = np.minimum(fit.probability, 1 - fit.probability).sum(where=self.open)
         steps = (logit(fit.probability.clip(1e-15, 1 - 1e-15)) - EDGES[0]) / (EDGES[1] - EDGES[0])
         self.bins = np.where(self.open, steps.clip(-1, len(EDGES) - 2) + 1, 0).astype(
             np.uint8
         )  # 0 is no doubt
-        self.noise = np.random.default_rng(0).random((7, DRAWS))
+        self.noise = np.random.default_rng(0).random((8, DRAWS))
 
     @cached_property
     def _probability(self) -> np.ndarray:
         """Shape (draws, bins)."""
         temperature, shift, gross = ndtri(self.noise[:3, :, None])
         odds = np.append(-np.inf, (EDGES[1:] + EDGES[:-1]) / 2)
-        doubt = np.minimum(self.fit.probability, 1 - self.fit.probability).sum(where=self.open) + 1
-        false = GROSS * doubt / (self.fit.probability.sum() + doubt) * np.exp(GROSS_SD * gross)
-        return expit(odds / np.exp(TEMPERATURE * (temperature + 0.7)) + SHIFT * shift) / (1 + false)
+        false = (
+            GROSS
+            * (self.doubt + 1)
+            / (self.fit.probability.sum() + self.doubt + 1)
+            * np.exp(GROSS_SD * gross)
+        )
+        return expit(odds / np.exp(TEMPERATURE * temperature) + SHIFT * shift) / (1 + false)
 
     @cached_property
     def _weights(self) -> np.ndarray:
@@ -61,19 +67,17 @@ class Errors:
         chances = self._probability[:, self.bins[judged]]
         logs = np.log(np.where(self.audit[judged] > 0, chances, 1 - chances) + 1e-12).sum(axis=1)
         if (decoys := false_by_decoys(self.fit)) is not None:
-            implied = self._false(self.fit.probability > 0.5)
+            alike, (left, right) = _taken(self.fit)
+            free = np.bincount(self.bins[alike], (1 - left) * (1 - right) * self.open[alike], len(EDGES))
+            implied = (1 - self._probability) @ free
             logs -= (np.log((implied + 3) / (decoys + 3)) / DECOY_SD) ** 2 / 2
         return np.exp(logs - logs.max())
-
-    def _false(self, linked: np.ndarray) -> np.ndarray:
-        return (1 - self._probability[:, 1:]) @ np.bincount(self.bins[linked], minlength=len(EDGES))[1:]
 
     @cached_property
     def _total(self) -> np.ndarray:
         return np.bincount(self.bins, minlength=len(EDGES))
 
-    def table(self, linked: np.ndarray, expected: tuple[float, float]) -> pd.DataFrame:
-        """For these links, of which the model has `expected` so many to be false and so many matches missed."""
+    def table(self, linked: np.ndarray) -> pd.DataFrame:
         made = np.bincount(self.bins[linked], minlength=len(EDGES))
         false = (1 - self._probability[:, 1:]) @ made[1:] + (linked & self.open & (self.bins == 0)).sum()
         # Flattening would raise the many pairs with next to no chance, which are seldom matches, most of all.
@@ -84,28 +88,20 @@ class Errors:
             self.lost * np.exp(LOST_SD * ndtri(self.noise[3]))
             + hidden[(self.noise[4] * len(hidden)).astype(int)]
         )
-        rows = [
-            self._range(counts, model, noise)
-            for counts, model, noise in zip((false, missed + unseen), expected, self.noise[5:], strict=True)
-        ]
+        if not self.fit.scope.one_to_one:
+            unseen += SPLIT * (self.doubt + self.lost) * np.exp(GROSS_SD * ndtri(self.noise[7]))
+        rows = [self._range(false, self.noise[5]), self._range(missed + unseen, self.noise[6])]
         rows[0][2], rows[1][2] = (
             min(rows[0][2], linked.sum()),
             max(rows[1][2], self._missed_by_seeds(linked.sum())),
         )
         return pd.DataFrame(rows, ["false", "missed"], ["estimate", "low", "high"])
 
-    def _range(self, expected: np.ndarray, model: float, noise: np.ndarray) -> list[float]:
-        """The estimate is the model's, moved as far as the outside evidence moves the median."""
-        counts = (
-            np.maximum(np.sqrt(expected) + ndtri(noise) / 2, 0) ** 2
-        )  # the root of a Poisson count is normal
-        low, high = np.quantile(
-            counts, [0.5 - LEVEL / 2, 0.5 + LEVEL / 2], weights=self._weights, method="inverted_cdf"
-        )
-        before, after = (
-            np.quantile(expected, 0.5, weights=one, method="inverted_cdf") for one in (None, self._weights)
-        )
-        estimate = model + (after - before) * (1 if after > before else min(model / (before + 1e-9), 1))
+    def _range(self, expected: np.ndarray, noise: np.ndarray) -> list[float]:
+        """The median of the expected count, and the range of the count itself, whose root is normal."""
+        quantile = partial(np.quantile, weights=self._weights, method="inverted_cdf")
+        counts = np.maximum(np.sqrt(expected) + ndtri(noise) / 2, 0) ** 2
+        estimate, (low, high) = quantile(expected, 0.5), quantile(counts, [0.5 - LEVEL / 2, 0.5 + LEVEL / 2])
         return [float(estimate), float(np.floor(min(low, estimate))), float(np.ceil(max(high, estimate)))]
 
     def _missed_by_seeds(self, links: int) -> float:
@@ -118,14 +114,17 @@ def false_by_decoys(fit: Fit) -> float | None:
     """Between tables free of duplicates, a pair whose record has a surer partner is a real decoy.
 
     Look-alikes have each record taken or free by chance. So those with one record taken, and those with both,
-    tell how many have neither, and pass for matches. A title's score already knows its rivals, and gives none.
+    tell how many have neither, and may pass for matches. A title's score already knows its rivals, and gives none.
     """
     if not fit.scope.one_to_one or any(field.kind == "title" for field in fit.fields):
         return None
-    links, alike = fit.probability * (fit.probability > 0.5), fit.odds > 1
-    left, right = (
-        (np.bincount(side, links)[side[alike]] - links[alike]).clip(0, 1)
-        for side in (fit.pairs.left, fit.pairs.right)
-    )
+    left, right = _taken(fit)[1]
     both = left @ right
     return float((left.sum() - both) * (right.sum() - both) / (both + 1)) if both >= 3 else None
+
+
+def _taken(fit: Fit) -> tuple[np.ndarray, list[np.ndarray]]:
+    """The pairs that look like matches, and the chance that each of their records has another link."""
+    links, alike = fit.probability * (fit.probability > 0.5), np.flatnonzero(fit.odds > 1)
+    sides = fit.pairs.left, fit.pairs.right
+    return alike, [(np.bincount(side, links)[side[alike]] - links[alike]).clip(0, 1) for side in sides]

@@ -153,8 +153,7 @@ class LinkageState:
         """
         state = self._errors, self.ranking(), self._cutoffs
         if self._last_errors[0] != state:  # a widget asks more than once for each move of a cutoff
-            counts, linked = self.counts, self.listed & (self.decisions == LINK)
-            self._last_errors = state, self._errors.table(linked, (counts.false_links, counts.missed_links))
+            self._last_errors = state, self._errors.table(self.listed & (self.decisions == LINK))
         return self._last_errors[1].copy()
 
     def _known(self, verdicts: vd.Verdicts) -> Known:
