@@ -95,7 +95,9 @@ def by_tf_idf():
 
     def link(tables):
         names, first = pd.concat(tables).set_index("rec_id")["company_name"], len(tables[0])
-        vectors = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 3), dtype=np.float32).fit_transform(names)
+        vectors = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 3), dtype=np.float32).fit_transform(
+            names
+        )
         top = sp_matmul_topn(vectors[:first], vectors[first:].T, 1, threshold=0.3, n_threads=2).tocoo()
         pairs = pd.DataFrame({"left": top.row, "right": top.col + first}).iloc[np.argsort(-top.data)]
         pairs, entity = pairs.drop_duplicates("right"), np.arange(len(names))

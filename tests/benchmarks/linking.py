@@ -58,6 +58,14 @@ def wide():
     return changed(lists, change)
 
 
+def panel(count):
+    (table,), rng = people(count, lists=1, seed=5), np.random.default_rng(5)
+    table = table.loc[table.index.repeat(100)].reset_index(drop=True)
+    truth = pd.DataFrame({"source": 0, "id": table.index, "entity": table["id"]})
+    surname = table["surname"].mask(rng.random(len(table)) < 0.1, table["surname"].str[:-1])
+    return [table.assign(id=table.index, surname=surname, visit=rng.integers(10_000, size=len(table)))], truth
+
+
 def long_text():
     lists, rng = people(50_000, seed=5), np.random.default_rng(5)
     words = lists.lists[0]["surname"].dropna().to_numpy(object)
@@ -75,6 +83,8 @@ SHAPES = {
     "100,000 × 100,000 with 40 columns": wide,
     "50,000 × 50,000 with a text of 40 words": long_text,
     "five lists of 100,000": lambda: plain(100_000, lists=5),
+    "200 people with 100 rows each": lambda: panel(200),
+    "2,000 people with 100 rows each": lambda: panel(2_000),
 }
 LIMITS = {
     "columns": lambda: ([pd.DataFrame(np.eye(5_000, 2_001))] * 2, {}),

@@ -69,7 +69,7 @@ def search(
             trained,
             scope,
             blocking,
-            budget_of(scope, budget)._replace(matches=found.sum()),
+            _given_matches(budget_of(scope, budget), found.sum(), len(records)),
             levels,
             ratios > 100 * least,
             known,
@@ -188,6 +188,11 @@ def budget_of(scope: Scope, pairs: float | None) -> Budget:
     block = int(max(200, 20 * pairs / scope.anchors.sum()))
     # Each rule costs a pass over the records, so on large tables it must add more to be worth it.
     return Budget(pairs, 32 if records < 150_000 else 20, block, min(records / 1e10, 1e-4))
+
+
+def _given_matches(budget: Budget, matches: float, records: int) -> Budget:
+    """Every rule makes most of the matches again, and a record with many has many ways to reach its entity."""
+    return budget._replace(matches=matches, rules=int(np.clip(300 * records / (matches + 1), 8, budget.rules)))
 
 
 def _require_affordable(counter: Counter, scope: Scope, rules: Sequence[Rule]) -> None:

@@ -38,6 +38,7 @@ class Judge:
 
     def __init__(self, records: Records, fit: Fit, fixed: Fixed) -> None:
         self.records, self.fit, self.fixed = records, fit, fixed
+        self.listed = np.append(pack(fit.pairs.left, fit.pairs.right), np.iinfo(np.int64).max)
         self.table_bits = (fit.scope.unique << np.arange(len(fit.scope.unique)))[records.table]
         partners = sum(
             np.bincount(side, fit.probability, len(records)) for side in (fit.pairs.left, fit.pairs.right)
@@ -72,23 +73,19 @@ class Judge:
         other = np.where(
             other == skipped[couple], members[first[couple, 1] + columns - (skipped[couple] < 0)], other
         )
-        pairs = self.records.compare(np.minimum(one, other), np.maximum(one, other))
+        left, right = np.minimum(one, other), np.maximum(one, other)
 
         model, scope = self.fit.model, self.fit.scope
-        prior = np.bincount(couple, model.odds.take(scope.blocks(pairs.left, pairs.right))) / count
-        ratios, by_field, states = np.ones(len(count)), {}, {}
-        for field in range(pairs.levels.shape[1]):
-            present = pairs.levels[:, field] != lv.MISSING
-            total = np.bincount(couple, np.sqrt(np.sqrt(model.ratios(pairs, [field]))) * present)
-            # A mean of fourth roots, so that one stray member cannot speak for its cluster.
-            by_field[field] = ((total + 1e-12) / (np.bincount(couple, present) + 1e-12)) ** 4
-            ratios = np.clip(ratios * by_field[field], 1e-150, 1e150)
-            if field in model.own:  # as the closest members compare; 0 for none, since it wraps round
-                states[field] = np.minimum.reduceat(
-                    model.states[field, pairs.levels[:, field]] - np.uint8(1), np.cumsum(count) - count
-                ) + np.uint8(1)
-        odds = prior * model.allowing_for_look_alikes(ratios, by_field, states)[0]
-        odds *= np.bincount(couple, ~self.fixed.allowed(pairs.left, pairs.right), len(count)) == 0
+        # Most couples are two lone records, whose pair has been weighed already.
+        packed = pack(left, right)[turn == 0]
+        places = np.searchsorted(self.listed, packed)
+        weighed = (count == 1) & (self.listed[places] == packed)
+        ratios, rest = np.empty(len(count)), ~weighed[couple]
+        ratios[weighed] = self.fit.ratios[places[weighed]]
+        if rest.any():
+            ratios[~weighed] = self._ratios(self.records.compare(left[rest], right[rest]), count[~weighed])
+        odds = ratios * np.bincount(couple, model.odds.take(scope.blocks(left, right))) / count
+        odds *= np.bincount(couple, ~self.fixed.allowed(left, right), len(count)) == 0
         small, large = np.minimum(size.min(axis=1), LISTED), np.minimum(size.max(axis=1), LISTED)
         entities = self.entities
         by_size = (
@@ -96,6 +93,22 @@ class Judge:
         )
         # A title that is only somewhat like all of a cluster's is less likely to be of it than one pair suggests.
         return odds * (by_size / scope.mean(model.odds)) ** (0.5 if self.records.title_alone else 1)
+
+    def _ratios(self, pairs: Compared, count: np.ndarray) -> np.ndarray:
+        """The likelihood ratio of each couple, for which so many of the pairs stand."""
+        model, couple = self.fit.model, np.repeat(np.arange(len(count)), count)
+        ratios, by_field, states = np.ones(len(count)), {}, {}
+        for field in range(pairs.levels.shape[1]):
+            present = pairs.levels[:, field] != lv.MISSING
+            total = np.bincount(couple, np.sqrt(np.sqrt(model.ratios(pairs, [field]))) * present)
+            # A mean of fourth roots, so that one stray member cannot speak for its cluster.
+            by_field[field] = ((total + 1e-12) / (np.bincount(couple, present) + 1e-12)) ** 4
+            ratios = np.clip(ratios * by_field[field], 1e-150, 1e150)
+            if field in model.telling:  # as the closest members compare; 0 for none, since it wraps round
+                states[field] = np.minimum.reduceat(
+                    model.states[field, pairs.levels[:, field]] - np.uint8(1), np.cumsum(count) - count
+                ) + np.uint8(1)
+        return model.allowing_for_look_alikes(ratios, by_field, states)[0]
 
 
 def in_clusters(records: Records, fit: Fit, fixed: Fixed, whole: Fit | None = None) -> Fit:
@@ -194,7 +207,8 @@ def _probabilities(judge: Judge, partition: Partition, neighbours: np.ndarray, p
 
     def joins(record: np.ndarray, other: np.ndarray) -> np.ndarray:
         wanted = pack(record, label[other])
-        return share[np.where(is_among(wanted, options), np.searchsorted(options, wanted), -1)]
+        places = np.searchsorted(options, wanted)
+        return share[places] * (np.append(options, -1)[places] == wanted)
 
     forth, back = joins(pairs.left, pairs.right), joins(pairs.right, pairs.left)
     stays = np.ones(count)

@@ -5,6 +5,7 @@ strangers' do. How common twins and namesakes are, EM learns from the pairs that
 two sexes. The class of relatives holds whatever agreement among non-matches the dependences in u leave unexplained.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -31,7 +32,7 @@ class LookAlike(NamedTuple):
         self, ratios: np.ndarray, by_field: dict[int, np.ndarray], states: dict[int, np.ndarray]
     ) -> np.ndarray:
         """That a non-match is of this kind rather than two strangers."""
-        own = np.prod([by_field[field] for field in self.own], axis=0)
+        own = math.prod(by_field[field] for field in self.own)
         if self.kind == RELATIVES:
             return self.share * ratios / own
         if self.kind == NAMESAKES:

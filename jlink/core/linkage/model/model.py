@@ -89,6 +89,11 @@ class Model:
         """The fields that some look-alikes do not share."""
         return sorted({field for kind in self.look_alikes for field in kind.own})
 
+    @cached_property
+    def telling(self) -> set[int]:
+        """Those of them whose states matter."""
+        return {field for kind in self.look_alikes for field in kind.telling}
+
     def states_of(self, levels: np.ndarray) -> np.ndarray:
         return self.states[np.arange(levels.shape[1]), levels]
 
@@ -107,17 +112,16 @@ class Model:
 
     def weighed(self, pairs: Compared) -> tuple[np.ndarray, np.ndarray]:
         """The likelihood ratios; and by kind of look-alike, the chance that a pair is one if it is no match."""
-        ratios, chances = (
-            self.ratios(pairs, range(len(self.factors))),
-            np.zeros((len(self.look_alikes), len(pairs))),
-        )
+        by_field = {field: self.ratios(pairs, [field]) for field in self.own}
+        ratios = self.ratios(pairs, [field for field in range(len(self.factors)) if field not in by_field])
+        for own in by_field.values():
+            np.minimum(ratios * own, 1e150, out=ratios)
+        chances = np.zeros((len(self.look_alikes), len(pairs)))
         if self.look_alikes:
             strong = np.flatnonzero(ratios > 1)  # no other pair can be either
-            some = pairs[strong]
-            by_field = {field: self.ratios(some, [field]) for field in self.own}
-            states = {field: self.states[field, some.levels[:, field]] for field in self.own}
+            states = {field: self.states[field].take(pairs.levels[strong, field]) for field in self.telling}
             ratios[strong], chances[:, strong] = self.allowing_for_look_alikes(
-                ratios[strong], by_field, states
+                ratios[strong], {field: own[strong] for field, own in by_field.items()}, states
             )
         return ratios, chances
 
@@ -126,7 +130,8 @@ class Model:
     ) -> tuple[np.ndarray, np.ndarray]:
         """From the ratios against strangers, and the ratios and states of the `own` fields."""
         odds = np.array([kind.odds(ratios, by_field, states) for kind in self.look_alikes])
-        return np.clip(ratios / (1 + odds.sum(axis=0)), 1e-150, 1e150), odds / (1 + odds.sum(axis=0))
+        total = 1 + odds.sum(axis=0)
+        return np.clip(ratios / total, 1e-150, 1e150), odds / total
 
     def worst(self, levels: np.ndarray) -> np.ndarray:
         """The least of each pattern's overall ratios by field, or one."""

@@ -16,6 +16,7 @@ from jlink.core.linkage.comparators.compare import Compared
 from jlink.core.linkage.store.pairs import is_among, pack, union, unpack
 from jlink.core.work import in_threads
 
+MOST_CANDIDATES = 700_000
 RANDOM_PAIRS = 120_000
 AGREEING_PAIRS = 60_000  # shared among the fields
 
@@ -39,6 +40,9 @@ def draw_sample(
     keys: Keys, scope: Scope, rules: list[Rule], limit: int, also: np.ndarray, seed: int
 ) -> Sample:
     candidates = block(keys, scope, rules, limit, union([also, keys.records.neighbours])).pairs
+    if len(candidates) > MOST_CANDIDATES:  # entities have many records each, so fewer anchors show as much
+        scope = scope.sampled(int(scope.anchors.sum() * MOST_CANDIDATES / len(candidates)))
+        candidates = candidates[scope.holds(*unpack(candidates))]
     left, right, stands_for = (
         (np.zeros(0, np.int32),) * 3 if () in rules else _draw_rest(keys, scope, candidates, seed)
     )

@@ -2,7 +2,7 @@
 
 A model's own probabilities are too sure when the model is wrong. So they are recalibrated in many ways, as by
 Platt (1999), and evidence from outside the model weighs those ways: decoys, and an audit. The missed links also
-take in the matches that several errors hide, those of split entities, and the likely matches that the model left unlinked.
+take in the matches that several errors hide, those of split entities, and the likely matches left unlinked.
 """
 
 from functools import cached_property, partial

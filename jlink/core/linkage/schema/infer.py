@@ -6,6 +6,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from jlink.core.errors import JlinkError, require_choice
 from jlink.core.linkage.comparators import levels as lv
@@ -212,7 +213,9 @@ def _finished(field: SampledField, fields: Sequence[SampledField], role: str, ch
         kind = "title"
     worded = [one for one in fields if one.kind in ("name", "text") and not one.spec.likeness]
     overlap = {
-        one.name: np.isin(field.coded.hashes, one.coded.hashes).sum() for one in worded if one is not field
+        one.name: pd.Index(field.coded.hashes).isin(one.coded.hashes).sum()
+        for one in worded
+        if one is not field and field in worded
     }
     swap = max(sorted(overlap), key=overlap.__getitem__, default="")
     swapped = field in worded and kind != "title" and overlap.get(swap, 0) > 0.005 * len(field.counts)

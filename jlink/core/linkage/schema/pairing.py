@@ -13,6 +13,7 @@ from scipy import sparse
 from jlink.core.linkage.schema.relations import Cut, best_relation
 from jlink.core.linkage.schema.roles import given_share
 from jlink.core.linkage.schema.sampled import SampledField, Tokens
+from jlink.core.linkage.values.texts import number_hashes
 
 FEW_SEEDS = 5
 MOST_SEEDS = 800  # more add nothing
@@ -38,10 +39,11 @@ class Overlap:
         """For the pairs and then for chance pairs, on each side: (pair and token, column), weighted by rarity."""
         tokens = [[column.pieces for column in side] for side in self.sides]
         every = Tokens.join([one for side in tokens for one in side])
-        _, token, counts = np.unique(every.hashes, return_inverse=True, return_counts=True)
-        records = len(self.sides[0][0].codes)
+        token = number_hashes(every.hashes, np.ones(len(every.hashes), bool))[0]
+        counts, records = np.bincount(token), len(self.sides[0][0].codes)
+        wanted = np.flatnonzero(np.isin(every.rows, self.pairs, kind="table"))
         by_record = sparse.csr_array(
-            (np.ones(len(token)), (every.rows, np.arange(len(token)))), (records, len(token))
+            (np.ones(len(wanted)), (every.rows[wanted], wanted)), (records, len(token))
         )
         column = np.concatenate(
             [np.full(len(one.rows), at) for side in tokens for at, one in enumerate(side)]
@@ -177,7 +179,7 @@ def by_distribution(
         return []
     tokens = [column.tokens.hashes[:5_000] for column in (*first, *second)]
     columns = np.repeat(np.arange(len(tokens)), sizes := np.array(list(map(len, tokens))))
-    token = np.unique(np.concatenate(tokens), return_inverse=True)[1]
+    token = pd.factorize(np.concatenate(tokens))[0]
     shares = sparse.csr_array(
         (1 / sizes[columns], (columns, token)), (len(tokens), token.max(initial=0) + 1)
     ).sqrt()

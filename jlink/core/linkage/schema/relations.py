@@ -148,6 +148,11 @@ def _by_labels(column: SampledField, target: SampledField, pairs: np.ndarray) ->
         target.kind,
     ):
         return
+    cells, counts = np.unique(own.astype(np.int64) << 32 | wanted, return_counts=True)
+    changed = column.coded.hashes[cells >> 32] != target.coded.hashes[cells & 0xFFFFFFFF]
+    usual = counts > np.maximum(0.6 * np.bincount(own)[cells >> 32], 1)
+    if counts[changed & usual].sum() < 0.02 * len(pairs):  # chance and common typos give that many
+        return
     forth, back = _predictability(own, wanted), _predictability(wanted, own)
     if min(forth, back) < 0.4 or forth < back - 0.1:  # the finer labels take the coarser
         return
@@ -155,7 +160,7 @@ def _by_labels(column: SampledField, target: SampledField, pairs: np.ndarray) ->
     spelling = dict(zip(wanted.tolist(), news, strict=True))
     native = dict(zip(target.texts(pairs[:, 1]), wanted.tolist(), strict=True))
     meant = dict(zip(olds, map(native.get, column.texts(pairs[:, 0])), strict=True))  # as the labels stand
-    cells, of_old, of_new = (
+    together, of_old, of_new = (
         Counter(zip(olds, wanted.tolist(), strict=True)),
         Counter(olds),
         Counter(wanted.tolist()),
@@ -163,7 +168,7 @@ def _by_labels(column: SampledField, target: SampledField, pairs: np.ndarray) ->
     foreign = np.mean([meant[old] is None for old in olds]) > 0.5
     labels = {
         old: spelling[new]
-        for (old, new), count in cells.items()
+        for (old, new), count in together.items()
         if count >= (2 if foreign else 4) and count > 0.6 * of_old[old]
         and (meant[old] is None or (meant[old] != new and count > 0.75 * of_new[new]))
     }  # fmt: skip

@@ -153,7 +153,8 @@ class SampledField:
     def sharing(self, most: int) -> np.ndarray:
         """Pairs of records that have the same value, each record in at most two."""
         records = np.flatnonzero(self.codes >= 0)
-        records = records[np.argsort(self.coded.hashes[self.codes[records]], kind="stable")]
+        mask = (1 << len(self.codes).bit_length()) - 1
+        records = np.sort(self.coded.hashes[self.codes[records]] & ~mask | records) & mask
         pairs = np.column_stack([records[:-1], records[1:]])[np.diff(self.codes[records]) == 0]
         return pairs[:: 1 + len(pairs) // most]
 

@@ -106,8 +106,9 @@ def _synonyms(field: SampledField, pairs: np.ndarray) -> tuple[dict[str, str], f
         times if field.kind == "name" else np.ones_like(times)
     )  # the rows of one firm are one piece of evidence
     agreeing, differing, crossed, equal = Counter[str](), Counter[str](), Counter[tuple[str, str]](), 0
-    for *texts, count in zip(*map(field.texts, pairs[firsts].T), times.tolist(), strict=True):
-        one, other = (set(SPELT_OUT.sub(r"\1", text).split()) for text in texts)
+    same = np.equal(*codes[firsts].T)
+    for *texts, count in zip(*map(field.texts, pairs[firsts[~same]].T), times[~same].tolist(), strict=True):
+        one, other = map(_words, texts)
         equal += count * bool(one & other)
         agreeing.update(dict.fromkeys(one & other, count))
         first, second = (list(filter(_may_vary, rest)) for rest in (one - other, other - one))
@@ -122,7 +123,10 @@ def _synonyms(field: SampledField, pairs: np.ndarray) -> tuple[dict[str, str], f
         if count >= LEAST
     }
     words: dict[str, str] = {}
-    gain = 0.0
+    gain, equal = 0.0, equal + times[same].sum()
+    if excess:
+        for text, count in zip(field.texts(pairs[firsts[same], 0]), times[same].tolist(), strict=True):
+            agreeing.update(dict.fromkeys(_words(text), count))
     for pair in sorted(excess, key=lambda pair: (-excess[pair], pair)):
         rare, common = sorted(pair, key=lambda word: (agreeing[word], len(word), word))
         beyond_chance = (
@@ -138,6 +142,10 @@ def _synonyms(field: SampledField, pairs: np.ndarray) -> tuple[dict[str, str], f
             common, gain = words.get(common, common), gain + crossed[pair]
             words = {old: common if new == rare else new for old, new in words.items()} | {rare: common}
     return words, gain, equal
+
+
+def _words(text: str) -> set[str]:
+    return set(SPELT_OUT.sub(r"\1", text).split()) if " " in text else {text}
 
 
 def _may_vary(word: str) -> bool:
