@@ -20,7 +20,7 @@ def test_links_and_their_expected_number(error, coverage, least):
     linkage = jlink.link(*lists, id="id")
     assert linkage.unique == [True, True]
     assert f1(linkage, lists.truth) > least
-    assert linkage.expected_matches == pytest.approx(len(lists.true_pairs()), rel=0.02)
+    assert linkage.expected_matches == pytest.approx(len(lists.true_pairs()), rel=0.015)
 
 
 def test_probabilities_are_calibrated_on_weak_keys():

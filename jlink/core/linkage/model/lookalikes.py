@@ -13,8 +13,9 @@ import numpy as np
 
 from jlink.core.linkage.comparators import levels as lv
 
-TWINS, NAMESAKES, RELATIVES = "twins", "namesakes", "relatives"
-PRIOR = {TWINS: 0.025, NAMESAKES: 0.005}  # for each person
+TWINS, RELATIVES = "twins", "relatives"
+NAMESAKES, JUNIORS = "namesakes", "juniors"  # told apart by their birth dates, and by Jr and Sr
+PRIOR = {TWINS: 0.025, NAMESAKES: 0.005, JUNIORS: 0.005}  # for each person
 MOST = 0.05
 PRIOR_PAIRS = 2.0  # the weight of that
 MOST_RELATIVES = 20  # of a record
@@ -35,9 +36,9 @@ class LookAlike(NamedTuple):
         own = math.prod(by_field[field] for field in self.own)
         if self.kind == RELATIVES:
             return self.share * ratios / own
-        if self.kind == NAMESAKES:
-            # About half of all strangers are a generation apart.
-            return 2 * self.share * ratios / own * (states[self.telling[0]] >= lv.REMOTE) * (own < 4)
+        if self.kind in (NAMESAKES, JUNIORS):
+            apart = states[self.telling[0]] == (lv.REMOTE if self.kind == NAMESAKES else lv.APART)
+            return 2 * self.share * ratios / own * apart * (own < 4)  # as about half of all strangers are
         for given in self.telling[1:]:
             alike = (states[self.telling[0]] == lv.APART) & (states[given] != lv.SAME)
             own = own / np.where(alike, np.maximum(by_field[given], 1), 1)
@@ -62,7 +63,8 @@ def look_alikes(roles: Sequence[str], kinds: Sequence[str], people: float) -> tu
         telling = (having("sex")[0], *given) if having("sex") else ()
         found.append(LookAlike(TWINS, PRIOR[TWINS] / people, having("given", "sex", "identifier"), telling))
     for birth in births if having("given", "full_name") and having("address") else ():
-        found.append(LookAlike(NAMESAKES, PRIOR[NAMESAKES] / people, having("birth", "identifier"), (birth,)))
+        kind = NAMESAKES if kinds[birth] in ("date", "number") else JUNIORS
+        found.append(LookAlike(kind, PRIOR[kind] / people, having("birth", "identifier"), (birth,)))
     return tuple(found)
 
 
