@@ -39,13 +39,13 @@ def right_and_wrong(linkage):
     return right, len(linkage.links) - right
 
 
-@pytest.mark.parametrize("columns", [["v1", "v2"], ["v1"]])
-def test_firms_are_linked_and_no_sister_takes_their_place(columns):
+@pytest.mark.parametrize(("columns", "false"), [(["v1", "v2"], 0.01), (["v1"], 0.08)])
+def test_firms_are_linked_and_no_sister_takes_their_place(columns, false):
     a, b = firms()
     linkage = jlink.link(a[columns], b[columns])
     assert linkage.fields.loc["v1", ["kind", "role"]].tolist() == ["title", "organisation"]
     right, wrong = right_and_wrong(linkage)
-    assert right == len(a.index.intersection(b.index)) and wrong < 0.08 * right
+    assert right == len(a.index.intersection(b.index)) and wrong < false * right
 
 
 def test_a_closer_level_never_weighs_less():
@@ -77,6 +77,50 @@ def test_a_firm_with_hundreds_of_rows_holds_together():
     table = pd.DataFrame({"name": [*rng.choice(spellings, 400), *a["v1"]]})
     entity = jlink.link(table).entities["entity"]
     assert entity[:400].nunique() == 1 and entity[400:].nunique() > 0.95 * len(a)
+
+
+def test_one_column_of_titles_is_enough_where_duplicates_are_few():
+    a, _ = firms()
+    names = (a["v1"] + ", " + a["v2"]).drop_duplicates()[a["v2"].duplicated(keep=False).eq(False)]
+    table = pd.DataFrame({"firm": [*names, *names[:20].str.upper(), *names[20:40].str.replace(" LLC", "")]})
+    entity = jlink.link(table).entities["entity"].to_numpy()
+    assert (entity[:40] == entity[-40:]).all() and len(set(entity)) > 0.995 * len(names)
+
+
+def victims(events=40, families=4, size=5):
+    """Whole families die in one village on one day. Each list holds most of the dead, with guessed ages."""
+    rng, count = np.random.default_rng(3), events * families * size
+    names = people(4 * count, seed=47).lists[0].dropna()
+    event, family = np.arange(count) // (families * size), np.arange(count) // size
+    dead = pd.DataFrame({
+        "first_name": names["first_name"].to_numpy()[:count],
+        "surname": names["surname"].unique()[family],
+        "died": (np.datetime64("1999-01-01") + rng.integers(700, size=events))[event],
+        "village": names["street"].str.split().str[1].unique()[event],
+        "age": rng.integers(1, 80, count),
+    })  # fmt: skip
+    return [
+        dead.assign(age=dead["age"] + rng.integers(-2, 3, count)).sample(frac=0.6, random_state=at)
+        for at in (1, 2)
+    ]
+
+
+def test_families_of_one_event_teach_no_spellings_and_stay_apart():
+    a, b = victims()
+    linkage = jlink.link(a, b, unique=False)
+    right, wrong = right_and_wrong(linkage)
+    assert "spelling" not in linkage.fields.loc["surname", "notes"]
+    assert right > 0.98 * len(a.index.intersection(b.index)) and wrong < 0.02 * right
+
+
+def test_a_wrong_birth_date_is_no_namesake_unless_a_generation_off():
+    a, b = (table.astype({"birth_date": "str"}) for table in people(4_000, error=0.5, seed=48))
+    copies = a.dropna().head(40)
+    shifted = pd.to_datetime(copies["birth_date"]) + pd.to_timedelta(np.arange(40) * 97 + 1_300, "D")
+    lists = people(4_000, error=0.5, seed=48)
+    b = b[~b["id"].isin(lists.true_pairs().query("left in @copies.id")["right"])]
+    b = pd.concat([b, copies.assign(id="again" + copies["id"], birth_date=shifted.astype(str))])
+    assert jlink.link(a, b, id="id").links["right"].str.startswith("again").sum() >= 38
 
 
 @pytest.mark.parametrize("joined", [False, True])

@@ -177,3 +177,48 @@ def test_the_likelihood_of_the_search_for_likely_matches_never_falls():
     )
     objective = HitMiss.near(bags, Mixture(start, 0.3)).fit(Mixture(start, 0.3), 20)[2]
     assert (np.diff(objective) > -1e-9).all() and objective[-1] > objective[0] + 1
+
+
+def few_and_garbled():
+    """No match agrees exactly on two rare values, so none stands out before there is a model."""
+    every = A[["id", "first_name", "surname", "sex"]].dropna().drop_duplicates(["first_name", "surname"])
+    b = every[200:350].reset_index(drop=True)
+    for turn, name in enumerate(["first_name", "surname"]):
+        b.loc[turn::2, name] += "e"
+    return every[:250], b.assign(id="b" + b["id"])
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        measurements,
+        reshaping.questionnaire,
+        reshaping.rotated_headers,
+        lambda tables, *_: [tables[0], tables[1].rename(columns={"first_name": "q1", "surname": "q2"})],
+    ],
+)
+def test_small_tables_in_which_no_match_stands_out(change):
+    tables = [table.rename(columns={"id": "rec_id"}) for table in few_and_garbled()]
+    links = link_set(jlink.link(*change(tables, None, np.random.default_rng(0)), id="rec_id"))
+    right = sum(other == f"b{one}" for one, other in links)
+    assert right >= 45 and len(links) - right <= 5
+
+
+def test_a_spouse_in_the_same_row_is_another_person():
+    homes = (
+        A.dropna().drop_duplicates("street")[["first_name", "surname", "street"]][:600].reset_index(drop=True)
+    )
+    spouses = np.roll(homes["first_name"], 7)
+    census = pd.concat([homes, homes.assign(first_name=spouses)], ignore_index=True)
+    linkage = jlink.link(census, homes.assign(spouse=spouses))
+    assert linkage.fields.loc["first_name", "role"] == "given" and "spouse" in linkage.left_out
+    assert sum(one == other for one, other in link_set(linkage)) >= 590
+
+
+def test_two_codes_in_one_cell_are_both_used():
+    rng = np.random.default_rng(1)
+    codes = pd.DataFrame(rng.integers(1, 4, (LISTS.population, 2)), columns=["rank", "grade"])
+    entity = LISTS.truth.set_index("id")["entity"]
+    a, b = (one.join(codes.iloc[one["id"].map(entity)].set_axis(one.index)) for one in (A, B))
+    b = b.assign(cell=b.pop("rank").astype(str) + " " + b.pop("grade").astype(str))
+    assert (jlink.link(a, b, id="id").fields.loc[["rank", "grade"], "agree"] > 1.4).all()

@@ -3,7 +3,7 @@
 import pytest
 
 import jlink
-from jlink.core.linkage.results.errors import false_by_decoys
+from jlink.core.linkage.results.errors import Decoys
 from jlink.datasets import people
 
 WEAK = ["first_name", "sex", "town", "born"]
@@ -31,7 +31,9 @@ def test_the_ranges_hold_the_real_errors_and_are_in_the_first_sentence(seed):
     assert (
         f"false ({errors.loc['false', 'low']:,.0f} to {errors.loc['false', 'high']:,.0f})" in linkage.reading
     )
-    assert real[0] < false_by_decoys(linkage.fit) < 2.5 * real[0]  # rivals keep some decoys from being linked
+    assert (
+        real[0] < Decoys.of(linkage.fit).others < 2.5 * real[0]
+    )  # rivals keep some decoys from being linked
     assert linkage.set_cutoffs(upper=0.95).errors.loc["false", "estimate"] < errors.loc["false", "low"] / 2
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import pandas as pd
 
 from jlink.core.linkage.model.fit import Fit
-from jlink.core.linkage.results.errors import false_by_decoys
+from jlink.core.linkage.results.errors import Decoys
 from jlink.core.wording import counted
 
 if TYPE_CHECKING:
@@ -65,9 +65,12 @@ def _outside(fit: Fit) -> list[str]:
     said, (seeds, linked) = [], fit.seeds
     if seeds:
         said.append(f"Of {seeds:,} likely matches found without the model, it links or doubts {linked:.0%}.")
-    if (decoys := false_by_decoys(fit)) is not None:
-        own = (1 - fit.probability).sum(where=fit.probability > 0.5)
-        said.append(f"Decoys put the false links at about {decoys:,.0f}, and the model at {own:,.0f}.")
+    if (decoys := Decoys.of(fit)) is not None:
+        own = decoys.free @ (1 - fit.probability[decoys.pairs])
+        said.append(
+            f"Decoys put the non-matches that could pass for links at about {decoys.others:,.0f}, "
+            f"and the model at {own:,.0f}."
+        )
     return said
 
 

@@ -192,7 +192,9 @@ def budget_of(scope: Scope, pairs: float | None) -> Budget:
 
 def _given_matches(budget: Budget, matches: float, records: int) -> Budget:
     """Every rule makes most of the matches again, and a record with many has many ways to reach its entity."""
-    return budget._replace(matches=matches, rules=int(np.clip(300 * records / (matches + 1), 8, budget.rules)))
+    return budget._replace(
+        matches=matches, rules=int(np.clip(300 * records / (matches + 1), 8, budget.rules))
+    )
 
 
 def _require_affordable(counter: Counter, scope: Scope, rules: Sequence[Rule]) -> None:

@@ -64,7 +64,7 @@ def _look_alikes(archive: Archive, fields: int) -> tuple[LookAlike, ...]:
     else:
         kinds = archive.json("model/look_alikes.json")
     for kind in kinds:
-        require(set(kind["telling"]) <= set(kind["own"]) <= set(range(fields)), "the look-alikes")
+        require({*kind["telling"], *kind["own"]} <= set(range(fields)), "the look-alikes")
     return tuple(
         LookAlike(kind["kind"], float(kind["share"]), tuple(kind["own"]), tuple(kind["telling"]))
         for kind in kinds

@@ -13,7 +13,7 @@ from jlink.core.linkage.comparators import levels as lv
 from jlink.core.linkage.comparators.compare import Compared
 from jlink.core.linkage.model.estimate import Estimator, Fixed, Tally
 from jlink.core.linkage.model.known import settled
-from jlink.core.linkage.model.lookalikes import RELATIVES, look_alikes, relatives
+from jlink.core.linkage.model.lookalikes import RELATIVES, SISTERS, look_alikes, relatives, sister_firms
 from jlink.core.linkage.model.marginals import Graph
 from jlink.core.linkage.model.model import Factor, Model
 from jlink.core.linkage.model.sample import Sample, patterns_of
@@ -67,7 +67,7 @@ class EM:
     def __init__(self, counter: Counter, sample: Sample, seeds: Compared, fixed: Fixed) -> None:
         self.counter, self.sample, self.scope, self.known = counter, sample, sample.scope, fixed.known
         self.keys = keys = counter.keys
-        self.seeds = seeds
+        self.seeds, self.roles = seeds, [field.spec.role for field in keys.records.fields]
         self.allowed = fixed.allowed(
             sample.pairs.left[: sample.candidates], sample.pairs.right[: sample.candidates]
         )
@@ -223,7 +223,7 @@ class EM:
 
     def _fit_relatives(self) -> None:
         """How common they are shows in the pairs that can be nothing else, and that agree on a field they may share."""
-        roles = [field.spec.role for field in self.keys.records.fields]
+        roles = self.roles
         if not (personal := is_personal(roles)).any():
             return
         own, states = personal | np.isin(roles, ["sex", "identifier"]), self.everything.states
@@ -242,8 +242,14 @@ class EM:
     def _refit_look_alikes(self) -> None:
         found, pairs = self.alike @ (1 - self.probability), self.scope.pairs.sum()
         kinds = zip(self.model.look_alikes, found.tolist(), strict=True)
-        alike = tuple(kind.refitted(count, pairs, self.scope.sizes.max()) for kind, count in kinds)
-        self.model = replace(self.model, look_alikes=alike)
+        alike = [kind.refitted(count, pairs, self.scope.sizes.max()) for kind, count in kinds]
+        if self.scope.one_to_one and "organisation" in self.roles:
+            levels = zip(self.model.factors, self.states, strict=True)
+            m = np.array([np.bincount(states, factor.overall_m, lv.STATES) for factor, states in levels])
+            others = self._by_pattern((1 - self.probability) / pairs)
+            alike = [kind for kind in alike if kind.kind != SISTERS]
+            alike += sister_firms(self.roles, others.states, others.counts[:, 0], m)
+        self.model = replace(self.model, look_alikes=tuple(alike))
 
     def _movers(self, matches: float) -> Tally:
         """Simulated matches whose addresses differ altogether. Seeds include few, and EM would find no more."""

@@ -6,6 +6,7 @@ take in the matches that several errors hide, those of split entities, and the l
 """
 
 from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -66,11 +67,10 @@ class Errors:
         judged = np.flatnonzero((self.audit != 0) & (self.bins > 0))
         chances = self._probability[:, self.bins[judged]]
         logs = np.log(np.where(self.audit[judged] > 0, chances, 1 - chances) + 1e-12).sum(axis=1)
-        if (decoys := false_by_decoys(self.fit)) is not None:
-            alike, (left, right) = _taken(self.fit)
-            free = np.bincount(self.bins[alike], (1 - left) * (1 - right) * self.open[alike], len(EDGES))
+        if (decoys := Decoys.of(self.fit)) is not None:
+            free = np.bincount(self.bins[decoys.pairs], decoys.free * self.open[decoys.pairs], len(EDGES))
             implied = (1 - self._probability) @ free
-            logs -= (np.log((implied + 3) / (decoys + 3)) / DECOY_SD) ** 2 / 2
+            logs -= (np.log((implied + 3) / (decoys.others + 3)) / DECOY_SD) ** 2 / 2
         return np.exp(logs - logs.max())
 
     @cached_property
@@ -110,21 +110,28 @@ class Errors:
         return float(np.ceil(share * max(seeds / TRUE_SEEDS, links / max(1 - share, 0.05))))
 
 
-def false_by_decoys(fit: Fit) -> float | None:
+class Decoys(NamedTuple):
     """Between tables free of duplicates, a pair whose record has a surer partner is a real decoy.
 
     Look-alikes have each record taken or free by chance. So those with one record taken, and those with both,
     tell how many have neither, and may pass for matches. A title's score already knows its rivals, and gives none.
     """
-    if not fit.scope.one_to_one or any(field.kind == "title" for field in fit.fields):
-        return None
-    left, right = _taken(fit)[1]
-    both = left @ right
-    return float((left.sum() - both) * (right.sum() - both) / (both + 1)) if both >= 3 else None
 
+    pairs: np.ndarray  # of the fit, that look like matches
+    free: np.ndarray  # the chance that neither record of each has another link
+    others: float  # the non-matches among the free ones
 
-def _taken(fit: Fit) -> tuple[np.ndarray, list[np.ndarray]]:
-    """The pairs that look like matches, and the chance that each of their records has another link."""
-    links, alike = fit.probability * (fit.probability > 0.5), np.flatnonzero(fit.odds > 1)
-    sides = fit.pairs.left, fit.pairs.right
-    return alike, [(np.bincount(side, links)[side[alike]] - links[alike]).clip(0, 1) for side in sides]
+    @classmethod
+    def of(cls, fit: Fit) -> "Decoys | None":
+        if not fit.scope.one_to_one or any(field.kind == "title" for field in fit.fields):
+            return None
+        links, alike = fit.probability * (fit.probability > 0.5), np.flatnonzero(fit.odds > 1)
+        left, right = (
+            (np.bincount(side, links)[side[alike]] - links[alike]).clip(0, 1)
+            for side in (fit.pairs.left, fit.pairs.right)
+        )
+        if (both := left @ right) < 3:
+            return None
+        return cls(
+            alike, (1 - left) * (1 - right), float((left.sum() - both) * (right.sum() - both) / (both + 1))
+        )
