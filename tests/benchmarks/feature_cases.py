@@ -3,6 +3,7 @@
 import time
 from dataclasses import replace
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -199,6 +200,16 @@ CASES = [
     ),
     Case("simulate", "", "jlink.simulate(runs=n)", "jlink.show(result)", (2, 10), "runs"),
 ]
+_FIRSTS = (
+    "read CSV",
+    "link bayes",
+    "fsfit",
+    "regress linear, 5 terms",
+    "regress linkage",
+    "likelihood binomial",
+)
+_STARTS = [[case.name for case in CASES].index(name) for name in _FIRSTS]
+PARTS = {str(number): CASES[slice(*ends)] for number, ends in enumerate(pairwise([*_STARTS, None]), 1)}
 
 
 def seconds(call, variables):

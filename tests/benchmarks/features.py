@@ -1,9 +1,10 @@
 """Time every feature through its function, its magic and its widget, in JupyterLab in Chromium.
 
-python tests/benchmarks/features.py [FEATURE ...]
+python tests/benchmarks/features.py [PART | FEATURE ...]
 
-A feature is the first word of a row, such as link or regress; "small" or "large" picks one size. The table goes
-to standard output, and each tab and control to standard error. The status is 1 if a limit is missed.
+A part is a number from 1 to 6: a few minutes' worth of the table's rows, in order. A feature is the first word of a
+row, such as link or regress; "small" or "large" picks one size. The table goes to standard output, and each tab and
+control to standard error. The status is 1 if a limit is missed.
 docs/performance.md explains the columns.
 """
 
@@ -12,7 +13,7 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from feature_cases import CASES
+from feature_cases import CASES, PARTS
 
 HERE = Path(__file__).resolve().parent
 sys.path.append(str(HERE.parent))
@@ -106,9 +107,10 @@ def main(words):
     from support.stopwatch import Stopwatch
 
     features = dict.fromkeys(case.name.split()[0] for case in CASES)
-    if unknown := set(words) - {*features, "small", "large"}:
-        sys.exit(f"no feature {unknown.pop()!r}; there are: {', '.join(features)}")
-    chosen = features.keys() & words or features
+    if unknown := set(words) - {*features, *PARTS, "small", "large"}:
+        sys.exit(f"no part or feature {unknown.pop()!r}; there are: {', '.join([*PARTS, *features])}")
+    in_parts = [case for word in words for case in PARTS.get(word, [])]
+    cases = [case for case in CASES if case in in_parts or case.name.split()[0] in words] or CASES
     sizes = [at for at, size in enumerate(("small", "large")) if size in words] or [0, 1]
     chromium = find_chromium() or sys.exit("this needs Chromium on the PATH")
     with (
@@ -116,7 +118,7 @@ def main(words):
         open_jupyter(Path(folder), chromium) as jupyter,
         jupyter.page() as lab,
     ):
-        return run(Stopwatch(lab), [case for case in CASES if case.name.split()[0] in chosen], sizes)
+        return run(Stopwatch(lab), cases, sizes)
 
 
 if __name__ == "__main__":

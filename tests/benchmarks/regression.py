@@ -1,7 +1,8 @@
-"""Speed and coverage: python tests/benchmarks/regression.py [speed] [live] [coverage] [spread]"""
+"""Speed and coverage: python tests/benchmarks/regression.py [speed] [factor] [live] [coverage] [spread]"""
 
 import sys
 import time
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -64,6 +65,33 @@ def speed():
             print(
                 f"{rows:,} rows, {name}: {jlink[0]:.3f} s against statsmodels' {peer[0]:.3f} s; "
                 f"ratio {wall:.2f} (processor {processor:.2f}, {jlink[1]:.3f} s)"
+            )
+
+
+def factor():
+    """Needs pyfixest, which absorbs the factor. jlink also estimates every level, and checks the variance."""
+    from pyfixest import feols, fepois
+
+    rng = np.random.default_rng(0)
+    for rows in 50_000, 500_000:
+        g = rng.integers(900, size=rows)
+        x = rng.normal(size=rows) + g / 900
+        y, k = x + g / 300 + rng.normal(size=rows), rng.poisson(np.exp(0.2 * x + g / 900))
+        table = pd.DataFrame({"g": g, "x": x, "y": y, "k": k})
+        for name, response, family, peer in (
+            ("Linear", "y", "gaussian", feols),
+            ("Poisson", "k", "poisson", fepois),
+        ):
+            ours = partial(regress, f"{response} ~ x + C(g)", table, family)
+            theirs = partial(peer, f"{response} ~ x | g", table, vcov="iid")
+            assert abs(ours().params["x"] - theirs().coef()["x"]) < 1e-6
+            own, other = (
+                seconds(lambda fit=ours: fit().table())[0],
+                seconds(lambda fit=theirs: fit().tidy())[0],
+            )
+            print(
+                f"| {name} fit with a factor of 900 levels, {rows:,} rows | {own:.2f} s | "
+                f"{own / other:.1f} times pyfixest, which does not estimate the levels | `regression.py factor` |"
             )
 
 
@@ -149,6 +177,6 @@ def spread(runs=1000):
 
 
 if __name__ == "__main__":
-    for part in (speed, live, coverage, spread):
+    for part in (speed, factor, live, coverage, spread):
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             part()

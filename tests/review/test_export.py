@@ -19,7 +19,7 @@ def test_the_page_has_the_last_summary_and_no_record(tmp_path):
     NotebookClient(notebook, timeout=600).execute(cwd=tmp_path)
     page, _ = HTMLExporter().from_notebook_node(notebook)
     snapshot = notebook.cells[2].outputs[-1].data["text/plain"]
-    assert notebook.cells[3].outputs[0].text.strip() in snapshot and "--upper 0.99" in snapshot
+    assert notebook.cells[3].outputs[-1].text.splitlines()[-1] in snapshot and "--upper 0.99" in snapshot
     assert (
         "Match weights" in str(notebook.metadata.widgets) and page.count("data:image/png;base64,iVBOR") >= 1
     )

@@ -279,6 +279,8 @@ class Lab:
 
     def _spot(self, target, across=0.5, down=0.5):
         target.scroll_into_view_if_needed()
+        if chart := target.evaluate_handle("target => target.closest('.jl-chart')").as_element():
+            self.page.wait_for_function(DRAWN, arg=chart)  # until then, its marks are not where they will be
         box = target.bounding_box()
         return box["x"] + across * box["width"], box["y"] + down * box["height"]
 
