@@ -13,7 +13,7 @@ from jlink.charts.scales import CANVAS, Scale, in_full, is_years
 from jlink.widgets.batching import assign
 
 THEME_INK = "var(--jl-ink)"
-INVISIBLE = "\u200b"
+INVISIBLE = str.maketrans("01", "\u200b\u200c")
 
 
 def live_axis(scale: Scale, axis: bqplot.Axis | None = None) -> bqplot.Axis:
@@ -50,5 +50,5 @@ def _names(scale: Scale) -> list[str]:
     for place in range(len(scale.axis.categories or ())):
         name = labels.get(place, "")
         seen[name] += 1
-        names.append(name + INVISIBLE * (seen[name] - bool(name)))
+        names.append(name if name and seen[name] == 1 else name + f"{seen[name]:b}".translate(INVISIBLE))
     return names[::-1] if scale.vertical else names

@@ -35,7 +35,7 @@ TICKS = """chart => {
   const plot = chart.querySelector('.plotarea_background').getBoundingClientRect(), found = [[], []];
   for (const tick of chart.querySelectorAll('.tick')) {
     const line = tick.querySelector('line'), {left, top} = line.getBoundingClientRect(), y = line.hasAttribute('x2');
-    found[+y].push([y ? plot.bottom - top : left - plot.left, tick.textContent.replaceAll('\\u200b', '')]);
+    found[+y].push([y ? plot.bottom - top : left - plot.left, tick.textContent.replace(/[\\u200b\\u200c]/g, '')]);
   }
   return found;
 }"""

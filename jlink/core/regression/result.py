@@ -23,7 +23,7 @@ from jlink.core.stats.formula import Formula, parse_formula
 from jlink.core.stats.glm import Problem, fit_model, with_dispersion
 from jlink.core.stats.sample import EstimationSample
 from jlink.core.stats.survey import SurveyDesign
-from jlink.core.stats.variables import Variables, column_names
+from jlink.core.stats.variables import column_names
 from jlink.core.tables import as_table
 from jlink.core.tables.frames import own_copy
 
@@ -229,12 +229,10 @@ class Regression(Fitted, Coefficients):
     def _df_at(self, matrix: np.ndarray) -> float | np.ndarray:
         return self.uncertainty.df_of(matrix)
 
-    def bands(self, variables: Variables, level: float) -> dict[str, np.ndarray]:
-        columns = super().bands(variables, level)
+    def _bands(self, matrix: np.ndarray, offset: np.ndarray, level: float) -> dict[str, np.ndarray]:
+        columns = super()._bands(matrix, offset, level)
         if self._family is GAUSSIAN:
-            noise = critical_value(level, self.uncertainty.most_df) * self._noise.at(
-                self.design.matrix(variables)
-            )
+            noise = critical_value(level, self.uncertainty.most_df) * self._noise.at(matrix)
             margin = np.hypot(columns["high"] - columns["mean"], noise)
             columns |= {
                 "prediction_low": columns["mean"] - margin,

@@ -165,8 +165,10 @@ class Coefficients:
 
     def bands(self, variables: Variables, level: float) -> dict[str, np.ndarray]:
         """The columns of `prediction`, for complete rows that are already typed."""
-        matrix = self.design.matrix(variables)
-        eta = matrix @ self.params.to_numpy() + self.design.offset(variables)
+        return self._bands(self.design.matrix(variables), self.design.offset(variables), level)
+
+    def _bands(self, matrix: np.ndarray, offset: np.ndarray, level: float) -> dict[str, np.ndarray]:
+        eta = matrix @ self.params.to_numpy() + offset
         se_of_eta, mean = self._standard_errors(matrix), self._family.mean
         margin = critical_value(level, self._df_at(matrix)) * se_of_eta
         se = se_of_eta * self._family.slope(eta)

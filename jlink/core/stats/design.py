@@ -4,7 +4,7 @@ import ast
 import re
 from collections import Counter
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from math import prod
 from typing import TYPE_CHECKING, Any
 
@@ -48,7 +48,7 @@ class Design:
         """The intercept, or a category with a column for every level."""
         return any(all(factor in self.levels for factor, _ in parts) for parts in self.parts)
 
-    @property
+    @cached_property
     def plain_effects(self) -> list[int]:
         """The coefficients that alone give an effect: their covariate is in no other term."""
         uses = Counter(name for term in self.formula.terms for name in {c for f in term for c in f.columns})
@@ -63,7 +63,8 @@ class Design:
     def matrix(self, variables: Variables) -> np.ndarray:
         """Shape (rows, coefficients), stored by column."""
         frame = _frame(self.formula, self.levels, variables)
-        return _checked(self.spec.get_model_matrix(frame), self.terms, variables.index)
+        output = self.spec.output if len(frame) > TALL else "numpy"  # the others cost much for each column
+        return _checked(self.spec.get_model_matrix(frame, output=output), self.terms, variables.index)
 
     def offset(self, variables: Variables) -> np.ndarray:
         parts = (finite_numbers(offset, variables) for offset in self.formula.offsets)
