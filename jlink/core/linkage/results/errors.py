@@ -78,8 +78,9 @@ class Errors:
         return np.bincount(self.bins, minlength=len(EDGES))
 
     def table(self, linked: np.ndarray) -> pd.DataFrame:
-        made = np.bincount(self.bins[linked], minlength=len(EDGES))
-        false = (1 - self._probability[:, 1:]) @ made[1:] + (linked & self.open & (self.bins == 0)).sum()
+        places = np.flatnonzero(linked)
+        made = np.bincount(bins := self.bins.take(places), minlength=len(EDGES))
+        false = (1 - self._probability[:, 1:]) @ made[1:] + self.open.take(places[bins == 0]).sum()
         # Flattening would raise the many pairs with next to no chance, which are seldom matches, most of all.
         unmade, odds = (self._total - made)[1:], (EDGES[1:] + EDGES[:-1]) / 2
         missed = np.minimum(self._probability[:, 1:], 4 * expit(odds)) @ unmade
