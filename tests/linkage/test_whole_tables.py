@@ -222,3 +222,9 @@ def test_two_codes_in_one_cell_are_both_used():
     a, b = (one.join(codes.iloc[one["id"].map(entity)].set_axis(one.index)) for one in (A, B))
     b = b.assign(cell=b.pop("rank").astype(str) + " " + b.pop("grade").astype(str))
     assert (jlink.link(a, b, id="id").fields.loc[["rank", "grade"], "agree"] > 1.4).all()
+
+
+def test_a_third_table_that_repeats_the_first_costs_the_second_no_links(plain):
+    links = jlink.link(A, B, A.assign(id="again" + A["id"]), id="id").links
+    first_two = links[(links["left_source"] == 0) & (links["right_source"] == 1)]
+    assert len(set(zip(first_two["left"], first_two["right"], strict=True)) ^ plain) <= 0.01 * len(plain)

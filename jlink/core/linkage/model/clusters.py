@@ -40,6 +40,8 @@ class Judge:
         self.records, self.fit, self.fixed = records, fit, fixed
         self.listed = np.append(pack(fit.pairs.left, fit.pairs.right), np.iinfo(np.int64).max)
         self.table_bits = (fit.scope.unique << np.arange(len(fit.scope.unique)))[records.table]
+        # Not the prior odds, which soar for two tables that overlap wholly, and would dwarf those of the others.
+        self.rates = (fit.scope.total(fit.blocks, fit.probability) + 0.5) / (fit.scope.pairs + 1)
         partners = sum(
             np.bincount(side, fit.probability, len(records)) for side in (fit.pairs.left, fit.pairs.right)
         )
@@ -75,7 +77,7 @@ class Judge:
         )
         left, right = np.minimum(one, other), np.maximum(one, other)
 
-        model, scope = self.fit.model, self.fit.scope
+        scope = self.fit.scope
         # Most couples are two lone records, whose pair has been weighed already.
         packed = pack(left, right)[turn == 0]
         places = np.searchsorted(self.listed, packed)
@@ -84,7 +86,7 @@ class Judge:
         ratios[weighed] = self.fit.ratios[places[weighed]]
         if rest.any():
             ratios[~weighed] = self._ratios(self.records.compare(left[rest], right[rest]), count[~weighed])
-        odds = ratios * np.bincount(couple, model.odds.take(scope.blocks(left, right))) / count
+        odds = ratios * np.bincount(couple, self.rates.take(scope.blocks(left, right))) / count
         odds *= np.bincount(couple, ~self.fixed.allowed(left, right), len(count)) == 0
         small, large = np.minimum(size.min(axis=1), LISTED), np.minimum(size.max(axis=1), LISTED)
         entities = self.entities
@@ -92,7 +94,7 @@ class Judge:
             (large + 1) * entities[np.minimum(small + large, LISTED)] / entities[small] / entities[large]
         )
         # A title that is only somewhat like all of a cluster's is less likely to be of it than one pair suggests.
-        return odds * (by_size / scope.mean(model.odds)) ** (0.5 if self.records.title_alone else 1)
+        return odds * (by_size / scope.mean(self.rates)) ** (0.5 if self.records.title_alone else 1)
 
     def _ratios(self, pairs: Compared, count: np.ndarray) -> np.ndarray:
         """The likelihood ratio of each couple, for which so many of the pairs stand."""
