@@ -10,10 +10,10 @@ from jlink.core.linkage.comparators.alignment import Side, align
 from jlink.core.linkage.comparators.base import LONG, Comparator, Examples, Grading
 from jlink.core.linkage.comparators.keys import PREFIX, START3, SUFFIX, WHOLE_VALUE, RareWord, Stored
 from jlink.core.linkage.comparators.nicknames import NO_NICKNAMES, nickname_table
-from jlink.core.linkage.comparators.strings import edits
+from jlink.core.linkage.comparators.strings import common_start, edits
 from jlink.core.linkage.values.vocabulary import BAG, BIT, COUNT, LENGTH, START, WORDS, Vocabulary
 
-REORDERED, TYPO, TYPOS, VERY_SIMILAR, CONTAINED, SIMILAR, OTHER_WORD, PARTLY, FAINTLY = range(3, 12)
+REORDERED, TYPO, TYPOS, VERY_SIMILAR, CONTAINED, SIMILAR, OTHER_WORD, PARTLY, FAINTLY, STARTING = range(3, 13)
 GRADES = {
     VERY_SIMILAR: ("80% alike", lv.CLOSE, 0.03),
     SIMILAR: ("60% alike", lv.CLOSE, 0.03),
@@ -43,11 +43,13 @@ class Text(Comparator):
             REORDERED: ("other spacing or order", lv.CLOSE, 0.01),
             TYPO: ("one typo", lv.CLOSE, 0.08),
             TYPOS: ("two typos", lv.CLOSE, 0.03),
-            CONTAINED: ("one within the other", lv.CLOSE, 0.02),
+            CONTAINED: ("one within the other", lv.CLOSE, 0.01),
+            STARTING: ("one starts the other", lv.CLOSE, 0.01),
             OTHER_WORD: ("alike but for a word", lv.FAR, 0.02),
             lv.SWAPPED: ("in another column", lv.FAR, 0.01),
         }
-        return lv.ComparisonLevels.between(self.kind, 0.002, dict(sorted(levels.items())))
+        order = sorted(levels, key=lambda code: CONTAINED - 0.5 if code == STARTING else code)
+        return lv.ComparisonLevels.between(self.kind, 0.002, {code: levels[code] for code in order})
 
     def chains(self) -> list[list[int]]:
         return [[TYPO, TYPOS, VERY_SIMILAR, SIMILAR, OTHER_WORD, PARTLY, FAINTLY, lv.DIFFERENT]]
@@ -72,6 +74,8 @@ def _grade(
         levels[pair] = level = _level(data, values, x, y, one, other, masks)
         if level == REORDERED:
             term_frequency[pair] = values[x, COUNT] + values[y, COUNT] - 2 + smoothing
+        elif (level == CONTAINED or level == STARTING) and len(nicknames):  # in a name, no word is a filler
+            term_frequency[pair] = 2.0 ** (-min(one.rarest, other.rarest) / BIT)
         elif level > TYPOS:
             term_frequency[pair] = 2.0 ** (-0.5 * min(one.rarest, other.rarest) / BIT)
 
@@ -101,7 +105,9 @@ def _level(
     if alike >= 0.8:
         return VERY_SIMILAR
     if min(one.spare, other.spare) == 0 and alike >= 0.4:
-        return CONTAINED
+        short = min(length_x, length_y)
+        start = common_start(data, np.int64(values[x, START]), np.int64(values[y, START]), short)
+        return STARTING if start == short else CONTAINED
     if alike >= 0.4:
         return SIMILAR if alike >= 0.6 else PARTLY
     return FAINTLY if alike >= 0.2 else lv.DIFFERENT

@@ -110,7 +110,8 @@ class Title(Text):
         vocabulary = super().vocabulary(coded, by_table)
         held = np.array(by_table) > 0
         shared = held.sum(axis=0) > 1
-        neighbours = _nearest(vocabulary, np.where(shared | (len(by_table) == 1), -1, held.argmax(axis=0)))
+        tables = np.where(shared | (len(by_table) == 1), -1, held.argmax(axis=0)).astype(np.int8)
+        neighbours = _nearest(vocabulary, tables)
         likeness = np.zeros(neighbours.shape, np.float32)
 
         def measure(rows: slice) -> None:
@@ -131,10 +132,10 @@ class Title(Text):
         likeness = np.column_stack([shared, likeness]).astype(np.float32)
         order = np.argsort(-likeness, axis=1, kind="stable")
         neighbours, likeness = (np.take_along_axis(part, order, axis=1) for part in (neighbours, likeness))
-        return replace(vocabulary, neighbours=neighbours, likeness=likeness)
+        return replace(vocabulary, neighbours=neighbours, likeness=likeness, tables=tables)
 
     def grade(self, vocabulary: Vocabulary, pairs: Grading) -> None:
-        _grade(*pairs, *self._arrays(vocabulary), vocabulary.neighbours, vocabulary.likeness)
+        _grade(*pairs, *self._arrays(vocabulary), vocabulary.neighbours, vocabulary.likeness, vocabulary.tables)
 
     def _arrays(self, vocabulary: Vocabulary) -> tuple:
         unique = BIT * np.log2(
@@ -209,7 +210,7 @@ def _measure(
 def _grade(
     left: np.ndarray, right: np.ndarray, todo: np.ndarray, signed: bool, smoothing: float, masks: np.ndarray,
     levels: np.ndarray, term_frequency: np.ndarray, data: np.ndarray, values: np.ndarray, words: np.ndarray,
-    nicknames: np.ndarray, unique: float, neighbours: np.ndarray, likeness: np.ndarray,
+    nicknames: np.ndarray, unique: float, neighbours: np.ndarray, likeness: np.ndarray, tables: np.ndarray,
 ) -> None:  # fmt: skip
     for pair in todo:
         x, y = np.int64(left[pair]), np.int64(right[pair])
@@ -219,6 +220,10 @@ def _grade(
         score = alike - min(rival, 1.0 if signed else USUAL_RIVAL) / 2
         numbers = one.spare_ordinal or other.spare_ordinal or min(one.spare_numeral, other.spare_numeral) > 0
         conflict = 2 if numbers else min(one.spare, other.spare, 1)
+        if not signed and max(tables[x], tables[y]) >= 0:  # another record of the best partner would be as alike
+            score -= max(min(likeness[x, 0], likeness[y, 0]) - alike, 0.0)
+        if conflict and tables[x] == tables[y] >= 0:  # one source does not call one thing by two such names
+            score = min(score, SCORES[HIGH])
         for step in range(len(SCORES) * (alike > 0.15)):
             if score >= SCORES[step]:
                 levels[pair] = FIRST + conflict * HIGH + step if step < HIGH else LOW + step - HIGH

@@ -143,7 +143,7 @@ class EM:
         )
 
     def _like_relatives(self, states: np.ndarray) -> np.ndarray:
-        return like_relatives(states, self.estimator.roles)
+        return like_relatives(states, self.estimator.roles, len(self.scope.sizes))
 
     def _start(self) -> None:
         """A first model, without rivals: it must serve to find out whether the tables hold duplicates."""

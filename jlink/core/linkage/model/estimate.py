@@ -81,9 +81,10 @@ class Estimator:
         self.pins = [fixed.pins.get(field.name, ({}, {})) for field in records.fields]
         self.reused = fixed.factors
         # Rivals show how often two firms share an address. Without rivals they must be taken to.
-        checked = "organisation" * bool(sample.scope.unique.any())
+        checked = "organisation" * bool(sample.scope.unique.all())
         self.roles = [role if (role := field.spec.role) != checked else "other" for field in records.fields]
         self.scope = sample.scope
+        self.repeated = [2 * field.frequencies.distinct < field.frequencies.present for field in records.fields]
         self.alone = records.title_alone
         self.personal = is_personal(self.roles)
         self.chains = [[] if field.spec.likeness else field.comparator.chains() for field in records.fields]
@@ -166,9 +167,10 @@ class Estimator:
             odds, least, most = 1 / self.scope.sizes.max(), prior * plain / SLACK, prior * SLACK
         elif self.alone:  # more partners raise the odds, but by less, or each new link would call for others
             least = most = prior * np.sqrt(partners) / SLACK
-        else:  # EM starts from about one partner a record, and would never find that many alike titles are one
-            crowded = u @ (prior > 1) * self.scope.mean(self.scope.rivals) > 1
-            least, most = np.minimum(prior / SLACK**2, SLACK) * (prior > 1) * crowded, prior
+        else:  # m cannot learn from titles that differ by a word, nor that many alike titles are one
+            crowded = self.repeated[field] and u @ (prior > 1) * self.scope.mean(self.scope.rivals) > 1
+            least, most = np.minimum(prior / SLACK**3, 1) * (prior > SLACK), prior
+            least = np.minimum(prior / SLACK**2, SLACK) * (prior > 1) if crowded else least
         return least / odds, np.where(prior > 0, most / odds, np.inf)
 
     def choose_parents(

@@ -87,15 +87,17 @@ def infer_roles(
     return {field.name: roles.get(field.name, "other") for field in fields}
 
 
-def like_relatives(states: np.ndarray, roles: Sequence[str]) -> np.ndarray:
+def like_relatives(states: np.ndarray, roles: Sequence[str], sources: int = 1) -> np.ndarray:
     """Pairs that differ in a personal field and agree in none, and those of two sexes whose given names differ.
 
     Those who moved house share a name and a birth date; relatives share a surname and an address. The counts of
     patterns cannot say which of the two groups are the matches, so it takes knowing which fields are personal.
+    Where there are several `sources`, their titles for one thing may well differ by a word.
     """
     role = np.array(roles)
     own = states[:, is_personal(roles)]
-    apart = states >= np.where(np.isin(role, ["full_name", "organisation"]), lv.FAR, lv.REMOTE)
+    worded = (role == "full_name") | ((role == "organisation") & (sources == 1))
+    apart = states >= np.where(worded, lv.FAR, lv.REMOTE)
     agree = ((own == lv.SAME) | (own == lv.CLOSE)).any(axis=1)
     differ = apart[:, is_personal(roles)].any(axis=1) | ((own == lv.FAR).sum(axis=1) > 1)
     siblings = apart[:, role == "sex"].any(axis=1) & (states[:, role == "given"] > lv.SAME).any(axis=1)

@@ -44,10 +44,15 @@ def with_synonyms(
     # Likely matches are those that agree. Names that do not are found by what else their records share.
     names = [field for field in fields if roles.get(field.name) in ("given", "surname", "full_name")]
     alike = _alike([field for field in fields if field not in names]) if names else seeds
-    return [
-        _respelt(field, _namesakes(field, names, seeds, alike) if field in names else seeds)
-        for field in fields
-    ]
+    respelt = {field.name: field if field in names else _respelt(field, seeds) for field in fields}
+    for _ in range(2):  # what one name has taught may bring the pairs that teach another
+        before = [respelt[name.name] for name in names]
+        for name in names:
+            now = [respelt[one.name] for one in names]
+            respelt[name.name] = _respelt(name, _namesakes(respelt[name.name], now, seeds, alike))
+        if all(respelt[name.name] is one for name, one in zip(names, before, strict=True)):
+            break
+    return list(respelt.values())
 
 
 def _namesakes(

@@ -74,6 +74,8 @@ class Vocabulary:
     # Of titles only: the nearest neighbours of each value, the best first, and its likeness to them.
     neighbours: np.ndarray = field(default_factory=lambda: np.zeros((0, 2), np.int32))
     likeness: np.ndarray = field(default_factory=lambda: np.zeros((0, 2), np.float32))
+    # And the table that alone holds it, if there are several; or -1.
+    tables: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int8))
 
     def __len__(self) -> int:
         return len(self.values)
