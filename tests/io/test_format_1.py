@@ -37,3 +37,22 @@ def test_its_model_links_new_records():
     new = jlink.datasets.people(100, seed=5)
     links = jlink.link(*new, id="id", model=FOLDER / "em.jlink").links
     assert len(links.merge(new.true_pairs())) > 0.9 * max(len(links), len(new.true_pairs()))
+
+
+def test_levels_that_it_lacked_weigh_as_the_next_lower_one():
+    new = jlink.datasets.people(100, seed=5)
+    weights = jlink.link(*new, id="id", model=FOLDER / "em.jlink").weights["weight"]["birth_date"]
+    assert (
+        weights["a generation apart, lower"] == pytest.approx(weights["different"])
+        and weights["different"] < -3
+    )
+
+
+def test_any_of_its_pairs_can_be_explained():
+    a, b = (pd.read_parquet(FOLDER / f"{table}.parquet") for table in "ab")
+    linkage, years = (
+        jlink.load(FOLDER / "em.jlink", [a, b]),
+        [pd.to_datetime(t["birth_date"]).dt.year for t in (a, b)],
+    )
+    left, right = a["id"][years[0].idxmin()], b["id"][(years[1] - years[0].min() - 30).abs().idxmin()]
+    assert linkage.explain(left, right).loc["birth_date", "weight"] < -3

@@ -227,3 +227,30 @@ def test_a_requirement_holds_within_clusters(shell):
 def test_a_bad_requirement_is_named(condition, message):
     with pytest.raises(JlinkError, match=message):
         jlink.link(*cohort_and_deaths(), id="id", require=condition)
+
+
+def products(count=500):
+    """Each comes in two sizes. One shop names them in its own words, and both list some twice."""
+    rng, names = np.random.default_rng(4), people(4 * count, seed=49).lists[0]["surname"].dropna().unique()
+    stems = np.repeat([f"{one} {other}" for one, other in rng.choice(names, (count, 2))], 2)
+    kinds, sizes = np.repeat(rng.choice(names[:30], count), 2), np.tile(["small", "large"], count)
+    codes = [
+        f"{stem[:2]}{number}x"
+        for stem, number in zip(stems, rng.choice(9_000, 2 * count) + 1_000, strict=True)
+    ]
+    about = np.repeat([" ".join(rng.choice(names, 12)) for _ in range(count)], 2)
+    a = pd.DataFrame({"name": map(" ".join, zip(stems, kinds, sizes, codes, strict=True)), "about": about})
+    extra = rng.choice(["retail", "boxed", "new", "sale"], 2 * count)
+    b = pd.DataFrame({"name": map(" ".join, zip(stems, codes, sizes, extra, strict=True))})
+    b["about"] = np.repeat([" ".join([*text.split()[:6], *rng.choice(names, 6)]) for text in about[::2]], 2)
+    return [
+        table.sample(frac=0.8, random_state=at).pipe(lambda some: pd.concat([some, some[:100]])).reset_index()
+        for at, table in enumerate((a, b))
+    ]
+
+
+def test_titles_link_across_tables_that_hold_duplicates_and_variants():
+    a, b = products()
+    links = jlink.link(a[["name", "about"]], b[["name", "about"]], unique=False).links
+    right = (a["index"][links["left"]].to_numpy() == b["index"][links["right"]].to_numpy()).sum()
+    assert right > 0.95 * len(a.merge(b, on="index")) and len(links) - right < 0.05 * right

@@ -104,7 +104,20 @@ def conformed(records: Records, earlier: Fit, left_out: Mapping[str, str]) -> tu
                 f"the model compared {field.name!r} in another way than the new values allow; "
                 "give the same `compare` again, or link without `model`"
             )
-    return records, factors_of(earlier, turned_fields(records, earlier))
+    factors = factors_of(earlier, turned_fields(records, earlier))
+    return records, list(map(with_new_levels, factors, earlier.fields, records.levels))
+
+
+def with_new_levels(factor: Factor, field: FieldFacts, now: lv.ComparisonLevels) -> Factor:
+    """A level that an earlier release lacked shares the figures of the next lower one that it had."""
+    like, codes = np.arange(lv.MAX_LEVELS), list(now.levels)
+    for place, code in enumerate(codes):
+        like[code] = next(lower for lower in codes[place:] if lower in field.comparison.levels)
+    shared = np.bincount(like)[like]
+    tables = {
+        name: getattr(factor, name)[..., like] / shared for name in ("m", "u", "overall_m", "overall_u")
+    }
+    return replace(factor, **tables, term_frequency=factor.term_frequency[like])
 
 
 def turned_fields(records: Records, earlier: Fit) -> list[int]:

@@ -10,6 +10,7 @@ from jlink.core.linkage.comparators.base import SHORT, Comparator, Examples, Gra
 from jlink.core.linkage.comparators.keys import END3, START3, WHOLE_VALUE, Slice, Stored
 from jlink.core.linkage.comparators.nicknames import are_nicknames, nickname_table
 from jlink.core.linkage.comparators.strings import at_an_end, common_start, contracts, edits
+from jlink.core.linkage.values.texts import SPACE
 from jlink.core.linkage.values.vocabulary import BAG, COUNT, HASH, LENGTH, SOUND, START, WORDS, Vocabulary
 
 REORDERED, RESPELT, TYPO, TYPOS, CONTAINED, NICKNAME, SOUNDS, SIMILAR, INITIAL, PARTLY, FAINTLY = range(3, 14)
@@ -58,7 +59,9 @@ def _grade(
     for pair in todo:
         x, y = np.int64(left[pair]), np.int64(right[pair])
         levels[pair] = level = _level(data, values, x, y, masks)
-        if REORDERED <= level <= SIMILAR:
+        if level == lv.EXACT:
+            term_frequency[pair] = values[x, COUNT] + values[y, COUNT] - 2 + smoothing
+        elif REORDERED <= level <= SIMILAR:
             term_frequency[pair] = variant_frequency(values, firsts, x, y)
 
 
@@ -73,6 +76,16 @@ def variant_frequency(values: np.ndarray, firsts: np.ndarray, x: int, y: int) ->
 
 
 @inner_kernel
+def _same_letters(data: np.ndarray, a: int, a_end: int, b: int, b_end: int) -> bool:
+    """Seo Min is Seomin, and De Vries is Devries."""
+    while a < a_end and b < b_end:
+        if data[a] != data[b] and data[a] != SPACE and data[b] != SPACE:
+            return False
+        a, b = a + (data[a] == SPACE or data[b] != SPACE), b + (data[b] == SPACE or data[a] != SPACE)
+    return True
+
+
+@inner_kernel
 def _level(data: np.ndarray, values: np.ndarray, x: int, y: int, masks: np.ndarray) -> int:
     if values[x, LENGTH] > values[y, LENGTH]:
         x, y = y, x
@@ -81,7 +94,7 @@ def _level(data: np.ndarray, values: np.ndarray, x: int, y: int, masks: np.ndarr
     if short == 1:
         return INITIAL if data[a] == data[b] else lv.DIFFERENT
     if values[x, BAG] == values[y, BAG] and values[y, WORDS] > 1:
-        return REORDERED
+        return lv.EXACT if _same_letters(data, a, a + short, b, b + long) else REORDERED
     distance, sounds = edits(data, a, short, b, long, masks), values[x, SOUND] == values[y, SOUND] > 7
     if distance == 1 and long > 2:
         return RESPELT if sounds else TYPO

@@ -74,7 +74,7 @@ def _grade(
         levels[pair] = level = _level(data, values, x, y, one, other, masks)
         if level == REORDERED:
             term_frequency[pair] = values[x, COUNT] + values[y, COUNT] - 2 + smoothing
-        elif (level == CONTAINED or level == STARTING) and len(nicknames):  # in a name, no word is a filler
+        elif level in (CONTAINED, STARTING) and len(nicknames):  # in a name, no word is a filler
             term_frequency[pair] = 2.0 ** (-min(one.rarest, other.rarest) / BIT)
         elif level > TYPOS:
             term_frequency[pair] = 2.0 ** (-0.5 * min(one.rarest, other.rarest) / BIT)

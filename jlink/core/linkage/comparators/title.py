@@ -83,7 +83,7 @@ class Title(Text):
                 lv.APART
                 if score < 0.1
                 else lv.REMOTE
-                if score < 0.35
+                if score < 0.35 or conflict == CONFLICTS[2]
                 else lv.FAR
                 if conflict or score < EVEN
                 else lv.CLOSE,
@@ -135,7 +135,9 @@ class Title(Text):
         return replace(vocabulary, neighbours=neighbours, likeness=likeness, tables=tables)
 
     def grade(self, vocabulary: Vocabulary, pairs: Grading) -> None:
-        _grade(*pairs, *self._arrays(vocabulary), vocabulary.neighbours, vocabulary.likeness, vocabulary.tables)
+        _grade(
+            *pairs, *self._arrays(vocabulary), vocabulary.neighbours, vocabulary.likeness, vocabulary.tables
+        )
 
     def _arrays(self, vocabulary: Vocabulary) -> tuple:
         unique = BIT * np.log2(
@@ -220,7 +222,9 @@ def _grade(
         score = alike - min(rival, 1.0 if signed else USUAL_RIVAL) / 2
         numbers = one.spare_ordinal or other.spare_ordinal or min(one.spare_numeral, other.spare_numeral) > 0
         conflict = 2 if numbers else min(one.spare, other.spare, 1)
-        if not signed and max(tables[x], tables[y]) >= 0:  # another record of the best partner would be as alike
+        if (
+            not signed and max(tables[x], tables[y]) >= 0
+        ):  # another record of the best partner would be as alike
             score -= max(min(likeness[x, 0], likeness[y, 0]) - alike, 0.0)
         if conflict and tables[x] == tables[y] >= 0:  # one source does not call one thing by two such names
             score = min(score, SCORES[HIGH])

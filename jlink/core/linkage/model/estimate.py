@@ -84,7 +84,9 @@ class Estimator:
         checked = "organisation" * bool(sample.scope.unique.all())
         self.roles = [role if (role := field.spec.role) != checked else "other" for field in records.fields]
         self.scope = sample.scope
-        self.repeated = [2 * field.frequencies.distinct < field.frequencies.present for field in records.fields]
+        self.repeated = [
+            2 * field.frequencies.distinct < field.frequencies.present for field in records.fields
+        ]
         self.alone = records.title_alone
         self.personal = is_personal(self.roles)
         self.chains = [[] if field.spec.likeness else field.comparator.chains() for field in records.fields]
@@ -163,8 +165,12 @@ class Estimator:
         """On a title's likelihood ratios. It may be the only field, and then the data hardly identify them."""
         prior, partners = Title.prior_odds(), odds * self.scope.mean(self.scope.rivals)
         if self.scope.one_to_one:
-            plain = (self.comparisons[field].column("state", int) <= lv.CLOSE) & self.alone
-            odds, least, most = 1 / self.scope.sizes.max(), prior * plain / SLACK, prior * SLACK
+            state = self.comparisons[field].column("state", int)
+            least = (
+                np.where(state <= lv.CLOSE, 1 / SLACK, (state == lv.FAR) * (prior > 1) / SLACK**3)
+                * self.alone
+            )
+            odds, least, most = 1 / self.scope.sizes.max(), prior * least, prior * SLACK
         elif self.alone:  # more partners raise the odds, but by less, or each new link would call for others
             least = most = prior * np.sqrt(partners) / SLACK
         else:  # m cannot learn from titles that differ by a word, nor that many alike titles are one

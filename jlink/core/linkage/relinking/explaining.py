@@ -8,6 +8,7 @@ import pandas as pd
 from jlink.core.errors import JlinkError, require_choice
 from jlink.core.linkage.relinking.passes import linked_again
 from jlink.core.linkage.results.state import LinkageState
+from jlink.core.linkage.reuse import with_new_levels
 from jlink.core.linkage.review import evidence
 from jlink.core.linkage.verdicts import verdicts as vd
 
@@ -37,8 +38,11 @@ def weight_terms(linkage: LinkageState, pair: vd.Pair) -> dict[str, evidence.Con
         linkage.require_tables("explaining a pair that is not among the plausible ones")
         alone = vd.verdict_table({pair: vd.MATCH}, linkage.inputs)  # a label keeps it, however unlikely
         changes = dict.fromkeys(OTHER_METHODS) | {"method": "em", "unique": linkage.unique}
-        model = linkage.fit.model  # linking again would rescale its term frequencies
+        before = linkage.fit  # linking again would rescale its term frequencies
         linkage = linked_again(linkage, passes=False, model=linkage, block=alone, labels=alone, **changes)
+        levels = [field.comparison for field in linkage.fit.fields]
+        factors = list(map(with_new_levels, before.model.factors, before.fields, levels))
+        model = replace(before.model, factors=factors, states=linkage.fit.model.states)
         linkage.fit = replace(linkage.fit, model=model, ratios=model.ratios(linkage.fit.pairs))
         held = evidence.places_of(linkage, [pair])
     return evidence.terms(linkage, int(held[0]))

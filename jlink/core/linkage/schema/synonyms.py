@@ -48,25 +48,20 @@ def with_synonyms(
     for _ in range(2):  # what one name has taught may bring the pairs that teach another
         before = [respelt[name.name] for name in names]
         for name in names:
-            now = [respelt[one.name] for one in names]
-            respelt[name.name] = _respelt(name, _namesakes(respelt[name.name], now, seeds, alike))
+            others = [respelt[one.name] for one in names if one is not name] or [name]
+            pairs = np.concatenate([seeds, _sharing_a_name(others, alike)])
+            # A person's many rows are one piece of evidence.
+            spelt = np.column_stack([one.codes[pairs] for one in names])
+            respelt[name.name] = _respelt(name, pairs[np.unique(spelt, axis=0, return_index=True)[1]])
         if all(respelt[name.name] is one for name, one in zip(names, before, strict=True)):
             break
     return list(respelt.values())
 
 
-def _namesakes(
-    field: SampledField, names: Sequence[SampledField], seeds: np.ndarray, alike: np.ndarray
-) -> np.ndarray:
-    """The pairs that may be of one person, once for each way in which their names are spelt.
-
-    Two families of one village, or of one event, are alike in all but their names, of which none is in common.
-    """
-    others = [name for name in names if name is not field] or [field]
-    states = np.array([name.states(alike) for name in others])
-    pairs = np.concatenate([seeds, alike[((states > lv.ABSENT) & (states < lv.APART)).any(axis=0)]])
-    spelt = np.column_stack([name.codes[pairs] for name in names])
-    return pairs[np.unique(spelt, axis=0, return_index=True)[1]]
+def _sharing_a_name(names: Sequence[SampledField], pairs: np.ndarray) -> np.ndarray:
+    """Two families of one village, or of one event, are alike in all but their names."""
+    states = np.array([name.states(pairs) for name in names])
+    return pairs[((states > lv.ABSENT) & (states < lv.APART)).any(axis=0)]
 
 
 def _alike(fields: Sequence[SampledField]) -> np.ndarray:
@@ -114,6 +109,8 @@ def _synonyms(field: SampledField, pairs: np.ndarray) -> tuple[dict[str, str], f
     same = np.equal(*codes[firsts].T)
     for *texts, count in zip(*map(field.texts, pairs[firsts[~same]].T), times[~same].tolist(), strict=True):
         one, other = map(_words, texts)
+        if field.kind == "name" and len(one) != len(other):
+            one, other = _split_like(one, other), _split_like(other, one)
         equal += count * bool(one & other)
         agreeing.update(dict.fromkeys(one & other, count))
         first, second = (list(filter(_may_vary, rest)) for rest in (one - other, other - one))
@@ -151,6 +148,17 @@ def _synonyms(field: SampledField, pairs: np.ndarray) -> tuple[dict[str, str], f
 
 def _words(text: str) -> set[str]:
     return set(SPELT_OUT.sub(r"\1", text).split()) if " " in text else {text}
+
+
+def _split_like(words: set[str], others: set[str]) -> set[str]:
+    """Minji against Min Jee is Min Ji. If it cannot be split so, it stands for no one of the others."""
+    if len(words) > 1:
+        return words
+    (word,) = words
+    for other in sorted(others):
+        if word.startswith(other) or word.endswith(other):
+            return {other, word.removeprefix(other) if word.startswith(other) else word.removesuffix(other)}
+    return set()
 
 
 def _may_vary(word: str) -> bool:
