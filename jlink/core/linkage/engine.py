@@ -83,7 +83,7 @@ def search(
     plenty_free = (found / trained.seen_share < 0.8 * np.minimum.outer(scope.sizes, scope.sizes)).all()
     settled_odds = trained.probability.sum() > 3_000 and plenty_free
     refit = trained.most_taught > FEW and not settled_odds
-    model, probability = _weigh_rivals(scope, model, pairs, pair_ratios, seen_share, known, refit)
+    model, probability = _marginals(scope, model, pairs, pair_ratios, seen_share, known, refit)
     if scope.one_to_one:  # there cannot be more matches than records
         seen_share = max(seen_share, min(probability.sum() / scope.sizes.min(), 1))
 
@@ -224,7 +224,7 @@ def _kept_in_split_blocks(trained: Trained, rules: Sequence[Rule], candidates: C
     return _share(trained, ~lost)
 
 
-def _weigh_rivals(
+def _marginals(
     scope: Scope,
     model: Model,
     pairs: Compared,

@@ -82,7 +82,7 @@ class Scope:
         return (found / seen_share + 0.5) / ((self.pairs + 1) * free_left * free_right)
 
     @property
-    def rivals(self) -> np.ndarray:
+    def competitors(self) -> np.ndarray:
         """How many records compete to be a record's partner, for each two tables."""
         sizes = self.sizes * self.unique  # against a table with duplicates, only the other's records compete
         one = np.logical_xor.outer(self.unique, self.unique)
@@ -91,7 +91,7 @@ class Scope:
     def least_ratio(self, odds: np.ndarray) -> np.ndarray:
         """Of a plausible pair. Where nearly every record has a partner the odds soar, yet junk stays junk."""
         floor = IMPLAUSIBLE * np.clip(self.sizes.sum() / 300_000, 1, 5)  # large tables cannot keep as many
-        return floor / np.minimum(odds, 20 / self.rivals)
+        return floor / np.minimum(odds, 20 / self.competitors)
 
     def mean(self, by_block: np.ndarray) -> float:
         return float(np.average(by_block, weights=self.pairs + 1e-9))

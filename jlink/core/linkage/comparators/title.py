@@ -95,7 +95,12 @@ class Title(Text):
 
     def chains(self) -> list[list[int]]:
         low = [code for code, _, _ in _STEPS if code >= LOW]
-        return [[*range(first, first + HIGH)] for first in range(FIRST, LOW, HIGH)] + [[*low, lv.DIFFERENT]]
+        by_conflict = [[*range(first, LOW, HIGH)] for first in range(FIRST, FIRST + HIGH)]
+        return (
+            by_conflict
+            + [[*range(first, first + HIGH)] for first in range(FIRST, LOW, HIGH)]
+            + [[*low, lv.DIFFERENT]]
+        )
 
     @staticmethod
     def prior_odds() -> np.ndarray:

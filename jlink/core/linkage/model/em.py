@@ -152,10 +152,10 @@ class EM:
         none = np.zeros(len(self.pairs))
         kinds = [field.kind for field in self.keys.records.fields]
         alike = look_alikes(self.estimator.roles, kinds, free.sizes.max())
-        factors = self._maximise(none, none, 0.5 / self.scope.rivals)
+        factors = self._maximise(none, none, 0.5 / self.scope.competitors)
         if len(factors) < 3 and not self.estimator.reused:  # no other fields will lift the matches out of u
             factors = list(map(self._less_matches, factors, self.states))
-        self.model = Model(factors, self.states, 0.5 / self.scope.rivals, alike)
+        self.model = Model(factors, self.states, 0.5 / self.scope.competitors, alike)
         self._select(IMPLAUSIBLE / 10 / self.model.odds)
         self.most_taught = self._count_clean() ** 2
         for step in range(3):
@@ -265,7 +265,7 @@ class EM:
     def _least_trusted(self) -> np.ndarray:
         checked = np.logical_or.outer(self.scope.unique, self.scope.unique)
         return np.where(
-            checked, self.scope.least_ratio(self.model.odds), np.maximum(self.scope.rivals, 3_000)
+            checked, self.scope.least_ratio(self.model.odds), np.maximum(self.scope.competitors, 3_000)
         )
 
     def _excused(self, levels: np.ndarray) -> np.ndarray:

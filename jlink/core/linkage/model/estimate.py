@@ -23,7 +23,6 @@ MISFIT = (
 )
 SEEDS, SEEDED = 30.0, 0.8  # so many likely matches have half their full say in the prior for m, which is this
 
-UNLIKE = 0.2  # the most matches that may differ altogether in a personal field, beyond those that seeds show
 SLACK = 2.0  # how far the data may move a title's odds from its prior
 MAX_PARENTS = 4
 WORTH = 0.01  # bits per pair that a parent must add
@@ -92,18 +91,13 @@ class Estimator:
         self.chains = [[] if field.spec.likeness else field.comparator.chains() for field in records.fields]
         self.parents: list[tuple[int, ...]] = [()] * len(self.comparisons)
         self.priors = np.array([comparison.column("prior", float) for comparison in self.comparisons])
-        states = records.states[np.arange(len(self.priors)), seeds.levels]
-        unlike = (states >= lv.REMOTE).sum(axis=0) / ((states != lv.ABSENT).sum(axis=0) + SEEDS)
-        roles = np.array([field.spec.role for field in records.fields])
-        self.most_unlike = np.where(is_personal(list(roles)), UNLIKE + unlike * (roles != "organisation"), 1)
         for field, prior in enumerate(self.priors):
             shown = np.bincount(seeds.levels[:, field], minlength=lv.MAX_LEVELS) * (prior > 0)
             counts = pairs.cells(field, ())[0, :, 0] * (prior > 0)
             prior[counts == 0] /= 100
             prior /= prior.sum()
-            if (
-                roles[field] == "other" and self.personal.any()
-            ):  # until seeds show, it may well identify nobody
+            # Until seeds show otherwise, a field with no role may well identify nobody.
+            if records.fields[field].spec.role == "other" and self.personal.any():
                 prior += SEEDS / (shown.sum() + SEEDS) * (counts / (counts.sum() + 1e-9) - prior) / 2
             prior += SEEDED * (shown - shown.sum() * prior) / (shown.sum() + SEEDS)
 
@@ -114,7 +108,6 @@ class Estimator:
             return replace(self.reused[field], term_frequency=term_frequency).pinned(*self.pins[field])
         parents = self.parents[field]
         matched, unmatched = matches.cells(field, parents), others.cells(field, parents)
-        matched = self._mostly_alike(field, matched)
         counts = matched[:, :, 0].sum(axis=0) * (self.priors[field] > 0) + PRIOR_MATCHES * self.priors[field]
         m, u = counts / counts.sum(), _overall_u(unmatched, self.comparisons[field], self.resolution)
         if self.roles[field] == "birth" and "address" in self.roles:
@@ -140,18 +133,6 @@ class Estimator:
             factor = factor.bounded(*self._bounds(field, u, odds))
         return factor.monotone(self.chains[field]).pinned(*self.pins[field])
 
-    def _mostly_alike(self, field: int, matched: np.ndarray) -> np.ndarray:
-        """Pairs that mostly differ in a name or birth date are some other class than the matches."""
-        state, counts = self.comparisons[field].column("state", int), matched[:, :, 0].sum(axis=0)
-        unlike, alike = (
-            counts[state >= lv.REMOTE].sum(),
-            counts[(state > lv.ABSENT) & (state < lv.REMOTE)].sum(),
-        )
-        most = self.most_unlike[field]
-        if most >= 1 or unlike * (1 - most) <= alike * most:
-            return matched
-        return matched * np.where(state >= lv.REMOTE, alike * most / (1 - most) / unlike, 1)[:, None]
-
     def _absence(self, lacking: float, matches: float, others: np.ndarray) -> float:
         """A missing value says nothing, unless the records that lack it are plainly of a kind that seldom match."""
         ratio = (
@@ -163,7 +144,7 @@ class Estimator:
 
     def _bounds(self, field: int, u: np.ndarray, odds: float) -> tuple[np.ndarray, np.ndarray]:
         """On a title's likelihood ratios. It may be the only field, and then the data hardly identify them."""
-        prior, partners = Title.prior_odds(), odds * self.scope.mean(self.scope.rivals)
+        prior, partners = Title.prior_odds(), odds * self.scope.mean(self.scope.competitors)
         if self.scope.one_to_one:
             state = self.comparisons[field].column("state", int)
             least = (
@@ -174,7 +155,7 @@ class Estimator:
         elif self.alone:  # more partners raise the odds, but by less, or each new link would call for others
             least = most = prior * np.sqrt(partners) / SLACK
         else:  # m cannot learn from titles that differ by a word, nor that many alike titles are one
-            crowded = self.repeated[field] and u @ (prior > 1) * self.scope.mean(self.scope.rivals) > 1
+            crowded = self.repeated[field] and u @ (prior > 1) * self.scope.mean(self.scope.competitors) > 1
             least, most = np.minimum(prior / SLACK**3, 1) * (prior > SLACK), prior
             least = np.minimum(prior / SLACK**2, SLACK) * (prior > 1) if crowded else least
         return least / odds, np.where(prior > 0, most / odds, np.inf)
