@@ -152,3 +152,9 @@ def test_names_that_change_places_may_hold_a_slip_too(first_name, surname):
         links = jlink.link(*tables, id="id").links.set_index("left")
         assert links.loc["plain", "right"] == "swapped"
         assert links.loc["plain", "probability"] > 0.99
+
+
+def test_victims_of_one_event_stay_apart(shared):
+    pytest.importorskip("names", reason="the simulated studies need the `bench` extra")
+    trials = labelled.from_bench(shared, "trials")
+    assert trials.scores(*trials.CASES["casualties"](901))[0] > 0.975

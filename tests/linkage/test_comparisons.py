@@ -88,7 +88,8 @@ def test_spellings_of_one_value_are_equal(first, second, kind):
         ("1970-05-18", "1983-11-02", None, "different"),
         (1970, 1972, None, "within 2"),
         ("A+", "A-", "category", "different"),
-        ("Mei Ling", "Meiling", "name", "other spacing or order"),
+        ("Mei Ling", "Meiling", "name", "equal"),
+        ("Mei Ling", "Lingmei", "name", "other spacing or order"),
         ("Mohamed", "Muhammad", "name", "sounds alike"),
         ("محمد", "Mohamed", "name", "one within the other"),
         ("45.46420, 9.19000", "45.46500, 9.19000", None, "within 100 m"),  # 0.0008 degrees north are 89 m

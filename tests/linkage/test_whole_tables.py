@@ -228,3 +228,8 @@ def test_a_third_table_that_repeats_the_first_costs_the_second_no_links(plain):
     links = jlink.link(A, B, A.assign(id="again" + A["id"]), id="id").links
     first_two = links[(links["left_source"] == 0) & (links["right_source"] == 1)]
     assert len(set(zip(first_two["left"], first_two["right"], strict=True)) ^ plain) <= 0.01 * len(plain)
+
+
+def test_which_of_two_surnames_is_dropped_is_learned():
+    weights = jlink.link(*naming.lists_of("spanish", True)[0], id="id").weights["weight"]["surname"]
+    assert weights["one starts the other"] > weights["one within the other"] + 3

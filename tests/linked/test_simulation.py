@@ -19,7 +19,7 @@ def study():
 def test_the_default_follows_the_true_links_and_the_others_do_not(study):
     slope, size = study.table().loc["slope"], study.table().loc["population"]
     assert slope["mean"]["joint"] == pytest.approx(slope["mean"]["true links"], abs=0.03)
-    assert slope.coverage["joint"] >= 5 / 6 and slope.coverage["draws"] <= 0.5 and slope.bias["naive"] < -0.04
+    assert slope.coverage["joint"] >= 5 / 6 and slope.bias["draws"] < slope.bias["naive"] < -0.04
     assert size["mean"]["true links"] == pytest.approx(1000, rel=0.02)
     assert abs(size.bias["corrected"]) < size.bias["naive"]
 

@@ -86,6 +86,9 @@ class Estimator:
         self.repeated = [
             2 * field.frequencies.distinct < field.frequencies.present for field in records.fields
         ]
+        self.holders = [
+            max(field.frequencies.chance * field.frequencies.present, 1) for field in records.fields
+        ]
         self.alone = records.title_alone
         self.personal = is_personal(self.roles)
         self.chains = [[] if field.spec.likeness else field.comparator.chains() for field in records.fields]
@@ -152,8 +155,8 @@ class Estimator:
                 * self.alone
             )
             odds, least, most = 1 / self.scope.sizes.max(), prior * least, prior * SLACK
-        elif self.alone:  # more partners raise the odds, but by less, or each new link would call for others
-            least = most = prior * np.sqrt(partners) / SLACK
+        elif self.alone:  # more spellings raise the odds, but by less, or each new link would call for others
+            least = most = prior * np.sqrt(partners / self.holders[field]) / SLACK
         else:  # m cannot learn from titles that differ by a word, nor that many alike titles are one
             crowded = self.repeated[field] and u @ (prior > 1) * self.scope.mean(self.scope.competitors) > 1
             least, most = np.minimum(prior / SLACK**3, 1) * (prior > SLACK), prior
