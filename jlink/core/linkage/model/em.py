@@ -223,11 +223,10 @@ class EM:
 
     def _fit_relatives(self) -> None:
         """How common they are shows in the pairs that can be nothing else, and that agree on a field they may share."""
-        roles = self.roles
-        if not (personal := is_personal(roles)).any():
+        if not (personal := is_personal(self.roles)).any():
             return
-        own, states = personal | np.isin(roles, ["sex", "identifier"]), self.everything.states
-        unlike = like_relatives(states, roles)
+        own, states = personal | np.isin(self.roles, ["sex", "identifier"]), self.everything.states
+        unlike = like_relatives(states, self.roles)
         sharing = np.isin(states[:, ~own], [lv.SAME, lv.CLOSE]).any(axis=1)
         rows = np.flatnonzero((unlike & sharing)[self.pattern])
         kind = relatives(

@@ -13,6 +13,7 @@ from jlink.core.linkage.comparators.title import Title
 from jlink.core.linkage.model.known import Known
 from jlink.core.linkage.model.model import Factor
 from jlink.core.linkage.model.sample import Sample
+from jlink.core.linkage.model.titles import title_bounds
 from jlink.core.linkage.schema.roles import is_personal
 from jlink.core.linkage.store.records import Records
 
@@ -23,7 +24,6 @@ MISFIT = (
 )
 SEEDS, SEEDED = 30.0, 0.8  # so many likely matches have half their full say in the prior for m, which is this
 
-SLACK = 2.0  # how far the data may move a title's odds from its prior
 MAX_PARENTS = 4
 WORTH = 0.01  # bits per pair that a parent must add
 
@@ -82,14 +82,7 @@ class Estimator:
         # Rivals show how often two firms share an address. Without rivals they must be taken to.
         checked = "organisation" * bool(sample.scope.unique.all())
         self.roles = [role if (role := field.spec.role) != checked else "other" for field in records.fields]
-        self.scope = sample.scope
-        self.repeated = [
-            2 * field.frequencies.distinct < field.frequencies.present for field in records.fields
-        ]
-        self.holders = [
-            max(field.frequencies.chance * field.frequencies.present, 1) for field in records.fields
-        ]
-        self.alone = records.title_alone
+        self.records, self.scope = records, sample.scope
         self.personal = is_personal(self.roles)
         self.chains = [[] if field.spec.likeness else field.comparator.chains() for field in records.fields]
         self.parents: list[tuple[int, ...]] = [()] * len(self.comparisons)
@@ -133,7 +126,7 @@ class Estimator:
                 m=np.array([_without_namesakes(row, u, self.comparisons[field].method) for row in factor.m]),
             )
         if self.comparisons[field].method == Title.kind:
-            factor = factor.bounded(*self._bounds(field, u, odds))
+            factor = factor.bounded(*title_bounds(self.records, field, self.scope, u, odds))
         return factor.monotone(self.chains[field]).pinned(*self.pins[field])
 
     def _absence(self, lacking: float, matches: float, others: np.ndarray) -> float:
@@ -144,24 +137,6 @@ class Estimator:
             / (others[lv.MISSING] / (others.sum() + 1e-9) + 1e-9)
         )
         return float(min(2 * ratio, 1)) if self.scope.one_to_one else 1.0
-
-    def _bounds(self, field: int, u: np.ndarray, odds: float) -> tuple[np.ndarray, np.ndarray]:
-        """On a title's likelihood ratios. It may be the only field, and then the data hardly identify them."""
-        prior, partners = Title.prior_odds(), odds * self.scope.mean(self.scope.competitors)
-        if self.scope.one_to_one:
-            state = self.comparisons[field].column("state", int)
-            least = (
-                np.where(state <= lv.CLOSE, 1 / SLACK, (state == lv.FAR) * (prior > 1) / SLACK**3)
-                * self.alone
-            )
-            odds, least, most = 1 / self.scope.sizes.max(), prior * least, prior * SLACK
-        elif self.alone:  # more spellings raise the odds, but by less, or each new link would call for others
-            least = most = prior * np.sqrt(partners / self.holders[field]) / SLACK
-        else:  # m cannot learn from titles that differ by a word, nor that many alike titles are one
-            crowded = self.repeated[field] and u @ (prior > 1) * self.scope.mean(self.scope.competitors) > 1
-            least, most = np.minimum(prior / SLACK**3, 1) * (prior > SLACK), prior
-            least = np.minimum(prior / SLACK**2, SLACK) * (prior > 1) if crowded else least
-        return least / odds, np.where(prior > 0, most / odds, np.inf)
 
     def choose_parents(
         self, factors: Sequence[Factor], matches: Tally, others: Tally, plausible: Tally

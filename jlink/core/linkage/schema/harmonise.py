@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 
 from jlink.core.linkage.schema import compound
+from jlink.core.linkage.schema.distributions import by_distribution, holds_all
 from jlink.core.linkage.schema.matching import Columns, Group, joined_column
-from jlink.core.linkage.schema.pairing import FEW_SEEDS, by_distribution, holds_all
+from jlink.core.linkage.schema.pairing import FEW_SEEDS
 from jlink.core.linkage.schema.relations import DatePart, Recode, best_relation, kappa
 from jlink.core.linkage.schema.sampled import SampledField
 from jlink.core.linkage.schema.segments import Segment, Segmenter

@@ -12,7 +12,8 @@ import numpy as np
 from jlink.core.linkage.schema import compound
 from jlink.core.linkage.schema.columns import On, named_fields, plain
 from jlink.core.linkage.schema.derived import batteries, by_fineness, copies, correlates, dependants
-from jlink.core.linkage.schema.pairing import FEW_SEEDS, Edge, by_distribution, pair_columns
+from jlink.core.linkage.schema.distributions import Edge, by_distribution
+from jlink.core.linkage.schema.pairing import FEW_SEEDS, pair_columns
 from jlink.core.linkage.schema.sampled import Sample, SampledField
 from jlink.core.linkage.schema.seeds import bags_of, find_seeds
 from jlink.core.linkage.schema.spec import Source
