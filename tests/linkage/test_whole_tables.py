@@ -233,3 +233,14 @@ def test_a_third_table_that_repeats_the_first_costs_the_second_no_links(plain):
 def test_which_of_two_surnames_is_dropped_is_learned():
     weights = jlink.link(*naming.lists_of("spanish", True)[0], id="id").weights["weight"]["surname"]
     assert weights["one starts the other"] > weights["one within the other"] + 3
+
+
+def test_a_column_that_only_labels_its_table_is_not_the_sex():
+    a, b = (table.drop(columns="sex") for table in (A, B))
+    b = b.assign(town="City of " + b["town"])
+    expected, linkage = (
+        jlink.link(a.assign(**first), b.assign(**second), id="id")
+        for first, second in (({}, {}), ({"sex": "F"}, {"sex": "M"}))
+    )
+    assert linkage.left_out["sex"] == "only tells the tables apart"
+    assert link_set(linkage) == link_set(expected)

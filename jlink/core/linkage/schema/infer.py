@@ -138,7 +138,8 @@ def _judged(
     fields: Sequence[SampledField], seeds: np.ndarray, given: Mapping[str, str], may_drop: bool
 ) -> tuple[dict[str, str], np.ndarray, dict[str, str]]:
     """The roles, the likely matches that are no mere relatives or neighbours, and the fields that are of no use."""
-    fields = [field for field in fields if len(field.counts) > 1]
+    labels = [field for field in fields if _labels_the_table(field)]
+    fields = [field for field in fields if len(field.counts) > 1 and field not in labels]
     agreement = {field.name: Agreement.of(field, seeds) for field in fields}
     roles = infer_roles(fields, seeds, agreement, given)
     matches = _without_relatives(fields, roles, seeds)
@@ -151,7 +152,14 @@ def _judged(
     useless = _useless(fields, agreement, roles, matches) if may_drop else {}
     if any(roles[name] != "other" for name in useless):
         roles = infer_roles([field for field in fields if field.name not in useless], seeds, agreement, given)
+    useless |= {field.name: "only tells the tables apart" for field in labels if may_drop and fields}
     return roles | dict(given), matches, useless
+
+
+def _labels_the_table(field: SampledField) -> bool:
+    """As a wave or a source does. Names that each table writes in its own way would make it pass for the sex."""
+    by_table = field.coded.counts()
+    return len(field.counts) > 1 and all(np.count_nonzero(one) <= 1 and one.sum() != 1 for one in by_table)
 
 
 def _without_relatives(
